@@ -1,0 +1,3 @@
+from seqling.cli.main import main
+
+main()

@@ -1,0 +1,10 @@
+"""Sizes past which seqling refuses. docs/files.md lists them for users."""
+
+LINE_CHARACTERS = 1_000_000
+# One side of a pair. Attention costs the product of the two lengths.
+PAIR_CHARACTERS = 1_000
+UNPACKED_BYTES = 500_000_000
+VOCABULARY = 200_000
+BEAM = 1_000
+WEIGHTS = 100_000_000
+MODEL_BYTES = 2_000_000_000

@@ -1,0 +1,1 @@
+"""Text -> answers, one class for each job."""

@@ -1,0 +1,259 @@
+"""Every option, declared once for the command line, Python, TOML files and the model file."""
+
+import codecs
+import difflib
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import Field, dataclass, field, fields
+from typing import Any, Self
+
+from seqling import limits
+from seqling.errors import OptionError
+
+SEQ2SEQ = ("pairs", "couplets")
+LANGUAGE = ("words", "chars")
+JOBS = SEQ2SEQ + LANGUAGE
+UNITS = ("characters", "symbols", "tags")
+
+Given = Mapping[str, Any]
+
+
+def option(default: Any, help: str, jobs: Iterable[str] = JOBS, **rules: Any) -> Any:
+    """Declare a field. `rules` may hold choices, least, above, most and below."""
+    return field(default=default, metadata={"help": help, "jobs": tuple(jobs), **rules})
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def value_type(declared: Field[Any]) -> type:
+    """The type of a field declared as `T` or `T | None`."""
+    return getattr(declared.type, "__args__", (declared.type,))[0]
+
+
+def _check(declared: Field[Any], value: Any) -> None:
+    kind, rules = value_type(declared), declared.metadata
+    if value is None and declared.default is None:
+        return
+    fits = type(value) is kind or (kind is float and type(value) is int)
+    if kind is str and "choices" in rules:
+        wanted = "one of " + ", ".join(rules["choices"])
+        fits = fits and value in rules["choices"]
+    elif kind in (int, float):
+        bounds = {"least": "at least", "above": "above", "most": "at most", "below": "below"}
+        ranges = [f"{words} {rules[key]:,}" for key, words in bounds.items() if key in rules]
+        wanted = f"a {'whole ' if kind is int else ''}number, " + " and ".join(ranges)
+        fits = (
+            fits
+            and rules.get("least", -math.inf) <= value <= rules.get("most", math.inf)
+            and rules.get("above", -math.inf) < value < rules.get("below", math.inf)
+        )
+    else:
+        wanted = "true or false" if kind is bool else "text"
+    if not fits:
+        raise OptionError(f"{flag(declared.name)} is {value!r}. Give {wanted}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            _check(declared, getattr(self, declared.name))
+
+    @classmethod
+    def pick(cls, given: Given) -> Self:
+        """Build from the entries of `given` that belong to this class."""
+        return cls(**{f.name: given[f.name] for f in fields(cls) if f.name in given})
+
+
+def declared_for(job: str, *classes: type[Options]) -> dict[str, Field[Any]]:
+    return {f.name: f for cls in classes for f in fields(cls) if job in f.metadata["jobs"]}
+
+
+def accept(given: Given, job: str, *classes: type[Options]) -> dict[str, Any]:
+    """Check each option against those that `job` has. None means "not given"."""
+    known = declared_for(job, *classes)
+    accepted = {}
+    for name, value in given.items():
+        if value is None:
+            continue
+        if name not in known:
+            if any(name in declared_for(other, *classes) for other in JOBS):
+                raise OptionError(f"{flag(name)} does not apply to {job}. Leave it out.")
+            close = difflib.get_close_matches(name, known, n=1)
+            hint = f"Did you mean {close[0]}?" if close else "docs/options.md lists them."
+            raise OptionError(f"There is no option named {name}. {hint}")
+        if known[name].metadata.get("loose") and not isinstance(value, str):
+            value = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        _check(known[name], value)
+        accepted[name] = value
+    return accepted
+
+
+def parse_duration(text: str) -> float:
+    """Turn 90, 90s, 10m or 2h into seconds."""
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) *(s|m|min|h|)", text.strip().lower())
+    if not match or float(match[1]) == 0:
+        raise OptionError(f"--time is {text!r}. Give a time above zero, such as 90s, 10m or 2h.")
+    return float(match[1]) * {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}[match[2]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions(Options):
+    """How a file is laid out. None means "work it out from the file"."""
+
+    encoding: str | None = option(None, "text encoding, such as utf-8, cp1252 or gb18030")
+    format: str | None = option(
+        None, "file format", SEQ2SEQ, choices=("tsv", "csv", "jsonl", "lexicon", "excel")
+    )
+    sheet: str | None = option(None, "name of the sheet in a workbook", SEQ2SEQ, loose=True)
+    header: bool | None = option(None, "the first full row names the columns", SEQ2SEQ)
+    source_column: str | None = option(
+        None, "source columns, by number or name: 1 or 1,3 or lemma,tags", SEQ2SEQ, loose=True
+    )
+    target_column: str | None = option(
+        None, "target column, by number or name", SEQ2SEQ, loose=True
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        try:
+            if self.encoding is not None:
+                "".encode(codecs.lookup(self.encoding).name)
+        except LookupError:
+            raise OptionError(
+                f"--encoding is {self.encoding!r}. Give a name such as utf-8, cp1252 or gb18030."
+            ) from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextOptions(Options):
+    """How text becomes tokens. None means "choose from the data"."""
+
+    source_unit: str | None = option(
+        None, f"tokens of each source column, comma-separated: {', '.join(UNITS)}", ["pairs"],
+        loose=True,
+    )  # fmt: skip
+    target_unit: str | None = option(None, "tokens of the target", ["pairs"], choices=UNITS)
+    read_as: str | None = option(
+        None, "one running text, or one item a line", ["chars"], choices=("text", "items")
+    )
+    lowercase: bool | None = option(None, "fold letter case before learning", LANGUAGE)
+    min_count: int | None = option(None, "rarer symbols are left unknown", least=1)
+    block: str | None = option(None, "file of words to leave out of the model", ["words"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkOptions(Options):
+    """The shape of the network, fixed once it is trained."""
+
+    embedding: int = option(64, "width of a token's embedding", least=1, most=4096)
+    hidden: int = option(128, "units in each decoder or language model layer", least=1, most=4096)
+    layers: int = option(2, "layers of the decoder or language model", least=1, most=8)
+    encoder_hidden: int = option(
+        128, "units in each direction of an encoder layer", SEQ2SEQ, least=1, most=4096
+    )
+    encoder_layers: int = option(1, "BiLSTM layers of the encoder", SEQ2SEQ, least=1, most=8)
+    attention: str = option(
+        "dot",
+        "how the decoder reads the source",
+        SEQ2SEQ,
+        choices=("dot", "additive", "aligned", "none"),
+    )
+    bridge: str = option(
+        "zero",
+        "how the encoder's final states start the decoder",
+        SEQ2SEQ,
+        choices=("zero", "joined", "interleaved"),
+    )
+    shared_embedding: bool = option(False, "one embedding for source and target", SEQ2SEQ)
+    tied_output: bool = option(False, "the output layer reuses the embedding")
+    residual: bool = option(False, "each layer after the first adds to its input", LANGUAGE)
+    bidirectional: bool = option(False, "read each prefix in both directions", ["words"])
+    ensemble: int = option(1, "networks trained and searched together", SEQ2SEQ, least=1, most=16)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.attention == "none" and self.bridge == "zero":
+            raise OptionError(
+                "With --attention none and --bridge zero the decoder never sees the source. "
+                "Leave --bridge out."
+            )
+        if self.bridge == "interleaved" and (
+            self.layers != 2 * self.encoder_layers or self.hidden != self.encoder_hidden
+        ):
+            raise OptionError(
+                "--bridge interleaved needs twice as many --layers as --encoder-layers, "
+                "and --hidden equal to --encoder-hidden."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainOptions(Options):
+    """How one run trains."""
+
+    time: str | None = option(None, "budget for the whole run: 90s, 10m or 2h", loose=True)
+    steps: int | None = option(None, "budget in steps, for a repeatable run", least=1)
+    seed: int = option(0, "seed of every random choice", least=0, below=2**63)
+    threads: int | None = option(None, "CPU threads to train on", least=1, most=1024)
+    batch_size: int = option(32, "rows in a batch", least=1, most=65_536)
+    optimizer: str = option("adamw", "optimiser", choices=("adamw", "adam", "rmsprop", "muon"))
+    learning_rate: float = option(3e-3, "highest learning rate", above=0)
+    schedule: str = option(
+        "linear", "a short warm-up then down to zero, or constant", choices=("linear", "constant")
+    )
+    weight_decay: float = option(0.0, "decoupled weight decay, for adamw and muon", least=0)
+    dropout: float = option(0.0, "share of each layer's input that is dropped", least=0, below=1)
+    label_smoothing: float = option(0.0, "label smoothing", least=0, below=1)
+    clip: float = option(1.0, "largest gradient norm; 0 for no clipping", least=0)
+    shortlist: int = option(0, "outputs sampled for each step's softmax; 0 for all", least=0)
+    window: int = option(64, "characters of running text in a row", ["chars"], least=2, most=4096)
+    carry_state: bool = option(
+        True, "carry the state from window to window; otherwise windows are random", ["chars"]
+    )
+    ngram: bool = option(True, "mix the LSTM with a Kneser-Ney 4-gram", ["words"])
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.time is not None and self.steps is not None:
+            raise OptionError("--time and --steps are two budgets. Give one of them.")
+        if self.time is not None:
+            parse_duration(self.time)
+
+    @property
+    def seconds(self) -> float | None:
+        return None if self.time is None else parse_duration(self.time)
+
+
+TRAINING = (TrainOptions, FileOptions, TextOptions, NetworkOptions)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions(Options):
+    """How one call to `predict` searches."""
+
+    beam: int = option(5, "candidates kept; 1 is greedy", SEQ2SEQ, least=1, most=limits.BEAM)
+    nbest: int = option(1, "answers for each input", SEQ2SEQ, least=1, most=limits.BEAM)
+    max_length: int | None = option(
+        None, "most tokens in an answer", ["pairs"], least=1, most=10 * limits.PAIR_CHARACTERS
+    )
+    pattern: str | None = option(None, "fixed characters, with ? for free ones", ["couplets"])
+    ban: str = option("", "characters that an answer may not use", ["couplets"])
+    strict_tones: bool = option(False, "make the tone pattern a rule", ["couplets"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleOptions(Options):
+    """How one call to `generate` samples."""
+
+    length: int | None = option(None, "most characters or words in a text", LANGUAGE, least=1)
+    count: int = option(1, "texts to make", LANGUAGE, least=1)
+    temperature: float = option(1.0, "lower is safer; 0 is greedy", LANGUAGE, least=0)
+    top_k: int | None = option(None, "sample among the K likeliest tokens", LANGUAGE, least=1)
+    top_p: float = option(
+        1.0, "sample among the likeliest tokens that add up to P", LANGUAGE, above=0, most=1
+    )
+    seed: int | None = option(None, "the same seed gives the same text", LANGUAGE, least=0)
+    allow_copies: bool = option(False, "keep training items and repeats", ["chars"])

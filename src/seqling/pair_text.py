@@ -1,0 +1,110 @@
+"""A pair's text <-> symbols <-> ids, the same for training and for answering."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from seqling import limits, units
+from seqling.errors import DataError
+from seqling.step import UNKNOWN
+from seqling.vocabulary import Vocabulary
+
+# No cell can hold a tab, so it parts the columns, and keeps the tag N apart from the letter N.
+COLUMN_MARK = "\t"
+
+
+@dataclass(frozen=True)
+class PairText:
+    """The `text` entry of a pairs model's file."""
+
+    source_units: list[str]
+    target_unit: str
+    columns: list[int]  # Where the training file had the sources and the target, from 0.
+    copies: bool = False  # Both sides share an alphabet, and UNKNOWN stands for a copied symbol.
+    length_ratio: float = 1.0
+    length_slack: int = 0
+
+    def split_source(self, source: str) -> list[str]:
+        if len(self.source_units) == 1:
+            return units.split(source, self.source_units[0])
+        return list(self._split_columns(source.split("\t")))
+
+    def _split_columns(self, cells: list[str]) -> Iterator[str]:
+        for index, (cell, unit) in enumerate(zip(cells, self.source_units, strict=True)):
+            if index:
+                yield COLUMN_MARK
+            mark = COLUMN_MARK if unit == "tags" else ""
+            yield from (mark + symbol for symbol in units.split(cell, unit))
+
+    def split_target(self, target: str) -> list[str]:
+        return units.split(target, self.target_unit)
+
+    def join_target(self, symbols: Sequence[str]) -> str:
+        return units.join(symbols, self.target_unit)
+
+    def max_length(self, source_length: int) -> int:
+        return math.ceil(self.length_ratio * source_length) + self.length_slack
+
+
+@dataclass(frozen=True)
+class Source:
+    ids: list[int]
+    unknown: list[str]
+    copied: list[str]  # What each UNKNOWN in an answer stands for, in order.
+    length: int  # Symbols, known or not.
+
+
+class PairCodec:
+    def __init__(self, text: PairText, source: Vocabulary, target: Vocabulary) -> None:
+        self.text, self.source, self.target = text, source, target
+        # Where case is copied through, an unseen capital must stay a capital.
+        letters = Vocabulary(s for s in source.symbols if not s.startswith(COLUMN_MARK))
+        self.ignores_case = letters.has_one_case()
+        self._either_case = self.ignores_case or not text.copies
+
+    def tidy_source(self, source: str) -> str:
+        """Return the one spelling of an input; refuse one that the model cannot take."""
+        cells = [cell.strip(units.BLANKS) for cell in units.composed(source).split("\t")]
+        wanted = len(self.text.source_units)
+        if not any(cells):
+            return ""
+        if len(cells) < wanted or any(cells[wanted:]):
+            raise DataError(
+                f"The model takes {wanted} source column{'s, parted by tabs' * (wanted > 1)}, "
+                f"but this input has {len(cells)}. Give the source alone, as in training."
+            )
+        return within_limit("\t".join(cells[:wanted]))
+
+    def encode_source(self, source: str) -> Source:
+        symbols = self.text.split_source(source)
+        ids, unknown, copied = [], [], []
+        tokens = self.source.encode(symbols, either_case=self._either_case)
+        for symbol, token in zip(symbols, tokens, strict=True):
+            if token == UNKNOWN:
+                unknown.append(symbol.removeprefix(COLUMN_MARK))
+                if self.text.copies and symbol.startswith(COLUMN_MARK):
+                    continue  # The network would take it for something to copy.
+                copied += [symbol] * self.text.copies
+            ids.append(token)
+        return Source(ids, unknown, copied, len(symbols))
+
+    def encode_target(self, target: str, source: Source) -> tuple[list[int], list[str]]:
+        """Return the ids, and the symbols that the model can neither write nor copy."""
+        symbols = self.text.split_target(within_limit(target, 100))
+        ids = self.target.encode(symbols)
+        copied = set(source.copied)
+        ids = [UNKNOWN if s in copied else token for s, token in zip(symbols, ids, strict=True)]
+        pairs = zip(symbols, ids, strict=True)
+        return ids, [s for s, token in pairs if token == UNKNOWN and s not in copied]
+
+    def decode(self, ids: Sequence[int], source: Source) -> str:
+        copied = iter(source.copied)
+        return self.text.join_target(
+            [next(copied) if token == UNKNOWN else self.target[token] for token in ids]
+        )
+
+
+def within_limit(text: str, times: int = 1) -> str:
+    if len(text) > (limit := times * limits.PAIR_CHARACTERS):
+        raise DataError(f"This text is past the limit of {limit:,} characters. Split it up.")
+    return text

@@ -1,0 +1,116 @@
+"""Given options + the data + the machine -> every setting of a run."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from seqling import limits, storage
+from seqling.errors import OptionError
+from seqling.machine import usable_cores
+from seqling.modelfile import Contents, name_members
+from seqling.options import (
+    TRAINING,
+    Given,
+    NetworkOptions,
+    TextOptions,
+    TrainOptions,
+    declared_for,
+    flag,
+)
+from seqling.tasks.base import Effort, Task
+
+log = logging.getLogger(__name__)
+
+# Past this, the threads wait on each other and on Python more than they gain.
+_MOST_DEFAULT_THREADS = 4
+# Sizes must not hang on the clock when the budget is in steps, so a step has a nominal cost.
+_NOMINAL_STEP_SECONDS = 0.015
+_SPEED_WITHOUT_BF16 = 0.6
+# These may differ on resuming: they say where the data is, or what runs the sums.
+_FREE_ON_RESUME = ("threads", "device", "block", "encoding", "format", "sheet", "header")
+
+
+def inherit(given: Given, base: Contents | None, job: str) -> dict[str, Any]:
+    """A continued model keeps its network and its way of reading text."""
+    if base is None:
+        return dict(given)
+    if base.job != job:
+        raise OptionError(f"--from names a {base.job} model, which cannot go on as {job}.")
+    fixed = {k: v for k, v in asdict(base.network).items() if k in declared_for(job, NetworkOptions)}
+    text = {**base.text, "source_unit": ",".join(base.text.get("source_units", ()))}
+    fixed |= {name: text[name] for name in declared_for(job, TextOptions) if name in text}
+    for name, value in fixed.items():
+        if given.get(name, value) != value:
+            raise OptionError(
+                f"{flag(name)} is {given[name]}, but the --from model has {value}. Leave it out."
+            )
+    return {**given, **fixed}
+
+
+def resumed(given: Given, saved: Given) -> dict[str, Any]:
+    """Options left out are the checkpoint's; those given must agree with it."""
+
+    def meaning(name: str, options: Given) -> Any:
+        return TrainOptions(time=options.get(name)).seconds if name == "time" else options.get(name)
+
+    for name in given:
+        if name not in _FREE_ON_RESUME and meaning(name, given) != meaning(name, saved):
+            was = f"was {saved[name]}" if saved.get(name) is not None else "was not given"
+            raise OptionError(
+                f"Cannot resume: {flag(name)} {was} and is now {given[name]}. "
+                "Restore it, or leave out --resume to start afresh."
+            )
+    return {**saved, **given}
+
+
+def check_unchanged(now: Mapping[str, str], saved: Mapping[str, str]) -> None:
+    for name in {**saved, **now}:
+        if now.get(name) != saved.get(name):
+            raise OptionError(
+                f"Cannot resume: the {name} has changed since the run began. "
+                "Restore it, or leave out --resume to start afresh."
+            )
+
+
+def fingerprints(task: Task, base: Contents | None) -> dict[str, str]:
+    if base is None:
+        return task.fingerprints
+    weights = storage.checksum({}, name_members(base.members, "network"))
+    return {"--from model": f"{weights:08x}", **task.fingerprints}
+
+
+def settle(task: Task, given: Given, has_bf16: bool) -> dict[str, Any]:
+    """Return every option in force, and fit the task's dev checks to the budget."""
+    settings = {"threads": min(usable_cores(), _MOST_DEFAULT_THREADS), **given}
+    if "time" not in given and "steps" not in given:
+        settings["time"] = f"{task.default_seconds()}s"
+        log.info("No --time or --steps given: %s suits this much data.", settings["time"])
+    budget = TrainOptions.pick(settings)
+    if budget.seconds is not None:
+        effort = Effort(budget.seconds, settings["threads"], 1 if has_bf16 else _SPEED_WITHOUT_BF16)
+    else:
+        effort = Effort(settings["steps"] * _NOMINAL_STEP_SECONDS, 2, 1)
+    task.size_checks(effort if budget.seconds else None)
+    settings = task.choose(effort, given) | settings
+    settings |= asdict(NetworkOptions.pick(settings)) | asdict(TrainOptions.pick(settings))
+    known = declared_for(task.job, *TRAINING)
+    return {name: value for name, value in settings.items() if name in known and value is not None}
+
+
+def check_size(weights: int) -> None:
+    if weights > limits.WEIGHTS:
+        raise OptionError(
+            f"This network has {weights:,} weights, past the model size limit of "
+            f"{limits.WEIGHTS:,}. Lower --hidden, --embedding or --layers."
+        )
+
+
+def describe(settings: Given, kind: type[NetworkOptions | TrainOptions], job: str) -> str:
+    """Spell settings as their flags do, leaving out those that are off."""
+    words = (
+        name.replace("_", "-") + ("" if settings[name] is True else f" {settings[name]}")
+        for name in declared_for(job, kind)
+        if settings.get(name) and (name, settings[name]) not in (("ensemble", 1), ("bridge", "zero"))
+    )
+    return ", ".join(words)

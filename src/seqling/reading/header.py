@@ -1,0 +1,51 @@
+"""Whether a table's first full row names its columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from seqling.units import choose_unit, split
+
+SOURCE_NAMES = ("source", "src", "input")
+TARGET_NAMES = ("target", "tgt", "trg", "output")
+_NAME_WORDS = {
+    *SOURCE_NAMES,
+    *TARGET_NAMES,
+    *("word", "headword", "entry", "spelling", "orthography", "grapheme", "text", "sentence"),
+    *("pronunciation", "pron", "phone", "phoneme", "phonetic", "ipa", "arpabet", "transcription"),
+    *("lemma", "form", "inflected", "inflection", "feature", "tag", "msd", "pos", "gloss"),
+    *("translation", "transliteration", "romanization", "romanisation", "original", "reading"),
+    *("upper", "lower", "line", "first", "second", "id", "note", "comment", "column", "col"),
+    *("mot", "prononciation", "wort", "aussprache", "palabra", "pronunciación", "上联", "下联"),
+    *("上聯", "下聯", "english", "french", "german", "spanish", "chinese", "russian", "latin"),
+}
+_PLAIN_NAME = re.compile(r"[^\W\d_][\w ()/.-]{2,40}")
+_ENOUGH_ROWS = 8
+
+
+def is_header(first: Sequence[str], rest: Sequence[Sequence[str]], *, by_names_only: bool) -> bool:
+    """It is one if it holds the usual names, or a name unlike anything else in its column."""
+    filled = [cell for cell in first if cell]
+    names = sum(map(_is_usual_name, filled))
+    if names >= max(2, len(filled) / 2) and len(set(filled)) == len(filled):
+        return True
+    return not by_names_only and any(
+        _stands_out(cell, [row[index] for row in rest if index < len(row) and row[index]])
+        for index, cell in enumerate(first)
+    )
+
+
+def _is_usual_name(cell: str) -> bool:
+    words = re.findall(r"[^\W\d_]+", cell.lower())
+    return bool(words) and all({word, word.removesuffix("s")} & _NAME_WORDS for word in words)
+
+
+def _stands_out(cell: str, column: list[str]) -> bool:
+    if len(column) < _ENOUGH_ROWS or not _PLAIN_NAME.fullmatch(cell):
+        return False
+    unit = choose_unit(column)
+    rows = [set(split(text, unit)) for text in (cell, *column)]
+    counts = Counter(token for row in rows for token in row)
+    is_alien = [all(counts[token] == 1 for token in row) for row in rows]
+    is_long = unit == "characters" or max(map(len, rows[0])) > 3
+    return is_alien[0] and is_long and sum(is_alien[1:]) <= len(column) / 100

@@ -1,0 +1,121 @@
+"""Tables, parallel files and Python lists -> (source, target) pairs."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from os import PathLike
+from typing import Any
+
+from seqling import limits
+from seqling.errors import DataError
+from seqling.options import FileOptions
+from seqling.reading.account import Account
+from seqling.reading.columns import chosen_cells, no_pairs, tidy
+from seqling.reading.lines import FilePath, read_lines
+from seqling.reading.tables import Row, Table, read_table
+from seqling.units import BLANKS, composed
+
+Pair = tuple[str, str]  # Several source columns are joined by tabs.
+PairData = FilePath | Iterable[FilePath] | Iterable[Sequence[str]]
+# Gives the reason to skip a pair, if it has one.
+Objection = Callable[[str, str], str | None]
+
+
+
+@dataclass
+class PairCorpus:
+    pairs: list[Pair] = field(default_factory=list)
+    accounts: list[Account] = field(default_factory=list)
+    # Counted from 0: the source columns, then the target's.
+    columns: tuple[int, ...] = (0, 1)
+
+
+def read_pairs(
+    data: PairData,
+    options: FileOptions,
+    targets: FilePath | None = None,
+    *,
+    trained_columns: Sequence[int] = (),
+    objection: Objection | None = None,
+) -> PairCorpus:
+    """`trained_columns` are those of a model's training file, used unless others are chosen."""
+    items: list[Any] = [data] if isinstance(data, str | PathLike) else list(data)
+    corpus = PairCorpus()
+
+    def collect(account: Account, rows: Iterable[Row]) -> None:
+        before = len(corpus.pairs)
+        corpus.pairs += _usable_pairs(rows, account, objection)
+        account.examples = len(corpus.pairs) - before
+        account.warn_of_skips()
+        if not account.examples:
+            raise no_pairs(account.name)
+        corpus.accounts.append(account)
+
+    if not items or not all(isinstance(item, str | PathLike) for item in items):
+        corpus.columns = tuple(range(max(2, _listed_width(items))))
+        collect(Account("the list"), _listed_rows(items, len(corpus.columns)))
+    elif targets is not None:
+        if len(items) > 1:
+            raise DataError("--targets goes with one file of sources. Join the files first.")
+        account = Account(str(items[0]))
+        collect(account, _parallel_rows(items[0], targets, options, account))
+    else:
+        for path in items:
+            table, account = read_table(path, options), Account(str(path))
+            corpus.columns, rows = chosen_cells(table, options, trained_columns, account)
+            collect(account, rows)
+    return corpus
+
+
+def _usable_pairs(
+    rows: Iterable[Row], account: Account, objection: Objection | None
+) -> Iterator[Pair]:
+    for number, (*sources, target) in rows:
+        source, reason = "\t".join(sources), None
+        if not target or not sources[0]:
+            reason = "empty target" if sources[0] else "empty source"
+        elif max(len(source), len(target)) > limits.PAIR_CHARACTERS:
+            reason = f"past the limit of {limits.PAIR_CHARACTERS:,} characters a side"
+        elif (both := source + target).count("\t") >= len(sources) or "\n" in both or "\r" in both:
+            reason = "a tab or line break inside a cell"
+        elif objection:
+            reason = objection(source, target)
+        if reason:
+            account.skipped[reason].append(number)
+        else:
+            yield source, target
+
+
+def _listed_width(items: list[Any]) -> int:
+    first = items[0] if items and isinstance(items[0], list | tuple) else ()
+    return sum(str(cell).count("\t") + 1 for cell in first)
+
+
+def _listed_rows(items: list[Any], width: int) -> Iterator[Row]:
+    for number, item in enumerate(items, 1):
+        is_text = isinstance(item, list | tuple) and all(isinstance(cell, str) for cell in item)
+        cells = "\t".join(item).split("\t") if is_text else []
+        if len(cells) != width:
+            raise DataError(
+                f"Item {number} of the list is {item!r:.60}. Give (source, target) strings, "
+                "with as many columns in each."
+            )
+        yield from tidy([(number, cells)])
+
+
+def _parallel_rows(
+    source_path: FilePath, target_path: FilePath, options: FileOptions, account: Account
+) -> Iterator[Row]:
+    sources, reader = read_lines(source_path, options.encoding)
+    targets, _ = read_lines(target_path, options.encoding)
+    for lines in (sources, targets):
+        while lines and not lines[-1].strip(BLANKS):
+            lines.pop()
+    if len(sources) != len(targets):
+        raise DataError(
+            f"{source_path} has {len(sources):,} lines and {target_path} has {len(targets):,}. "
+            "Parallel files need one target line for each source line."
+        )
+    account.facts = {"format": f"parallel to {target_path}", "encoding": reader.encoding or "utf-8"}
+    return tidy(enumerate(map(list, zip(sources, targets, strict=True)), 1))

@@ -1,0 +1,54 @@
+"""What a model's methods return."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    log_prob: float
+    truncated: bool = False  # It reached the length limit.
+    from_lexicon: bool = False
+
+
+class Answer(str):
+    """The best output, as an ordinary string that also carries the details."""
+
+    input: str
+    outputs: list[Output]  # Best first. Empty for a blank input.
+    unknown: list[str]  # Symbols of the input that the model never saw.
+
+    @classmethod
+    def to(cls, input: str, outputs: list[Output], unknown: Sequence[str] = ()) -> Self:
+        answer = cls(outputs[0].text if outputs else "")
+        answer.input, answer.outputs = input, outputs
+        answer.unknown = list(dict.fromkeys(unknown))
+        return answer
+
+
+@dataclass(frozen=True)
+class Score:
+    input: str
+    log_prob: float
+    tokens: int  # Counting each end mark.
+    unknown: list[str]  # One entry for each token that the model never saw.
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    text: str
+    probability: float
+    replaces: str = ""  # The end of the typed text that `text` completes.
+
+
+def percent(part: float, whole: float) -> float:
+    return 100 * part / whole if whole else 0.0
+
+
+def likelihood_figures(log_prob: float, tokens: int, unknown_rate: float) -> dict[str, Any]:
+    loss = -log_prob / tokens
+    perplexity = math.exp(min(loss, 700))
+    return {"tokens": tokens, "loss": loss, "perplexity": perplexity, "unknown_rate": unknown_rate}

@@ -1,0 +1,98 @@
+"""The files of one output path: the model, its checkpoint, and the lock that guards both."""
+
+import glob
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from seqling import storage
+from seqling.errors import OutputError
+from seqling.runs.state import RunState
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    job: str
+    settings: dict[str, Any]  # Every option in force, given or chosen.
+    fingerprints: dict[str, str]
+    state: RunState
+    arrays: storage.Arrays
+
+
+@dataclass(frozen=True)
+class Output:
+    model: Path
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.model.with_name(self.model.name + ".checkpoint")
+
+    def write_checkpoint(self, saved: Checkpoint) -> None:
+        header = {"job": saved.job, "settings": saved.settings, "fingerprints": saved.fingerprints}
+        header["state"] = asdict(saved.state)
+        storage.write(self.checkpoint, "checkpoint", header, saved.arrays)
+
+    def read_checkpoint(self) -> Checkpoint | None:
+        if not self.checkpoint.exists():
+            return None
+        header, arrays = storage.read(self.checkpoint, "checkpoint")
+        state = RunState(**header["state"])
+        return Checkpoint(header["job"], header["settings"], header["fingerprints"], state, arrays)
+
+    def set_checkpoint_aside(self) -> None:
+        if self.checkpoint.exists():
+            names = (self.checkpoint.with_name(f"{self.checkpoint.name}.{n}") for n in count(1))
+            kept = self.checkpoint.rename(next(name for name in names if not name.exists()))
+            log.warning(
+                "An unfinished run was here; its checkpoint is kept as %s. To go on with that run "
+                "instead, rename the file to %s and add --resume.", kept, self.checkpoint.name,
+            )  # fmt: skip
+
+
+@contextmanager
+def claim(path: Path) -> Iterator[Output]:
+    """Hold the output path for one run, after checking that writing there loses nothing."""
+    if path.is_dir():
+        raise OutputError(f"{path} is a folder. Give the name of a file, such as model.seqling.")
+    if not path.parent.is_dir():
+        raise OutputError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
+    if path.exists():
+        if not path.is_file() or (path.stat().st_size and not _could_be_model(path)):
+            raise OutputError(f"{path} exists and is not a model. Remove it or choose another name.")
+        if not os.access(path, os.W_OK):
+            raise OutputError(f"{path} is read-only. Choose another name.")
+    final = path.resolve()
+    lock_path = final.with_name(final.name + ".lock")
+    try:
+        lock = FileLock(lock_path, timeout=0)
+        lock.acquire()
+    except Timeout:
+        raise OutputError(
+            f"Another run is writing {path}. Wait for it to end, or choose another name."
+        ) from None
+    except OSError as error:
+        raise storage.cannot_write(path, error) from None
+    try:
+        for suffix in ("", ".checkpoint"):  # What a killed run was halfway through writing.
+            for partial in final.parent.glob(glob.escape(final.name + suffix) + ".????????.partial"):
+                partial.unlink()
+        yield Output(path)
+    finally:
+        with suppress(OSError):  # Windows cannot remove an open file; there, release does it.
+            lock_path.unlink()
+        lock.release()
+
+
+def _could_be_model(path: Path) -> bool:
+    """Even a cut model starts as every safetensors file does."""
+    with path.open("rb") as file:
+        return file.read(9)[7:] == b"\0{"

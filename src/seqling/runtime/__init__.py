@@ -1,0 +1,1 @@
+"""Weights -> ONNX graphs -> steppers. Nothing here imports torch."""

@@ -1,0 +1,104 @@
+"""The container of models and checkpoints: versioned, checksummed safetensors, written whole."""
+
+import json
+import os
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from seqling import limits
+from seqling.errors import ModelError, OutputError
+
+FORMAT_VERSION = 1
+# A single key, because safetensors writes several in random order.
+_KEY = "seqling"
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def cannot_write(path: Path, error: OSError) -> OutputError:
+    return OutputError(
+        f"Cannot write {path}: {error.strerror or error}. Free some space or choose another path."
+    )
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Leave either the old file or the whole new one, whatever happens meanwhile."""
+    final = path.resolve()
+    partial = final.with_name(f"{final.name}.{os.urandom(4).hex()}.partial")
+    try:
+        with partial.open("xb") as file:
+            if final.exists():
+                partial.chmod(final.stat().st_mode)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(final)
+    except OSError as error:
+        raise cannot_write(path, error) from None
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def checksum(header: Mapping[str, Any], arrays: Arrays) -> int:
+    forms = {name: [array.dtype.name, array.shape] for name, array in arrays.items()}
+    total = zlib.crc32(json.dumps([header, forms], sort_keys=True).encode())
+    for name in sorted(arrays):
+        total = zlib.crc32(arrays[name].tobytes(), total)
+    return total
+
+
+def write(path: Path, kind: str, header: Mapping[str, Any], arrays: Arrays) -> None:
+    # safetensors saves a strided view wrongly.
+    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    header = {**header, "kind": kind, "format": FORMAT_VERSION}
+    text = json.dumps({**header, "checksum": checksum(header, arrays)}, sort_keys=True)
+    write_atomically(path, save(arrays, {_KEY: text}))
+
+
+def read(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
+    if not path.is_file():
+        cause = "is a folder" if path.is_dir() else "does not exist"
+        raise ModelError(f"{path} {cause}. Give the file that `seqling train` wrote.")
+    if path.stat().st_size > limits.MODEL_BYTES:
+        raise ModelError(f"{path} is past the model size limit of {limits.MODEL_BYTES:,} bytes.")
+    foreign = ModelError(
+        f"{path} is not a seqling {kind}. Give the file that `seqling train` wrote."
+    )
+    try:
+        with path.open("rb") as raw:
+            if raw.read(9)[8:] != b"{":
+                raise foreign
+        with safe_open(path, framework="numpy") as file:
+            if _KEY not in (file.metadata() or {}):
+                raise foreign
+            header = json.loads(file.metadata()[_KEY])
+            if header["format"] > FORMAT_VERSION:
+                raise ModelError(
+                    f"{path} is in format {header['format']}, from a newer seqling; this one "
+                    f"reads format {FORMAT_VERSION}. Upgrade seqling."
+                )
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if header.pop("checksum") != checksum(header, arrays):
+            raise damaged(path, "its checksum does not match")
+    except OSError as error:
+        raise ModelError(f"Cannot read {path}: {error.strerror or error}.") from None
+    except (SafetensorError, ValueError, KeyError, TypeError):
+        raise damaged(path, "it is cut short or its header is broken") from None
+    if header.get("kind") != kind:
+        raise ModelError(
+            f"{path} is a {header.get('kind')}, not a {kind}. A checkpoint serves only "
+            "`seqling train --resume`."
+        )
+    return header, arrays
+
+
+def damaged(path: Path, cause: str) -> ModelError:
+    return ModelError(f"{path} is damaged: {cause}. Copy it again, or train it again.")

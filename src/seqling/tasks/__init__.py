@@ -1,0 +1,1 @@
+"""Examples -> batches, default settings and dev checks, one class for each job."""

@@ -1,0 +1,133 @@
+"""Training on pairs: token units, the length limit, copying, and default settings."""
+
+import logging
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from seqling import units
+from seqling.errors import OptionError
+from seqling.modelfile import Contents
+from seqling.models.pairs import PairsModel
+from seqling.options import UNITS, Given, SearchOptions, TrainOptions
+from seqling.pair_text import COLUMN_MARK, PairText
+from seqling.reading.pairs import Pair, PairCorpus
+from seqling.step import RESERVED, UNKNOWN
+from seqling.tasks.base import Check, Effort, Inputs, nearest_size, sample
+from seqling.tasks.batches import Batch
+from seqling.tasks.seq2seq import Seq2SeqTask, structure
+
+log = logging.getLogger(__name__)
+_GREEDY = SearchOptions(beam=1)
+
+
+class PairsTask(Seq2SeqTask):
+    job = "pairs"
+    model_class = PairsModel
+
+    def __init__(self, inputs: Inputs, given: Given, base: Contents | None) -> None:
+        super().__init__(inputs, given, base)
+        sources, targets = self.source_rows.lengths - 1, self.target_rows.lengths - 1
+        ratio = round(1.5 * float(targets.sum() / max(sources.sum(), 1)), 2)
+        slack = 5 + max(0, math.ceil((targets - ratio * sources).max()))
+        if base:
+            ratio, slack = max(ratio, self.text.length_ratio), max(slack, self.text.length_slack)
+        self.text = replace(self.text, length_ratio=ratio, length_slack=slack)
+        if self.text.copies:
+            self.facts["tokens"] += "; one alphabet, so unseen symbols are copied through"
+        for side, rows, kinds in (
+            ("source", self.source_rows, len(self.source)),
+            ("target", self.target_rows, len(self.target)),
+        ):
+            if rows.lengths.mean() < 2.2 and kinds > max(len(rows) / 2, 10):
+                log.warning(
+                    "Nearly every %s is one symbol of its own, so the token unit looks wrong. "
+                    "Try --%s-unit characters.", side, side,
+                )  # fmt: skip
+
+    def choose_text(self, corpus: PairCorpus, given: Given, base: Contents | None) -> PairText:
+        if base:
+            return replace(PairText(**base.text), columns=list(corpus.columns))
+        pairs = sample(corpus.pairs, 2000)
+        columns = list(zip(*(source.split("\t") for source, _ in pairs), strict=True))
+        source_units = [units.choose_unit(c, one_of_several=len(columns) > 1) for c in columns]
+        if "source_unit" in given:
+            source_units = given["source_unit"].split(",")
+            if len(source_units) != len(columns) or not set(source_units) <= set(UNITS):
+                raise OptionError(
+                    f"--source-unit is {given['source_unit']!r}. Give one of {', '.join(UNITS)} "
+                    f"for each source column; there are {len(columns)}."
+                )
+        target_unit = given.get("target_unit") or units.choose_unit([t for _, t in pairs])
+        text = PairText(source_units, target_unit, list(corpus.columns))
+        return replace(text, copies=_shares_alphabet(text, pairs))
+
+    def shares_embedding(self) -> bool:
+        return self.text.copies
+
+    def choose(self, effort: Effort, given: Given) -> dict[str, Any]:
+        return {
+            **structure(given, 128, "dot"),
+            "shared_embedding": self.shared,
+            "embedding": 64,
+            "batch_size": 32,
+            "dropout": 0.2,
+            "learning_rate": 5e-3,
+            "label_smoothing": 0.1,
+            "weight_decay": 0.1,
+        }
+
+    def size_checks(self, effort: Effort | None) -> None:
+        self.checked = self.dev_sample(max(20_000, 300 * effort.work) if effort else 50_000)
+        self.reported = self.dev_sample(max(20_000, 1500 * effort.work)) if effort else self.dev
+        self.closing_cost = 2 * len(self.reported) / len(self.checked)
+
+    def batches(self, options: TrainOptions, first_step: int) -> Iterator[Batch]:
+        to_target = self.source_to_target()
+        for step, batch in enumerate(super().batches(options, first_step), first_step):
+            if self.text.copies:
+                _hide_copied_symbols(batch, to_target, np.random.default_rng([options.seed, step]))
+            yield batch
+
+    def check(self, model: PairsModel) -> Check:
+        figures = model.measure(self.checked, _GREEDY)
+        references = model.references(sample(self.checked, 3))
+        samples = [
+            f"{source} → {outputs[0].text}" + f" (wanted {wanted[0]})" * (outputs[0].text not in wanted)
+            for (source, wanted), (outputs, _) in zip(
+                references.items(), model.search(list(references), _GREEDY), strict=True
+            )
+        ]
+        return Check(figures["loss"], figures["wer"], samples)
+
+
+def _shares_alphabet(text: PairText, pairs: list[Pair]) -> bool:
+    """Whether targets are mostly made of their own source's symbols, in the same unit."""
+    if text.target_unit not in text.source_units:
+        return False
+    copied = total = 0
+    for source, target in pairs:
+        own, symbols = set(text.split_source(source)) - {COLUMN_MARK}, text.split_target(target)
+        copied, total = copied + sum(symbol in own for symbol in symbols), total + len(symbols)
+    return copied >= 0.6 * total
+
+
+def _hide_copied_symbols(batch: Batch, to_target: np.ndarray, rng: np.random.Generator) -> None:
+    """Make some symbols UNKNOWN on both sides, which teaches the network to copy unseen ones."""
+    source, targets = batch.source, batch.targets
+    assert source is not None
+    # Later rounds take fewer of the same rows, so that a few rows have several to copy.
+    luck = rng.random(batch.rows)
+    for share in (0.15, 0.05, 0.03):
+        picked = source[rng.integers(len(source), size=batch.rows), np.arange(batch.rows)]
+        in_source, in_target = source == picked, targets == to_target[picked]
+        hidden = (luck < share) & (to_target[picked] >= RESERVED)
+        hidden &= in_source.sum(axis=0) == in_target.sum(axis=0)
+        source[in_source & hidden] = UNKNOWN
+        targets[in_target & hidden] = UNKNOWN
+
+
+make_task = PairsTask

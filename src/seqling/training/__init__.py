@@ -1,0 +1,1 @@
+"""Batches -> weights. The only package that imports torch."""

@@ -1,0 +1,44 @@
+"""The weights that a run starts from: random ones, or an earlier model's."""
+
+import math
+
+import numpy as np
+
+from seqling.layout import Layout
+from seqling.modelfile import Contents
+from seqling.step import RESERVED, UNKNOWN, Doubles, Weights
+from seqling.vocabulary import Vocabulary
+
+
+def random_weights(layout: Layout, target_counts: Doubles, seed: int, member: int) -> Weights:
+    rng = np.random.default_rng([seed, member])
+    weights = {}
+    for name, shape in layout.shapes().items():
+        if name.endswith("embedding"):
+            # A tied table also makes the logits, which should start small.
+            weight = rng.normal(0, 0.1 if layout.network.tied_output else 1, shape)
+            # Training may never move it, and zero is the most neutral thing to read.
+            weight[UNKNOWN] = 0
+        elif name == "output.bias":
+            weight = np.log((target_counts + 1) / (target_counts + 1).mean())
+        elif name == "attention.gain":
+            weight = np.ones(shape)
+        elif name.endswith("bias"):
+            weight = np.zeros(shape)
+        else:
+            weight = rng.uniform(-1, 1, shape) / math.sqrt(shape[-1])
+        weights[name] = weight.astype(np.float32)
+    return weights
+
+
+def continued_weights(
+    fresh: Weights, old: Weights, base: Contents, source: list[str], target: list[str]
+) -> Weights:
+    """Keep `old`, moving each symbol's rows to its new id. New symbols have `fresh` rows."""
+    source_ids = [*range(RESERVED), *Vocabulary(source).encode(base.source_symbols)]
+    target_ids = [*range(RESERVED), *Vocabulary(target).encode(base.target_symbols)]
+    weights = dict(old)
+    for name in {"source.embedding", "target.embedding", "output.weight", "output.bias"} & {*old}:
+        weights[name] = fresh[name].copy()
+        weights[name][source_ids if name == "source.embedding" else target_ids] = old[name]
+    return weights

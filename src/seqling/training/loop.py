@@ -1,0 +1,140 @@
+"""The training loop: steps until the budget is spent, with dev checks and checkpoints."""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from seqling.errors import TrainingError
+from seqling.options import NetworkOptions, TrainOptions
+from seqling.runs.state import Clock, Progress, RunState, StopRequest
+from seqling.step import Weights
+from seqling.tasks.base import Check, Task
+from seqling.training.team import Team
+
+log = logging.getLogger(__name__)
+
+_CHECKS = 10
+_CHECK_TIME_SHARE = 0.03
+_WARM_UP = 0.03
+_CHECKPOINT_SECONDS = 20
+_PROGRESS_SECONDS = 0.25
+_MOST_FAILURES = 4
+_RATE_CUT = 0.3
+_RECENT_STEPS = 100
+
+
+@dataclass
+class Loop:
+    task: Task
+    network: NetworkOptions
+    options: TrainOptions
+    team: Team
+    state: RunState
+    best: list[Weights]
+    clock: Clock
+    stop: StopRequest
+    save_checkpoint: Callable[["Loop"], None]
+    show: Callable[[Progress], None]
+    latest: Check | None = None
+
+    def run(self) -> bool:
+        """Train, leaving the best weights in `best`. Return whether the budget was used up."""
+        state, clock = self.state, self.clock
+        saved_at = shown_at = -math.inf
+        for batch in self.task.batches(self.options, state.step):
+            if clock.elapsed - saved_at >= _CHECKPOINT_SECONDS or self.stop.signal:
+                self.save_checkpoint(self)
+                saved_at = clock.elapsed
+            done = self._share_done()
+            if self.stop.signal or (done >= 1 and state.updates):
+                break
+            if done * _CHECKS >= state.next_check and state.updates:
+                state.next_check = int(done * _CHECKS) + 1
+                if self.options.steps or state.check_seconds <= _CHECK_TIME_SHARE * clock.elapsed:
+                    self._check()
+            loss = self.team.step(batch, state.step, self._rate(min(done, 0.999)), state.updates)
+            state.step += 1
+            if math.isnan(loss):
+                self._recover()
+                continue
+            state.updates += 1
+            state.tokens += batch.tokens
+            state.recent_losses = [*state.recent_losses[1 - _RECENT_STEPS :], loss]
+            if clock.elapsed - shown_at >= _PROGRESS_SECONDS:
+                self._show()
+                shown_at = clock.elapsed
+        finished = self._share_done() >= 1
+        if state.updates:
+            self._check()
+        if state.best_rank is None and finished:
+            raise self._diverged()
+        return finished
+
+    def _share_done(self) -> float:
+        state, seconds = self.state, self.options.seconds
+        if seconds is None:
+            assert self.options.steps
+            return state.step / self.options.steps
+        closing = min(state.last_check_seconds * (1 + self.task.closing_cost), 0.2 * seconds)
+        span = seconds - closing - state.setup_seconds
+        return (self.clock.elapsed - state.setup_seconds) / span if span > 0 else 1.0
+
+    def _rate(self, done: float) -> float:
+        rate = self.options.learning_rate * _RATE_CUT**self.state.failures
+        if self.options.schedule == "constant":
+            return rate
+        return rate * min((done + 1e-3) / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+
+    def _check(self) -> None:
+        state, started, members = self.state, time.monotonic(), self.team.members()
+        is_finite = all(np.isfinite(w).all() for weights in members for w in weights.values())
+        check = self.task.check(self.task.model(self.network, members)) if is_finite else None
+        if check is None or not math.isfinite(check.loss):
+            self._recover()
+            return
+        if state.best_rank is None or list(check.rank) <= state.best_rank:
+            self.best, state.best_rank, state.best_step = members, list(check.rank), state.step
+        state.history.append(
+            {
+                "step": state.step,
+                "seconds": round(self.clock.elapsed, 2),
+                "train_loss": fmean(state.recent_losses),
+                "dev_loss": check.loss,
+                **({} if check.error is None else {"dev_error": check.error}),
+            }
+        )
+        state.last_check_seconds = time.monotonic() - started
+        state.check_seconds += state.last_check_seconds
+        self.latest = check
+        self._show()
+
+    def _recover(self) -> None:
+        state = self.state
+        state.failures += 1
+        if state.failures > _MOST_FAILURES:
+            raise self._diverged()
+        log.warning(
+            "The loss went NaN at step %d. Going back to the weights of step %d, with the "
+            "learning rate lowered to %.3g.",
+            *(state.step, state.best_step, self.options.learning_rate * _RATE_CUT**state.failures),
+        )
+        self.team.go_back_to(self.best)
+        state.updates = 0
+
+    def _diverged(self) -> TrainingError:
+        return TrainingError(
+            f"The loss keeps going NaN, last at step {self.state.step}, so training has stopped "
+            "and no model is saved. Give a much lower --learning-rate."
+        )
+
+    def _show(self) -> None:
+        state, elapsed = self.state, self.clock.elapsed
+        done = min(self._share_done(), 1)
+        seconds = self.options.seconds or elapsed + (elapsed - state.setup_seconds) * (1 / done - 1)
+        loss = fmean(state.recent_losses)
+        self.show(Progress(state.step, done, max(seconds - elapsed, 0), loss, self.latest))

@@ -1,0 +1,71 @@
+"""The output layer and its loss, over the whole vocabulary or over a sampled shortlist."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from seqling.layout import Layout
+from seqling.step import IGNORED, Doubles, Floats, Ids, Weights
+from seqling.tasks.batches import Batch
+from seqling.training.networks import Pass
+
+# Ids in rising order, and the logarithm of the chance that each had of being listed.
+Shortlist = tuple[Ids, Floats]
+
+
+def draw_shortlist(targets: Ids, priors: Doubles, size: int, rng: np.random.Generator) -> Shortlist:
+    """List every target, and others by priority sampling, which estimates a sum without bias."""
+    priorities = priors / rng.random(len(priors))
+    priorities[targets] = np.inf
+    certain = np.isinf(priorities)
+    # Sizes come in steps, because oneDNN prepares a kernel for each new shape.
+    size = min(max(size, 256 * (int(certain.sum()) // 192 + 1)), len(priors) - 1)
+    order = np.argpartition(-priorities, size)
+    ids, threshold = np.sort(order[:size]), priorities[order[size]]
+    if np.isinf(threshold):
+        return np.arange(len(priors)), np.zeros(len(priors), dtype=np.float32)
+    chances = np.where(certain[ids], 1, np.minimum(1, priors[ids] / threshold))
+    return ids, np.log(chances).astype(np.float32)
+
+
+def log_probs(run: Pass, features: Tensor, shortlist: Shortlist | None = None) -> Tensor:
+    """Turn `features` [N, F] into [N, V], or into a column for each id of the shortlist."""
+    bias = run.weights["output.bias"]
+    if run.net.tied_output:
+        features = run.linear("output.projection", features)
+        table = run.weights[run.layout.target_embedding]
+    else:
+        table = run.weights["output.weight"]
+    if shortlist is not None:
+        ids, log_chances = map(run.tensor, shortlist)
+        table, bias = table.index_select(0, ids), bias.index_select(0, ids) - log_chances
+    elif len(table) > len(bias):
+        table = table[: len(bias)]
+    logits = functional.linear(features, table.to(features.dtype), bias.to(features.dtype))
+    return logits.log_softmax(dim=1, dtype=torch.float32)
+
+
+def summed_loss(
+    run: Pass, features: Tensor, targets: Ids, smoothing: float, shortlist: Shortlist | None
+) -> tuple[Tensor, float]:
+    """Return the loss to train on, and the plain negative log-likelihood to report."""
+    found = log_probs(run, features, shortlist)
+    columns = targets if shortlist is None else np.searchsorted(shortlist[0], targets)
+    plain = functional.nll_loss(found, run.tensor(columns), reduction="sum")
+    if not smoothing:
+        return plain, plain.item()
+    return (1 - smoothing) * plain - smoothing / found.shape[1] * found.sum(), plain.item()
+
+
+@torch.no_grad()
+def exact_log_prob(layout: Layout, members: list[Weights], batch: Batch) -> float:
+    """Score a batch in fp32 from a zero state, as the runtime should."""
+    targets = torch.from_numpy(batch.targets[batch.targets != IGNORED])
+    answers = []
+    for weights in members:
+        run = Pass(layout, {name: torch.tensor(weight) for name, weight in weights.items()})
+        answers.append(log_probs(run, run.features(batch)[0]).gather(1, targets[:, None]))
+    return float((torch.stack(answers).logsumexp(dim=0) - math.log(len(members))).sum())
