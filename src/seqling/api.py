@@ -46,8 +46,8 @@ def train(
     from seqling import trainer
     from seqling.runs.output import claim
 
-    given = training_options(job, config, options)
-    inputs = training_inputs(job, data, dev, targets, dev_targets)
+    given = _training_options(job, config, options)
+    inputs = _training_inputs(job, data, dev, targets, dev_targets)
     if resume and output is None:
         raise OptionError("resume needs `output`: the checkpoint lies beside the model.")
     base = load(from_model) if isinstance(from_model, str | PathLike) else from_model
@@ -56,7 +56,31 @@ def train(
         return trainer.run(job, inputs, given, files, base.contents if base else None, resume, show)
 
 
-def training_inputs(job: str, data: Any, dev: Any, targets: Any, dev_targets: Any) -> Any:
+def preview(
+    job: str,
+    data: Any,
+    *,
+    dev: Any = None,
+    targets: FilePath | None = None,
+    dev_targets: FilePath | None = None,
+    config: FilePath | None = None,
+    from_model: FilePath | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Read the data as `train` would, and say how it was understood."""
+    from seqling.planning import inherit
+
+    base = None if from_model is None else load(from_model).contents
+    given = inherit(_training_options(job, config, options), base, job)
+    task = jobs.task_of(job, _training_inputs(job, data, dev, targets, dev_targets), given, base)
+    files = [
+        {"file": own.name, **own.facts, "examples": own.examples, "skipped_lines": own.skipped}
+        for own in task.accounts
+    ]
+    return {"files": files, **task.counts(), **task.facts, "first_examples": task.examples}
+
+
+def _training_inputs(job: str, data: Any, dev: Any, targets: Any, dev_targets: Any) -> Any:
     from seqling.tasks.base import Inputs
 
     if job not in SEQ2SEQ and (targets or dev_targets):
@@ -66,12 +90,10 @@ def training_inputs(job: str, data: Any, dev: Any, targets: Any, dev_targets: An
     return Inputs(data, dev, targets, dev_targets)
 
 
-def training_options(job: str, config: FilePath | None, options: dict[str, Any]) -> dict[str, Any]:
+def _training_options(job: str, config: FilePath | None, options: dict[str, Any]) -> dict[str, Any]:
     """Check the options, which override those of the `config` file."""
     if job not in JOBS:
         raise OptionError(f"The job is {job!r}. Give one of {', '.join(JOBS)}.")
-    if isinstance(options.get("block"), PathLike):
-        options = {**options, "block": str(options["block"])}
     given = accept(options, job, *TRAINING)
     if config is not None:
         filed = _read_config(config, job)

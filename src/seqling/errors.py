@@ -11,6 +11,10 @@ class DataError(SeqlingError):
     """A data file or an input text cannot be used."""
 
 
+class NotTextError(DataError):
+    """A file holds something other than text."""
+
+
 class OptionError(SeqlingError):
     """An option is unknown, impossible, or at odds with another."""
 

@@ -22,6 +22,7 @@ class Contents:
     text: dict[str, Any]  # How the job turns text into symbols.
     members: list[Weights]
     tables: storage.Arrays = field(default_factory=dict)  # The job's own arrays.
+    search: dict[str, Any] = field(default_factory=dict)  # Defaults for BeamOptions.
     training: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -55,6 +56,7 @@ def write(path: Path, contents: Contents) -> None:
         "source_symbols": contents.source_symbols,
         "target_symbols": contents.target_symbols,
         "text": contents.text,
+        "search": contents.search,
         "training": contents.training,
     }
     tables = {f"table.{name}": table for name, table in contents.tables.items()}
@@ -73,6 +75,7 @@ def read(path: Path) -> Contents:
             text=header["text"],
             members=[with_prefix(arrays, f"network.{n}") for n in range(network.ensemble)],
             tables=with_prefix(arrays, "table"),
+            search=header["search"],
             training=header["training"],
         )
     except (KeyError, TypeError, ValueError, OptionError) as error:

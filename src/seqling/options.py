@@ -63,9 +63,13 @@ class Options:
             _check(declared, getattr(self, declared.name))
 
     @classmethod
+    def among(cls, given: Given) -> dict[str, Any]:
+        """The entries of `given` that belong to this class."""
+        return {f.name: given[f.name] for f in fields(cls) if f.name in given}
+
+    @classmethod
     def pick(cls, given: Given) -> Self:
-        """Build from the entries of `given` that belong to this class."""
-        return cls(**{f.name: given[f.name] for f in fields(cls) if f.name in given})
+        return cls(**cls.among(given))
 
 
 def declared_for(job: str, *classes: type[Options]) -> dict[str, Field[Any]]:
@@ -137,12 +141,13 @@ class TextOptions(Options):
         loose=True,
     )  # fmt: skip
     target_unit: str | None = option(None, "tokens of the target", ["pairs"], choices=UNITS)
+    copy_unseen: bool | None = option(None, "copy unseen symbols to the answer", ["pairs"])
     read_as: str | None = option(
         None, "one running text, or one item a line", ["chars"], choices=("text", "items")
     )
     lowercase: bool | None = option(None, "fold letter case before learning", LANGUAGE)
     min_count: int | None = option(None, "rarer symbols are left unknown", least=1)
-    block: str | None = option(None, "file of words to leave out of the model", ["words"])
+    block: str | None = option(None, "file of words to leave out of the model", ["words"], loose=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -227,18 +232,24 @@ class TrainOptions(Options):
         return None if self.time is None else parse_duration(self.time)
 
 
-TRAINING = (TrainOptions, FileOptions, TextOptions, NetworkOptions)
-
-
 @dataclass(frozen=True, kw_only=True)
-class SearchOptions(Options):
-    """How one call to `predict` searches."""
+class BeamOptions(Options):
+    """How the beam searches. Given to `train`, these become the model's own defaults."""
 
     beam: int = option(5, "candidates kept; 1 is greedy", SEQ2SEQ, least=1, most=limits.BEAM)
-    nbest: int = option(1, "answers for each input", SEQ2SEQ, least=1, most=limits.BEAM)
     max_length: int | None = option(
         None, "most tokens in an answer", ["pairs"], least=1, most=10 * limits.PAIR_CHARACTERS
     )
+
+
+TRAINING = (TrainOptions, FileOptions, TextOptions, BeamOptions, NetworkOptions)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions(BeamOptions):
+    """How one call to `predict` searches."""
+
+    nbest: int = option(1, "answers for each input", SEQ2SEQ, least=1, most=limits.BEAM)
     pattern: str | None = option(None, "fixed characters, with ? for free ones", ["couplets"])
     ban: str = option("", "characters that an answer may not use", ["couplets"])
     strict_tones: bool = option(False, "make the tone pattern a rule", ["couplets"])
@@ -256,4 +267,5 @@ class SampleOptions(Options):
         1.0, "sample among the likeliest tokens that add up to P", LANGUAGE, above=0, most=1
     )
     seed: int | None = option(None, "the same seed gives the same text", LANGUAGE, least=0)
+    block: str | None = option(None, "file of words never to write", ["words"], loose=True)
     allow_copies: bool = option(False, "keep training items and repeats", ["chars"])

@@ -20,7 +20,7 @@ class PairText:
     source_units: list[str]
     target_unit: str
     columns: list[int]  # Where the training file had the sources and the target, from 0.
-    copies: bool = False  # Both sides share an alphabet, and UNKNOWN stands for a copied symbol.
+    copy_unseen: bool = False  # UNKNOWN in an answer stands for an unseen symbol of the source.
     length_ratio: float = 1.0
     length_slack: int = 0
 
@@ -60,7 +60,7 @@ class PairCodec:
         # Where case is copied through, an unseen capital must stay a capital.
         letters = Vocabulary(s for s in source.symbols if not s.startswith(COLUMN_MARK))
         self.ignores_case = letters.has_one_case()
-        self._either_case = self.ignores_case or not text.copies
+        self._either_case = self.ignores_case or not text.copy_unseen
 
     def tidy_source(self, source: str) -> str:
         """Return the one spelling of an input; refuse one that the model cannot take."""
@@ -82,9 +82,9 @@ class PairCodec:
         for symbol, token in zip(symbols, tokens, strict=True):
             if token == UNKNOWN:
                 unknown.append(symbol.removeprefix(COLUMN_MARK))
-                if self.text.copies and symbol.startswith(COLUMN_MARK):
+                if self.text.copy_unseen and symbol.startswith(COLUMN_MARK):
                     continue  # The network would take it for something to copy.
-                copied += [symbol] * self.text.copies
+                copied += [symbol] * self.text.copy_unseen
             ids.append(token)
         return Source(ids, unknown, copied, len(symbols))
 

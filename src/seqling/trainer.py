@@ -12,7 +12,7 @@ from seqling import jobs, modelfile, planning
 from seqling.errors import Interrupted, OptionError, OutputError, TrainingError
 from seqling.modelfile import Contents, name_members, with_prefix
 from seqling.models.base import Model
-from seqling.options import Given, NetworkOptions, TrainOptions, declared_for
+from seqling.options import BeamOptions, Given, NetworkOptions, TrainOptions, declared_for
 from seqling.runs.output import Checkpoint, Output
 from seqling.runs.state import Clock, Progress, RunState, stop_requests
 from seqling.tasks.base import Inputs, Task
@@ -96,7 +96,8 @@ def run(
         model = task.model(network, training.best)
         batch = next(task.batches(options, 0)).part(slice(0, 4))
         _confirm(task.runtime_log_prob(model, batch), loss.exact_log_prob(layout, training.best, batch))
-        contents = task.finish(model, options)
+        search = (base.search if base else {}) | BeamOptions.among(settings)
+        contents = replace(task.finish(model), search=search)
         record = _record(task, state, settings) | {"fingerprints": fingerprints}
         record |= {"finished": is_finished, "dev": task.report(jobs.model_of(contents))}
         contents = replace(contents, training=record)
@@ -163,8 +164,7 @@ def _record(task: Task, state: RunState, settings: Given) -> dict[str, Any]:
     return {
         "steps": state.step,
         "best_step": state.best_step,
-        "examples": sum(account.examples for account in task.accounts),
-        "skipped": sum(account.skipped_count for account in task.accounts),
+        **task.counts(),
         "train_loss": fmean(state.recent_losses),
         "settings": {name: value for name, value in settings.items() if name in recorded},
         "history": [

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -43,6 +43,15 @@ class Vocabulary:
     def has_one_case(self) -> bool:
         text = "".join(self.symbols)
         return text.islower() or text.isupper()
+
+
+def commonest(counts: Mapping[str, int], min_count: int) -> list[str]:
+    kept = (symbol for symbol, total in counts.items() if total >= min_count)
+    if not (symbols := sorted(kept, key=lambda symbol: (-counts[symbol], symbol))):
+        raise DataError(
+            f"Too little data: nothing appears {min_count} times. Add text, or lower --min-count."
+        )
+    return symbols
 
 
 def unknown_among(symbols: Iterable[str], ids: Iterable[int]) -> list[str]:
@@ -92,10 +101,7 @@ class Tally:
         totals = np.bincount(self._rows.ids, minlength=RESERVED)[RESERVED:]
         self.counts: dict[str, int] = dict(zip(numbers, totals.tolist(), strict=True))
 
-    def commonest(self, min_count: int = 1) -> list[str]:
-        kept = (symbol for symbol, total in self.counts.items() if total >= min_count)
-        return sorted(kept, key=lambda symbol: (-self.counts[symbol], symbol))
-
-    def rows(self, vocabulary: Vocabulary) -> Rows:
-        renumber = np.array([END, UNKNOWN, *vocabulary.encode(self.counts)], dtype=np.int32)
+    def rows(self, vocabulary: Vocabulary, symbol_of: Callable[[str], str] = str) -> Rows:
+        ids = vocabulary.encode(map(symbol_of, self.counts))
+        renumber = np.array([END, UNKNOWN, *ids], dtype=np.int32)
         return Rows(renumber[self._rows.ids])

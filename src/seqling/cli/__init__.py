@@ -1,0 +1,1 @@
+"""Arguments <-> the Python interface. The only package that prints or exits."""

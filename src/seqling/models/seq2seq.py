@@ -11,7 +11,7 @@ import numpy as np
 from seqling.errors import DataError
 from seqling.modelfile import Contents
 from seqling.models.base import Model, in_batches, strings
-from seqling.options import FileOptions, SearchOptions, accept
+from seqling.options import BeamOptions, FileOptions, SearchOptions, accept
 from seqling.pair_text import PairCodec
 from seqling.reading.lines import FilePath
 from seqling.reading.pairs import Pair, PairData, read_pairs
@@ -57,7 +57,7 @@ class Seq2SeqModel(Model):
         return answers[0] if isinstance(text, str) else answers
 
     def search_options(self, options: dict[str, Any]) -> SearchOptions:
-        return SearchOptions(**accept(options, self.job, SearchOptions))
+        return SearchOptions(**self.contents.search | accept(options, self.job, SearchOptions))
 
     def read_lexicon(self, path: FilePath | None) -> Lexicon:
         if path is None:
@@ -137,8 +137,8 @@ class Seq2SeqModel(Model):
     def evaluate(
         self, data: PairData, *, targets: FilePath | None = None, **options: Any
     ) -> dict[str, Any]:
-        given = accept(options, self.job, FileOptions, SearchOptions)
-        search = self.search_options({k: v for k, v in given.items() if hasattr(SearchOptions, k)})
+        given = accept(options, self.job, FileOptions, BeamOptions)
+        search = self.search_options(BeamOptions.among(given))
         corpus = read_pairs(
             data, FileOptions.pick(given), targets, trained_columns=self.codec.text.columns
         )

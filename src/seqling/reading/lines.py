@@ -11,7 +11,7 @@ from os import PathLike
 from pathlib import Path
 
 from seqling import limits
-from seqling.errors import DataError
+from seqling.errors import DataError, NotTextError
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,6 @@ class LineReader:
     def __init__(self, stream: io.BufferedIOBase, name: str, encoding: str | None) -> None:
         self.name, self.encoding = name, encoding
         self.bytes_read = 0
-        self.ends_with_newline = True
         self._stream = stream
         self._decoder: codecs.IncrementalDecoder | None = None
         self._lines_read = 0
@@ -45,7 +44,6 @@ class LineReader:
             pending = pending[: limits.LINE_CHARACTERS + 1]
             if not data and pending:
                 lines.append(pending)
-                self.ends_with_newline = False
             self._lines_read += len(lines)
             # Files joined with `cat` have a byte order mark at the start of each.
             yield [line.removeprefix("\ufeff") for line in lines]
@@ -83,7 +81,7 @@ class LineReader:
 
         found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
         if found is None:
-            raise DataError(f"{self.name} is not a text file. Save it as plain text.")
+            raise NotTextError(f"{self.name} is not a text file. Save it as plain text.")
         if not found.lower().startswith("utf"):
             log.warning("%s is not UTF-8: reading it as %s. --encoding overrides.", self.name, found)
         return found.lower()

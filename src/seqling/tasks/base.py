@@ -1,6 +1,7 @@
 """What the trainer needs to know of a job."""
 
 import hashlib
+import logging
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,9 +15,11 @@ from seqling.modelfile import Contents
 from seqling.models.base import Model
 from seqling.options import Given, NetworkOptions, TrainOptions
 from seqling.reading.account import Account
+from seqling.results import percent
 from seqling.step import Doubles, Weights
 from seqling.tasks.batches import Batch
 
+log = logging.getLogger(__name__)
 Item = TypeVar("Item")
 FEWEST_EXAMPLES = 10
 
@@ -66,6 +69,12 @@ class Task(ABC):
     # The time that `finish` and `report` take, in calls to `check`. Set by `size_checks`.
     closing_cost: float
 
+    def counts(self) -> dict[str, int]:
+        return {
+            "examples": sum(account.examples for account in self.accounts),
+            "skipped": sum(account.skipped_count for account in self.accounts),
+        }
+
     def default_seconds(self) -> int:
         """More data earns more time, but less than in proportion."""
         wanted = 0.04 * self.tokens**0.62
@@ -92,7 +101,7 @@ class Task(ABC):
     @abstractmethod
     def check(self, model: Any) -> Check: ...
 
-    def finish(self, model: Any, options: TrainOptions) -> Contents:
+    def finish(self, model: Any) -> Contents:
         """Add whatever is fitted once the network is trained."""
         return model.contents
 
@@ -121,6 +130,16 @@ def held_out(distinct: Sequence[Item], noun: str, most: int) -> set[Item]:
         )
     size = min(most, max(len(distinct) // 20, min(len(distinct) // 10, 100)))
     return set(sample(distinct, size))
+
+
+def warn_of_overlap(dev: Iterable[str], train: Iterable[str], noun: str) -> None:
+    distinct = set(dev)
+    if shared := len(distinct.intersection(train)):
+        log.warning(
+            "The dev set overlaps the training data: %s of its %s %s (%.1f%%) are in both, so dev "
+            "figures will look better than they are.",
+            *(f"{shared:,}", f"{len(distinct):,}", noun, percent(shared, len(distinct))),
+        )
 
 
 def sample(items: Sequence[Item], size: int) -> list[Item]:

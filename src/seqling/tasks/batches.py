@@ -42,13 +42,15 @@ class Batch:
 
 def bucketed(lengths: Ids, size: int, seed: int, first_step: int) -> Iterator[Ids]:
     """Give the rows of each batch, epoch after epoch. Rows of like length go together."""
+    size = min(size, len(lengths))
 
     def epochs() -> Iterator[Ids]:
         for epoch in count():
             rng = np.random.default_rng([seed, epoch])
+            # A few rows wait for another epoch: oneDNN prepares a kernel for each batch shape.
+            rows = rng.permutation(len(lengths))[: len(lengths) // size * size]
             # The noise varies each row's company from one epoch to the next.
-            order = np.argsort(lengths + rng.uniform(0, 3, len(lengths)))
-            batches = np.array_split(order, -(-len(order) // size))
+            batches = rows[np.argsort(lengths[rows] + rng.uniform(0, 3, len(rows)))].reshape(-1, size)
             for index in rng.permutation(len(batches)):
                 rows = batches[index]
                 parts = -(-int(lengths[rows[-1]]) // _MOST_TOKENS_A_ROW)

@@ -36,7 +36,7 @@ class PairsTask(Seq2SeqTask):
         if base:
             ratio, slack = max(ratio, self.text.length_ratio), max(slack, self.text.length_slack)
         self.text = replace(self.text, length_ratio=ratio, length_slack=slack)
-        if self.text.copies:
+        if self.text.copy_unseen:
             self.facts["tokens"] += "; one alphabet, so unseen symbols are copied through"
         for side, rows, kinds in (
             ("source", self.source_rows, len(self.source)),
@@ -63,10 +63,10 @@ class PairsTask(Seq2SeqTask):
                 )
         target_unit = given.get("target_unit") or units.choose_unit([t for _, t in pairs])
         text = PairText(source_units, target_unit, list(corpus.columns))
-        return replace(text, copies=_shares_alphabet(text, pairs))
+        return replace(text, copy_unseen=given.get("copy_unseen", _shares_alphabet(text, pairs)))
 
     def shares_embedding(self) -> bool:
-        return self.text.copies
+        return self.text.copy_unseen
 
     def choose(self, effort: Effort, given: Given) -> dict[str, Any]:
         return {
@@ -88,7 +88,7 @@ class PairsTask(Seq2SeqTask):
     def batches(self, options: TrainOptions, first_step: int) -> Iterator[Batch]:
         to_target = self.source_to_target()
         for step, batch in enumerate(super().batches(options, first_step), first_step):
-            if self.text.copies:
+            if self.text.copy_unseen:
                 _hide_copied_symbols(batch, to_target, np.random.default_rng([options.seed, step]))
             yield batch
 

@@ -17,11 +17,10 @@ from seqling.reading.pairs import Objection, Pair, PairCorpus, read_pairs
 from seqling.results import percent
 from seqling.search import force
 from seqling.step import IGNORED, RESERVED, Weights
-from seqling.tasks.base import Inputs, Task, fingerprint, held_out, sample, shown
+from seqling.tasks.base import Inputs, Task, fingerprint, held_out, sample, shown, warn_of_overlap
 from seqling.tasks.batches import Batch, bucketed
-from seqling.vocabulary import Tally, Vocabulary
+from seqling.vocabulary import Tally, Vocabulary, commonest
 
-log = logging.getLogger(__name__)
 
 
 class Seq2SeqTask(Task):
@@ -37,6 +36,9 @@ class Seq2SeqTask(Task):
             trained_columns=base.text["columns"] if base else (),
             objection=self.objection,
         )
+        if len(corpus.columns) > 2 and self.job == "couplets":
+            raise DataError("A couplet has one upper line. Choose one --source-column.")
+        corpus.pairs = [(self.tidy(source), self.tidy(target)) for source, target in corpus.pairs]
         self.accounts = corpus.accounts
         self.facts = {}
         train, self.dev = self._split(corpus, inputs, files)
@@ -70,6 +72,9 @@ class Seq2SeqTask(Task):
     @abstractmethod
     def choose_text(self, corpus: PairCorpus, given: Given, base: Contents | None) -> PairText: ...
 
+    def tidy(self, cell: str) -> str:
+        return cell
+
     def choose_min_count(self, targets: Tally) -> int:
         return 1
 
@@ -80,7 +85,7 @@ class Seq2SeqTask(Task):
         self, corpus: PairCorpus, inputs: Inputs, files: FileOptions
     ) -> tuple[list[Pair], list[Pair]]:
         sources = dict.fromkeys(source for source, _ in corpus.pairs)
-        chosen = held_out(list(sources), "sources", 1000)
+        chosen = held_out(list(sources), "sources", 1000)  # With --dev too, it refuses too few.
         if inputs.dev is None:
             train = [pair for pair in corpus.pairs if pair[0] not in chosen]
             dev = [pair for pair in corpus.pairs if pair[0] in chosen]
@@ -94,13 +99,8 @@ class Seq2SeqTask(Task):
                 trained_columns=corpus.columns,
                 objection=self.objection,
             ).pairs
-            distinct = {source for source, _ in dev}
-            if shared := len(distinct & sources.keys()):
-                log.warning(
-                    "The dev set overlaps the training data: %s of its %s sources (%.1f%%) are in "
-                    "both, so dev figures will look better than they are.",
-                    *(f"{shared:,}", f"{len(distinct):,}", percent(shared, len(distinct))),
-                )
+            dev = [(self.tidy(source), self.tidy(target)) for source, target in dev]
+            warn_of_overlap((source for source, _ in dev), sources, "sources")
         self.facts["split"] = f"{len(train):,} pairs to train on, {len(dev):,} for dev ({origin})"
         return train, dev
 
@@ -108,10 +108,8 @@ class Seq2SeqTask(Task):
         self, sources: Tally, targets: Tally, given: Given, base: Contents | None
     ) -> tuple[Vocabulary, Vocabulary]:
         least = given.get("min_count") or self.choose_min_count(targets)
-        target = [*(base.target_symbols if base else ()), *targets.commonest(least)]
-        source = [*(base.source_symbols if base else ()), *sources.commonest(least)]
-        if not source or not target:
-            raise DataError(f"No symbol appears {least} times. Lower --min-count.")
+        target = [*(base.target_symbols if base else ()), *commonest(targets.counts, least)]
+        source = [*(base.source_symbols if base else ()), *commonest(sources.counts, least)]
         self.shared = given.get("shared_embedding", self.shares_embedding())
         return Vocabulary(target + source if self.shared else source), Vocabulary(target)
 

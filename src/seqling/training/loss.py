@@ -19,7 +19,7 @@ Shortlist = tuple[Ids, Floats]
 def draw_shortlist(targets: Ids, priors: Doubles, size: int, rng: np.random.Generator) -> Shortlist:
     """List every target, and others by priority sampling, which estimates a sum without bias."""
     priorities = priors / rng.random(len(priors))
-    priorities[targets] = np.inf
+    priorities[targets[targets != IGNORED]] = np.inf
     certain = np.isinf(priorities)
     # Sizes come in steps, because oneDNN prepares a kernel for each new shape.
     size = min(max(size, 256 * (int(certain.sum()) // 192 + 1)), len(priors) - 1)
@@ -53,19 +53,23 @@ def summed_loss(
 ) -> tuple[Tensor, float]:
     """Return the loss to train on, and the plain negative log-likelihood to report."""
     found = log_probs(run, features, shortlist)
-    columns = targets if shortlist is None else np.searchsorted(shortlist[0], targets)
-    plain = functional.nll_loss(found, run.tensor(columns), reduction="sum")
+    is_real = targets != IGNORED
+    if shortlist is not None:
+        targets = np.where(is_real, np.searchsorted(shortlist[0], targets), IGNORED)
+    plain = functional.nll_loss(found, run.tensor(targets), ignore_index=IGNORED, reduction="sum")
     if not smoothing:
         return plain, plain.item()
-    return (1 - smoothing) * plain - smoothing / found.shape[1] * found.sum(), plain.item()
+    shares = run.tensor(is_real * np.float32(smoothing / found.shape[1]))
+    return (1 - smoothing) * plain - found.sum(dim=1) @ shares, plain.item()
 
 
 @torch.no_grad()
 def exact_log_prob(layout: Layout, members: list[Weights], batch: Batch) -> float:
     """Score a batch in fp32 from a zero state, as the runtime should."""
-    targets = torch.from_numpy(batch.targets[batch.targets != IGNORED])
+    targets = torch.from_numpy(batch.targets.ravel())
     answers = []
     for weights in members:
         run = Pass(layout, {name: torch.tensor(weight) for name, weight in weights.items()})
-        answers.append(log_probs(run, run.features(batch)[0]).gather(1, targets[:, None]))
-    return float((torch.stack(answers).logsumexp(dim=0) - math.log(len(members))).sum())
+        answers.append(log_probs(run, run.features(batch)[0]))
+    mean = torch.stack(answers).logsumexp(dim=0) - math.log(len(members))
+    return -float(functional.nll_loss(mean, targets, ignore_index=IGNORED, reduction="sum"))

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from seqling.layout import BIDIRECTIONAL_CONTEXT, DIRECTIONS, Layout
-from seqling.step import END, IGNORED, Ids
+from seqling.step import END, Ids
 from seqling.tasks.batches import Batch
 
 Tensors = dict[str, Tensor]
@@ -50,17 +50,15 @@ class Pass:
         return torch.from_numpy(np.ascontiguousarray(array)).to(self._like.device)
 
     def features(self, batch: Batch, state: Tensor | None = None) -> tuple[Tensor, Tensor | None]:
-        """Return what the output layer reads for each real target, [N, F], and the carried state."""
-        real = batch.targets != IGNORED
+        """Return what the output layer reads, [T * B, F], and the state to carry on."""
         if self.net.bidirectional:
-            return self.drop(self._read_prefixes(batch.inputs, real)), None
+            return self.drop(self._read_prefixes(batch.inputs)), None
         x = self.embed(self.layout.target_embedding, batch.inputs)
         if batch.source is not None:
             x = self._decode(x, batch.source)
         else:
             x, state = self._read_text(x, batch, state)
-        x = x.flatten(0, 1)
-        return self.drop(x if real.all() else x.index_select(0, self.tensor(np.flatnonzero(real)))), state
+        return self.drop(x.flatten(0, 1)), state
 
     def drop(self, x: Tensor) -> Tensor:
         return x * self._dropout.mask(x.shape, self._rng) if self._dropout else x
@@ -179,9 +177,9 @@ class Pass:
             finals += final
         return x, None if batch.carried is None else torch.cat(finals).detach().float()
 
-    def _read_prefixes(self, inputs: Ids, real: np.ndarray) -> Tensor:
+    def _read_prefixes(self, inputs: Ids) -> Tensor:
         """Give every prefix a column of its own, which ends before the word to predict."""
-        ends, rows = np.nonzero(real)
+        ends, rows = np.indices(inputs.shape).reshape(2, -1)
         lengths = np.minimum(ends + 1, BIDIRECTIONAL_CONTEXT)
         steps = np.arange(lengths.max())[:, None]
         is_padding = steps >= lengths

@@ -58,6 +58,9 @@ class Team:
         like = torch.empty(0, dtype=torch.bfloat16 if has_bf16() else torch.float32)
         self._callers_threads = torch.get_num_threads()
         torch.set_num_threads(1)
+        # Having freed one large block, glibc keeps freed memory instead of handing it back at
+        # every step and faulting it in again at the next.
+        np.empty(31 << 20, dtype=np.uint8)
         self._learners = [Learner(weights, options, like) for weights in members]
         self._dropout = Dropout(options.dropout, options.seed, like)
         self._priors = (target_counts + 1) ** 0.75
@@ -107,7 +110,7 @@ class Team:
         batch, seed = batch.part(rows), [options.seed, step, member, rows.start]
         run = Pass(self._layout, live, self._dropout, str(seed))
         features, state = run.features(batch, None if self._carried is None else self._carried[:, rows])
-        targets, shortlist = batch.targets[batch.targets != IGNORED], None
+        targets, shortlist = batch.targets.ravel(), None
         if 0 < options.shortlist < len(self._priors):
             rng = np.random.default_rng(seed)
             shortlist = draw_shortlist(targets, self._priors, options.shortlist, rng)

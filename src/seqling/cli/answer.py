@@ -1,0 +1,154 @@
+"""`predict` and `score`: one answer for each input line, in order, as soon as it can be given."""
+
+import argparse
+import io
+import logging
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any, cast
+
+from seqling import limits
+from seqling.api import load
+from seqling.cli.arguments import Parser, typed_text
+from seqling.cli.console import as_json
+from seqling.errors import DataError, OptionError
+from seqling.models.seq2seq import Seq2SeqModel
+from seqling.options import FileOptions, SearchOptions
+from seqling.reading.lines import LineReader, open_lines
+from seqling.results import Answer, Score
+from seqling.units import BLANKS
+
+log = logging.getLogger(__name__)
+_LINES_AT_ONCE = 4096
+_MOST_NOTICES = 20
+
+
+def _parser(command: str, summary: str) -> Parser:
+    parser = Parser(command, summary, "MODEL [TEXT...]")
+    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument(
+        "texts", metavar="TEXT", nargs="*", default=[], type=typed_text,
+        help="inputs; with none, standard input is read",
+    )  # fmt: skip
+    parser.add_argument("--input", metavar="FILE", help="file with one input a line")
+    parser.add_argument("--with-input", action="store_true", help="print each input and a tab first")
+    parser.add_options(FileOptions, only=["encoding"])
+    return parser
+
+
+def predict(arguments: list[str], summary: str) -> int:
+    parser = _parser("predict", summary)
+    parser.add_argument("--lexicon", metavar="FILE", help="file of answers that come first")
+    parser.add_argument("--show-tones", action="store_true", help="align the lines [couplets]")
+    parser.add_options(SearchOptions)
+    args, given = parser.parse(arguments)
+    model = load(args.model)
+    if not isinstance(model, Seq2SeqModel):
+        raise model.cannot("predict")
+    if args.show_tones and model.job != "couplets":
+        raise OptionError("--show-tones applies only to couplets. Leave it out.")
+    options = model.search_options(SearchOptions.among(given))
+    lexicon = model.read_lexicon(args.lexicon)
+
+    def printed(answer: Answer) -> str:
+        if args.json:
+            outputs = [asdict(output) for output in answer.outputs]
+            return as_json({"input": answer.input, "outputs": outputs, "unknown": answer.unknown})
+        if not answer.outputs:
+            return ""
+        if args.show_tones:
+            from seqling.cli.couplet_view import aligned
+
+            return aligned(answer)
+        source = answer.input.strip(BLANKS)
+        if "nbest" in given:
+            return "\n".join(f"{source}\t{out.text}\t{out.log_prob:.4f}" for out in answer.outputs)
+        return f"{source}\t{answer}" if args.with_input else answer
+
+    def work(texts: Sequence[str]) -> list[tuple[str, list[str]]]:
+        answers = model.answer_all(texts, options, lexicon)
+        return [(printed(answer), model.notices(answer)) for answer in answers]
+
+    return _answer_lines(args, work, {"outputs": [], "unknown": []})
+
+
+def score(arguments: list[str], summary: str) -> int:
+    args, _ = _parser("score", summary).parse(arguments)
+    model = load(args.model)
+
+    def printed(found: Score) -> tuple[str, list[str]]:
+        if args.json:
+            return as_json(asdict(found)), []
+        line = f"{found.input}\t" * args.with_input + f"{found.log_prob:.4f}"
+        symbols = ", ".join(map(repr, list(dict.fromkeys(found.unknown))[:10]))
+        notice = f"{found.input!r:.80} has symbols never seen in training: {symbols}"
+        return line if found.tokens else "", [notice] * bool(symbols)
+
+    def work(texts: Sequence[str]) -> list[tuple[str, list[str]]]:
+        return [printed(found) for found in model.score_all(texts)]
+
+    return _answer_lines(args, work, {"log_prob": None, "tokens": 0, "unknown": []})
+
+
+# Turns inputs into what to print for each, and the notices that go with it.
+Work = Callable[[Sequence[str]], list[tuple[str, list[str]]]]
+
+
+def _answer_lines(args: argparse.Namespace, work: Work, no_answer: dict[str, Any]) -> int:
+    """An input that is refused gets a blank line and an error, and the rest go on."""
+    number = failures = notices = 0
+    for place, block in _blocks(args):
+        lines = []
+        for text, result in zip(block, _results(work, block), strict=True):
+            number += 1
+            if isinstance(result, DataError):
+                failures += 1
+                log.error("%s %d: %s", place, number, result)
+                refused = {"input": text[: limits.PAIR_CHARACTERS], **no_answer, "error": str(result)}
+                lines.append(as_json(refused) if args.json else "")
+                continue
+            lines.append(result[0])
+            for notice in result[1]:
+                notices += 1
+                if notices <= _MOST_NOTICES:
+                    log.warning("%s %d: %s", place, number, notice)
+        print(*lines, sep="\n", flush=True)
+    if notices > _MOST_NOTICES:
+        log.warning("%d more warnings are not shown; --json has the details.", notices - _MOST_NOTICES)
+    return 1 if failures else 0
+
+
+def _results(work: Work, texts: Sequence[str]) -> list[tuple[str, list[str]] | DataError]:
+    """Halve a block until the inputs that are refused stand alone."""
+    try:
+        if max(map(len, texts)) > limits.LINE_CHARACTERS:
+            raise DataError(
+                f"The line is past the limit of {limits.LINE_CHARACTERS:,} characters. Split it up."
+            )
+        return list(work(texts))
+    except DataError as error:
+        if (half := len(texts) // 2) == 0:
+            return [error]
+        return _results(work, texts[:half]) + _results(work, texts[half:])
+
+
+def _blocks(args: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
+    """Give the inputs, each block with the words that name a place in it."""
+    encoding = FileOptions(encoding=args.encoding).encoding
+    if args.texts and args.input:
+        raise OptionError("There are inputs both on the command line and in --input. Give one.")
+    if args.texts:
+        yield "input", args.texts
+    elif args.input and args.input != "-":
+        with open_lines(args.input, encoding) as reader:
+            yield from _blocks_of(reader)
+    else:
+        stream = cast(io.BufferedIOBase, sys.stdin.buffer)
+        yield from _blocks_of(LineReader(stream, "standard input", encoding))
+
+
+def _blocks_of(reader: LineReader) -> Iterator[tuple[str, list[str]]]:
+    for block in reader.blocks():
+        for start in range(0, len(block), _LINES_AT_ONCE):
+            yield f"{reader.name}, line", block[start : start + _LINES_AT_ONCE]

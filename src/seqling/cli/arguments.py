@@ -1,0 +1,55 @@
+"""Declared options -> command-line flags."""
+
+import argparse
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any, NoReturn
+
+from seqling.options import JOBS, Options, flag, value_type
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, summary: str, usage: str) -> None:
+        super().__init__(
+            prog=f"seqling {command}",
+            usage=f"seqling {command} {usage} [options]",
+            description=summary[0].upper() + summary[1:] + ".",
+            allow_abbrev=False,
+        )
+        self._declared: list[str] = []
+        self.add_argument("--json", action="store_true", help="print the result as JSON")
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}. See `{self.prog} --help`.\n")
+
+    def add_options(self, *classes: type[Options], only: Iterable[str] = ()) -> None:
+        for kind in classes:
+            group = self.add_argument_group((kind.__doc__ or "").split(".")[0].lower())
+            for declared in fields(kind):
+                if only and declared.name not in only:
+                    continue
+                rules, value = declared.metadata, value_type(declared)
+                jobs = "" if rules["jobs"] == JOBS else f" [{', '.join(rules['jobs'])}]"
+                # None, so that a flag left out overrides neither a config file nor a chosen value.
+                settings: dict[str, Any] = {"help": rules["help"] + jobs, "default": None}
+                if value is bool:
+                    settings["action"] = argparse.BooleanOptionalAction
+                else:
+                    metavar = {int: "N", float: "X", str: "TEXT"}[value]
+                    settings["metavar"] = "|".join(rules.get("choices", [metavar]))
+                    settings["type"] = typed_text if value is str else value
+                group.add_argument(flag(declared.name), **settings)
+                self._declared.append(declared.name)
+
+    def parse(self, arguments: list[str]) -> tuple[argparse.Namespace, dict[str, Any]]:
+        """Return all the arguments, and the declared options that were given."""
+        # Intermixed parsing lets a text follow a flag, but loses a text that follows `--`.
+        parse = self.parse_args if "--" in arguments else self.parse_intermixed_args
+        parsed = parse(arguments)
+        values = vars(parsed)
+        return parsed, {name: values[name] for name in self._declared if values[name] is not None}
+
+
+def typed_text(argument: str) -> str:
+    """Under an ASCII locale, Python hands over the bytes of UTF-8 text as surrogates."""
+    return argument.encode(errors="surrogateescape").decode(errors="replace")

@@ -1,0 +1,74 @@
+"""The `seqling` command: choose a subcommand, and turn failures into a message and a status."""
+
+import io
+import logging
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from seqling.cli.console import log_to_stderr
+from seqling.errors import Interrupted, SeqlingError
+
+log = logging.getLogger(__name__)
+
+# Each name's module is imported only when it runs, which keeps a first answer quick.
+COMMANDS = {
+    "demo": ("demo", "train on real data for a minute, then show answers"),
+    "train": ("train", "train a model: pairs, couplets, words or chars"),
+    "predict": ("answer", "answer inputs with a pairs or couplets model"),
+    "suggest": ("write", "suggest the next word, or complete one"),
+    "generate": ("write", "write text with a chars or words model"),
+    "score": ("answer", "give the log-probability of texts or pairs"),
+    "evaluate": ("report", "measure a model on a held-out file"),
+    "info": ("report", "show what a model is and how it was trained"),
+    "recipe": ("recipe", "run a classic tutorial experiment"),
+}
+_INTERRUPTED, _CLOSED_PIPE = 130, 141
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    log_to_stderr()
+    try:
+        status = _run(sys.argv[1:])
+        sys.stdout.flush()
+    except SeqlingError as error:
+        log.error("%s", error)
+        status = 1
+    except Interrupted as stop:
+        status = 128 + stop.signal
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    except MemoryError:
+        log.error("Out of memory. Use less data, or a smaller --batch-size, --hidden or --beam.")
+        status = 1
+    except OSError as error:
+        # Python flushes standard output once more as it exits, which would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = _CLOSED_PIPE if isinstance(error, BrokenPipeError) else 1
+        if status != _CLOSED_PIPE:
+            log.error("%s: %s.", error.filename or "Cannot write the output", error.strerror)
+    sys.exit(status)
+
+
+def _run(arguments: list[str]) -> int:
+    name = arguments[0] if arguments else ""
+    if name in COMMANDS:
+        module, summary = COMMANDS[name]
+        return getattr(import_module(f"seqling.cli.{module}"), name)(arguments[1:], summary) or 0
+    if name == "--version":
+        from importlib.metadata import version
+
+        print("seqling", version("seqling"))
+        return 0
+    if name not in ("", "-h", "--help"):
+        log.error("There is no command %r. Choose from %s.", name, ", ".join(COMMANDS))
+        return 2
+    lines = [f"  {name:10}{summary}" for name, (_, summary) in COMMANDS.items()]
+    heading = "usage: seqling COMMAND ...\n\nTrain small LSTM sequence models on your own text.\n"
+    closing = "\n`seqling COMMAND --help` lists a command's options."
+    print(heading, *lines, closing, sep="\n", file=sys.stdout if name else sys.stderr)
+    return 0 if name else 2

@@ -1,0 +1,67 @@
+"""A run's progress: a live display on a terminal, plain lines in a log."""
+
+import logging
+import math
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.text import Text
+
+from seqling.cli.console import harmless
+from seqling.runs.state import Progress
+from seqling.tasks.base import Check
+
+log = logging.getLogger(__name__)
+_SECONDS_BETWEEN_LINES = 15
+
+
+def _status(progress: Progress) -> str:
+    minutes, seconds = divmod(math.ceil(progress.seconds_left), 60)
+    parts = [f"{progress.done:4.0%}", f"{minutes}:{seconds:02} left", f"step {progress.step:,}"]
+    parts.append(f"loss {progress.loss:.3f}")
+    if check := progress.check:
+        parts.append(f"dev loss {check.loss:.3f}")
+        if check.error is not None:
+            parts.append(f"dev error {check.error:.1f}%")
+    return "  ".join(parts)
+
+
+class _Lines:
+    def __init__(self) -> None:
+        self._check: Check | None = None
+        self._printed_at = -math.inf
+
+    def __call__(self, progress: Progress) -> None:
+        is_news = progress.check is not self._check
+        if is_news or time.monotonic() - self._printed_at >= _SECONDS_BETWEEN_LINES:
+            log.info("%s", _status(progress))
+            for sample in progress.check.samples if is_news and progress.check else ():
+                log.info("        %s", sample[:200])
+            self._check, self._printed_at = progress.check, time.monotonic()
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[Progress], None]]:
+    console = Console(stderr=True)
+    if not sys.stderr.isatty() or console.is_dumb_terminal:
+        yield _Lines()
+        return
+    live = Live(console=console, auto_refresh=False, redirect_stdout=False)
+
+    def show(progress: Progress) -> None:
+        samples = progress.check.samples if progress.check else []
+        lines = [_status(progress), *(f"  {harmless(sample)}" for sample in samples)]
+        # Text, unlike a plain string, is never read as markup.
+        texts = (Text(line, no_wrap=True, overflow="ellipsis") for line in lines)
+        live.start()
+        live.update(Group(ProgressBar(1, progress.done, width=60), Text(), *texts), refresh=True)
+
+    try:
+        yield show
+    finally:
+        live.stop()

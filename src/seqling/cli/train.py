@@ -1,0 +1,76 @@
+"""`train`, and what `demo` and `recipe` share of it."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from seqling import api
+from seqling.cli.arguments import Parser
+from seqling.cli.console import as_json, figure, print_figures
+from seqling.cli.progress import progress_display
+from seqling.errors import Interrupted
+from seqling.models.base import Model
+from seqling.options import JOBS, TRAINING
+
+log = logging.getLogger(__name__)
+
+
+def train(arguments: list[str], summary: str) -> None:
+    parser = Parser("train", summary, f"{'|'.join(JOBS)} FILE... -o MODEL")
+    parser.epilog = "Whatever you leave out is chosen from the data and the budget."
+    parser.add_argument("job", choices=JOBS, metavar="JOB", help=", ".join(JOBS))
+    parser.add_argument(
+        "files", metavar="FILE", nargs="+", type=Path, help="data; words and chars take folders too"
+    )
+    parser.add_argument("-o", "--output", metavar="MODEL", help="file to save the model in")
+    parser.add_argument("--dev", metavar="FILE", help="dev set; by default some data is held out")
+    parser.add_argument("--targets", metavar="FILE", help="targets, parallel to FILE's sources")
+    parser.add_argument("--dev-targets", metavar="FILE", help="targets, parallel to --dev")
+    parser.add_argument("--config", metavar="FILE", help="TOML file of options; flags override it")
+    parser.add_argument("--resume", action="store_true", help="go on with an unfinished run")
+    parser.add_argument("--from", dest="from_model", metavar="MODEL", help="start from this model")
+    parser.add_argument("--dry-run", action="store_true", help="show how the data is understood")
+    parser.add_options(*TRAINING)
+    args, given = parser.parse(arguments)
+    given |= {k: vars(args)[k] for k in ("dev", "targets", "dev_targets", "config", "from_model")}
+    if args.dry_run:
+        _print_preview(api.preview(args.job, args.files, **given), args.json)
+        return
+    if args.output is None:
+        parser.error("give -o MODEL, the file to save the model in")
+    model = train_with_display(args.job, args.files, args.output, resume=args.resume, **given)
+    if args.json:
+        print(as_json(model.training))
+
+
+def train_with_display(job: str, data: Any, output: str | None, **options: Any) -> Model:
+    try:
+        with progress_display() as show:
+            model = api.train(job, data, output, progress=show, **options)
+    except Interrupted as stop:
+        _log_result(stop.model, output, "Stopped early")
+        if output:
+            log.info("To go on, run the same `seqling train` command with --resume.")
+        raise
+    _log_result(model, output, "Trained")
+    return model
+
+
+def _log_result(model: Model, output: str | None, verb: str) -> None:
+    run = model.training
+    log.info("dev: %s", figure("dev", run["dev"]))
+    saved = f" Saved the best model (step {run['best_step']:,}) as {output}." if output else ""
+    log.info("%s: %s steps in %.0f s.%s", verb, f"{run['steps']:,}", run["seconds"], saved)
+
+
+def _print_preview(preview: dict[str, Any], in_json: bool) -> None:
+    if in_json:
+        print(as_json(preview))
+        return
+    for file in preview.pop("files"):
+        skipped = sum(map(len, file.pop("skipped_lines").values()))
+        print_figures({**file, "skipped": skipped}, in_json=False)
+        print()
+    first = preview.pop("first_examples")
+    del preview["examples"], preview["skipped"]
+    print_figures(preview | {f"example {n}": text for n, text in enumerate(first, 1)}, in_json=False)

@@ -1,0 +1,40 @@
+"""A couplet's lines <-> characters, and a check of the form that shares nothing with the search."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from seqling.pair_text import PairText
+from seqling.units import composed
+
+# Keyboards give either width for the same mark.
+_FULL_WIDTH = str.maketrans(",.;:?!", "，。；：？！")
+
+
+def unspaced(line: str) -> str:
+    return "".join(composed(line).split())
+
+
+def is_punctuation(character: str) -> bool:
+    return unicodedata.category(character)[0] in "PS"
+
+
+@dataclass(frozen=True)
+class CoupletText(PairText):
+    def split_source(self, source: str) -> list[str]:
+        return list(unspaced(source).translate(_FULL_WIDTH))
+
+    def split_target(self, target: str) -> list[str]:
+        return self.split_source(target)
+
+    def join_target(self, symbols: Sequence[str]) -> str:
+        return "".join(symbols)
+
+
+def is_in_form(upper: str, lower: str) -> bool:
+    """Rules 1 to 4: length, punctuation, repeats, and no character of the upper line."""
+    if [*map(is_punctuation, upper)] != [*map(is_punctuation, lower)]:
+        return False
+    above, below = ([c for c in line if not is_punctuation(c)] for line in (upper, lower))
+    repeats_match = [*map(above.index, above)] == [*map(below.index, below)]
+    return repeats_match and not set(above) & set(below)

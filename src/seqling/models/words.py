@@ -1,0 +1,200 @@
+"""The words job: suggest, complete, generate and score, from an LSTM mixed with an n-gram."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from seqling import word_text
+from seqling.errors import ModelError, OptionError
+from seqling.modelfile import Contents, with_prefix
+from seqling.models.base import strings
+from seqling.models.language import LanguageModel
+from seqling.models.suggestions import Suggester
+from seqling.models.typist import BAR_SIZE, Typist
+from seqling.ngram import NGram
+from seqling.options import FileOptions, SampleOptions, accept
+from seqling.reading.lines import FilePath, read_lines
+from seqling.reading.texts import TextData, read_texts
+from seqling.results import Score, Suggestion, likelihood_figures, percent
+from seqling.runtime.language import TextState
+from seqling.sampling import draw
+from seqling.step import END, RESERVED, UNKNOWN, Doubles, Floats
+from seqling.units import composed
+from seqling.vocabulary import Rows, unknown_among
+from seqling.word_text import LONGEST_SENTENCE, folded, pieces, read_typed, tokenize
+
+_REMEMBERED_CONTEXTS = 8
+_LONGEST_GENERATED_SENTENCE = 60
+Context = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class WordText:
+    """The `text` entry of a words model's file."""
+
+    lowercase: bool
+    wrapped: bool  # The training text was hard-wrapped, so a line break is only a space.
+    spellings: dict[str, str]  # For each symbol that is usually written another way.
+    blocked: list[str]  # Symbols kept from an earlier model, but never to be offered.
+    ngram_weight: float = 0.0
+
+    def symbol(self, token: str) -> str:
+        return folded(token) if self.lowercase else token.replace("’", "'")
+
+
+def read_blocked(path: FilePath | None) -> frozenset[str]:
+    """Split the list as text is split, so that an entry such as `x-ray` blocks both its words."""
+    lines = [] if path is None else read_lines(path)[0]
+    entries = (entry for line in lines for entry in composed(line).split())
+    tokens = (token for entry in entries for token in (entry, *tokenize(entry)))
+    return frozenset(folded(token) for token in tokens if word_text.is_word(token))
+
+
+class WordsModel(LanguageModel):
+    commands = "suggest, generate, score or evaluate"
+
+    def __init__(self, contents: Contents) -> None:
+        super().__init__(contents)
+        self.text = WordText(**contents.text)
+        tables = with_prefix(contents.tables, "ngram")
+        self.ngram = NGram(tables) if tables else None
+        self._spellings = [self.text.spellings.get(s, s) for s in contents.target_symbols]
+        self._suggesters: dict[frozenset[str], Suggester] = {}
+        # Replaced whole and never changed, so that threads can share the model.
+        self._recent: dict[Context, tuple[Doubles, TextState]] = {}
+
+    def info(self) -> dict[str, Any]:
+        text = {k: v for k, v in self.contents.text.items() if k not in ("spellings", "blocked")}
+        return super().info() | {"text": text}
+
+    def encode(self, tokens: Sequence[str]) -> Context:
+        symbols = map(self.text.symbol, tokens)
+        return tuple(self.vocabulary.encode(symbols, either_case=not self.text.lowercase))
+
+    def distribution(self, tokens: Sequence[str]) -> Doubles:
+        """The next token's probabilities after a sentence's first tokens. Only new ones are read."""
+        context, recent = self.encode(tokens), self._recent
+        if context not in recent:
+            known = max((c for c in recent if c == context[: len(c)]), key=len, default=None)
+            if known is None:
+                log_probs, state = self.read(self.stepper.start(1), (END, *context))
+            else:
+                log_probs, state = self.read(recent[known][1], context[len(known) :])
+            recent = dict(list(recent.items())[1 - _REMEMBERED_CONTEXTS :])
+            recent[context] = self._mixed(log_probs, context), state
+            self._recent = recent
+        return recent[context][0]
+
+    def _mixed(self, log_probs: Floats, context: Context) -> Doubles:
+        network = np.exp(log_probs).astype(np.float64)
+        if self.ngram is None:
+            return network + 1e-45  # Keeps a logarithm or a share of the rarest words finite.
+        weight = self.text.ngram_weight
+        return weight * self.ngram.distribution(context) + (1 - weight) * network
+
+    def _suggester(self, block: FilePath | None) -> Suggester:
+        banned = read_blocked(block) | frozenset(self.text.blocked)
+        if (found := self._suggesters.get(banned)) is None:
+            found = Suggester(self._spellings, banned)
+            self._suggesters = {banned: found}
+        return found
+
+    def suggest(self, text: Any, n: int = 3, *, block: FilePath | None = None) -> Any:  # type: ignore[override]
+        """Suggest the next word after a space, or completions inside a word."""
+        if type(n) is not int or n < 1:
+            raise OptionError(f"-n is {n!r}. Give a whole number, at least 1.")
+        suggester = self._suggester(block)
+        found = [
+            suggester.suggest(read_typed(own, self.text.wrapped), n, self.distribution)
+            for own in strings(text if isinstance(text, list | tuple) else [text])
+        ]
+        return found if isinstance(text, list | tuple) else found[0]
+
+    def score_all(self, texts: Sequence[str]) -> list[Score]:
+        split = [word_text.sentences(composed(text).split("\n")) for text in texts]
+        return self._score_sentences(texts, [[*sentences] for sentences in split])
+
+    def _score_sentences(self, inputs: Sequence[str], texts: Sequence[list[str]]) -> list[Score]:
+        split = [[piece for s in text for piece in pieces(tokenize(s))] for text in texts]
+        encoded = [[self.encode(piece) for piece in text] for text in split]
+        rows = Rows.of(ids for text in encoded for ids in text)
+        log_probs = self.network_log_probs(rows)
+        if self.ngram is not None:
+            weight = self.text.ngram_weight
+            counted = self.ngram.probabilities(rows.ids)
+            log_probs = np.log(weight * counted + (1 - weight) * np.exp(log_probs))
+        totals = iter(self.row_totals(log_probs, rows))
+        return [
+            Score(
+                given,
+                sum((next(totals) for _ in text), 0.0),
+                sum(len(piece) + 1 for piece in text),
+                [word for both in zip(text, ids, strict=True) for word in unknown_among(*both)],
+            )
+            for given, text, ids in zip(inputs, split, encoded, strict=True)
+        ]
+
+    def evaluate(self, data: TextData, **options: Any) -> dict[str, Any]:
+        texts = read_texts(data, FileOptions(**accept(options, self.job, FileOptions)).encoding)
+        return self.measure([s for text in texts for s in word_text.sentences(text.lines)])
+
+    def measure(self, sentences: list[str]) -> dict[str, Any]:
+        [score] = self._score_sentences([""], [sentences])
+        typist, tokens = Typist(), 0
+        for sentence in sentences:
+            tokens += self._type(sentence, typist)
+        figures = likelihood_figures(score.log_prob, score.tokens, percent(len(score.unknown), tokens))
+        return {"examples": len(sentences), **figures, **typist.figures()}
+
+    def _type(self, sentence: str, typist: Typist) -> int:
+        tokens, suggester = tokenize(sentence), self._suggester(None)
+        # Reading the sentence in one call gives the distributions that typing it would, sooner.
+        ids = self.encode(tokens[: LONGEST_SENTENCE - 1])
+        log_probs, _ = self.stepper.read(self.stepper.start(1), np.array([END, *ids])[:, None])
+        ready = {
+            tuple(tokens[:at]): self._mixed(log_probs[at, 0], ids[:at]) for at in range(len(ids) + 1)
+        }
+
+        def after(context: Sequence[str]) -> Doubles:
+            return ready[key] if (key := tuple(context)) in ready else self.distribution(context)
+
+        def bar(text: str) -> list[Suggestion]:
+            return suggester.suggest(read_typed(text, self.text.wrapped), BAR_SIZE, after)
+
+        typist.type(sentence, tokens, bar)
+        return len(tokens)
+
+    def continuations(
+        self, prompt: str, options: SampleOptions, rng: np.random.Generator
+    ) -> Iterator[Iterator[str]]:
+        banned = read_blocked(options.block) | frozenset(self.text.blocked)
+        penalties = np.float32([0, -np.inf, *(-np.inf if folded(s) in banned else 0 for s in self._spellings)])
+        if np.isinf(penalties[RESERVED:]).all():
+            raise ModelError("Every word that the model knows is blocked. Shorten the --block list.")
+        return (self._sample(prompt, penalties, options, rng) for _ in range(options.count))
+
+    def _sample(
+        self, prompt: str, penalties: Floats, options: SampleOptions, rng: np.random.Generator
+    ) -> Iterator[str]:
+        """Finish one sentence or, given a length, write sentences until it is reached."""
+        sentence = read_typed(prompt + " ", self.text.wrapped).context
+        last, written = prompt[-1:], 0
+        while written < (options.length or _LONGEST_GENERATED_SENTENCE):
+            log_probs = np.log(self.distribution(sentence)).astype(np.float32) + penalties
+            if not sentence:
+                log_probs[END] = -np.inf
+            token = draw(log_probs, options, rng)
+            assert token != UNKNOWN
+            if token == END:
+                if written and options.length is None:
+                    return
+                sentence = []
+                continue
+            is_first = word_text.starts_sentence(sentence)
+            word = word_text.as_typed(self._spellings[token - RESERVED], "", is_first)
+            before = sentence or ["。" if word_text.is_unspaced(last) else "."]
+            yield (word_text.space_between(before, word) if last.strip() else "") + word
+            sentence = [*sentence, word] if len(sentence) + 1 < LONGEST_SENTENCE else []
+            last, written = word[-1], written + 1

@@ -1,0 +1,78 @@
+"""Training on couplets: the pairs network, told that position i answers position i."""
+
+import logging
+from typing import Any
+
+import numpy as np
+
+from seqling.couplet_text import CoupletText, unspaced
+from seqling.errors import DataError
+from seqling.modelfile import Contents
+from seqling.models.couplets import CoupletsModel
+from seqling.models.seq2seq import Seq2SeqModel
+from seqling.options import Given, SearchOptions
+from seqling.reading.pairs import PairCorpus
+from seqling.tasks.base import Check, Effort, nearest_size, sample
+from seqling.tasks.seq2seq import Seq2SeqTask, structure
+from seqling.vocabulary import Rows, Tally
+
+_UNKNOWN_SHARE = 0.003
+
+
+class CoupletsTask(Seq2SeqTask):
+    job = "couplets"
+    model_class = CoupletsModel
+
+    @staticmethod
+    def objection(upper: str, lower: str) -> str | None:  # type: ignore[override]
+        lengths = len(unspaced(upper)), len(unspaced(lower))
+        return "lines of unequal length" if lengths[0] != lengths[1] else None if lengths[0] else "blank"
+
+    def choose_text(self, corpus: PairCorpus, given: Given, base: Contents | None) -> CoupletText:
+        return CoupletText(["characters"], "characters", list(corpus.columns))
+
+    def tidy(self, line: str) -> str:
+        return unspaced(line)
+
+    def choose_min_count(self, targets: Tally) -> int:
+        """The rarest characters cost output-layer time and are never learnt well enough to use."""
+        counts = np.sort(list(targets.counts.values()))
+        dropped = counts.cumsum().searchsorted(_UNKNOWN_SHARE * counts.sum())
+        return int(min(counts[dropped], 20))
+
+    def shares_embedding(self) -> bool:
+        return True
+
+    def choose(self, effort: Effort, given: Given) -> dict[str, Any]:
+        return {
+            **structure(given, 256, "aligned"),
+            "encoder_hidden": 128,
+            "layers": 1,
+            "shared_embedding": self.shared,
+            "tied_output": True,
+            "embedding": 128,
+            "batch_size": 256,
+            "learning_rate": 5e-3,
+            "shortlist": 768,
+            "weight_decay": 0.05,
+        }
+
+    def size_checks(self, effort: Effort | None) -> None:
+        self.checked = self.dev_sample(max(4000, 40 * effort.work) if effort else 40_000)
+        self.reported = self.dev_sample(max(4000, 80 * effort.work)) if effort else self.dev
+        self.closing_cost = 12 * len(self.reported) / len(self.checked)
+
+    def check(self, model: CoupletsModel) -> Check:
+        uppers = [upper for upper, _ in sample(self.checked, 3)]
+        lowers = model.best_or_blank(uppers, SearchOptions(beam=1))
+        samples = [f"{upper} → {lower}" for upper, lower in zip(uppers, lowers, strict=True)]
+        return Check(model.likelihood(self.checked)["loss"], samples=samples)
+
+    def report(self, model: Seq2SeqModel) -> dict[str, Any]:
+        lowers = Rows.of(self.target.encode(self.text.split_target(t)) for _, t in self.reported)
+        shares = (self.target_counts + 1) / (self.target_counts + 1).sum()
+        unigram = float(np.exp(-np.log(shares[lowers.ids]).mean()))
+        return super().report(model) | {"unigram_perplexity": unigram}
+
+
+make_task = CoupletsTask

@@ -1,0 +1,176 @@
+"""Training on words: the vocabulary and what it keeps out, the n-gram, and the mix."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from seqling import word_text
+from seqling.modelfile import Contents
+from seqling.models.language import UNSEEN_COST
+from seqling.models.words import WordsModel, WordText, read_blocked
+from seqling.ngram import NGram, Tables, count_ngrams, fit_mix
+from seqling.options import Given, NetworkOptions
+from seqling.reading.texts import Text, read_texts
+from seqling.step import UNKNOWN, Doubles, Weights
+from seqling.tasks.base import (
+    FEWEST_EXAMPLES,
+    Check,
+    Effort,
+    Inputs,
+    fingerprint,
+    nearest_size,
+    sample,
+    shown,
+    warn_of_overlap,
+)
+from seqling.tasks.language import LanguageTask, split_off_dev
+from seqling.vocabulary import Rows, Tally, commonest
+from seqling.word_text import folded, pieces, tokenize
+
+_MOST_WORDS = 50_000
+# Marks a sentence's first word while counting: its capital says nothing about the word.
+_FIRST = "\n"
+
+
+class WordsTask(LanguageTask):
+    job = "words"
+
+    def __init__(self, inputs: Inputs, given: Given, base: Contents | None) -> None:
+        texts = read_texts(inputs.data, given.get("encoding"))
+        self.accounts = [text.account for text in texts]
+        wrapped = sum(len(text.lines) for text in texts if word_text.wrap_width(text.lines))
+        is_wrapped = wrapped > sum(len(text.lines) for text in texts) / 2
+        train = _sentences(texts)
+        del texts
+        if inputs.dev is not None:
+            self.dev = _sentences(read_texts(inputs.dev, given.get("encoding")))
+            warn_of_overlap(self.dev, train, "sentences")
+        elif len(set(train)) < FEWEST_EXAMPLES <= len(train):
+            # A few sentences said many times: to hold out every copy of one would unteach it.
+            train, self.dev = train[: -len(train) // 10], train[-len(train) // 10 :]
+        else:
+            train, self.dev = split_off_dev(train, "sentences", 2000)
+        self.checked = self.reported = self.dev
+        self._uses_ngram = given.get("ngram", True)
+
+        tally = Tally(piece for sentence in train for piece in _marked_pieces(sentence))
+        blocked = read_blocked(given.get("block")) | set(base.text["blocked"] if base else ())
+        self.text = WordText(given.get("lowercase", True), is_wrapped, {}, [])
+        counts: Counter[str] = Counter()
+        for token, total in tally.counts.items():
+            counts[self._symbol(token)] += total
+        allowed = {s: n for s, n in counts.items() if folded(s) not in blocked and not word_text.is_secret(s)}
+        self.set_symbols(commonest(allowed, given.get("min_count", 2))[:_MOST_WORDS], base)
+        self.set_rows(tally.rows(self.vocabulary, self._symbol))
+        self.text = replace(
+            self.text,
+            spellings=self._spellings(tally) | (base.text["spellings"] if base else {}),
+            blocked=sorted(blocked & set(map(folded, self.target_symbols))),
+        )
+        self.fingerprints = {
+            "training data": fingerprint(train),
+            "dev data": fingerprint(self.dev),
+            "--block list": fingerprint([*self.target_symbols, *self.text.blocked]),
+        }
+        self.examples = [shown(tokenize(sentence[:400])) for sentence in train[:5]]
+        self.facts = {
+            "read as": "hard-wrapped prose" if is_wrapped else "lines, each ending a sentence",
+            "split": f"{len(train):,} sentences to train on, {len(self.dev):,} for dev",
+            "tokens": f"words ({len(self.target_symbols):,} kinds; "
+            f"{len(counts.keys() - self.vocabulary.ids.keys()):,} rare or private ones left out)",
+        }
+
+    def _symbol(self, token: str) -> str:
+        return self.text.symbol(token.removeprefix(_FIRST))
+
+    def _spellings(self, tally: Tally) -> dict[str, str]:
+        """Each word's commonest spelling inside a sentence."""
+        usual = {}
+        for token in sorted(tally.counts, key=lambda t: (not t.startswith(_FIRST), tally.counts[t])):
+            word = token.removeprefix(_FIRST)
+            is_i = folded(word).partition("'")[0] == "i" and len(word) > 1
+            if self.text.lowercase and word != token and word[1:] == word[1:].lower() and not is_i:
+                word = word.lower()
+            usual[self._symbol(token)] = word
+        return {s: word for s, word in usual.items() if s != word and s in self.vocabulary.ids}
+
+    def choose(self, effort: Effort, given: Given) -> dict[str, Any]:
+        return {
+            "embedding": 128, "hidden": 384, "layers": 1, "tied_output": True, "optimizer": "muon",
+            "learning_rate": 6e-3, "dropout": 0.1, "batch_size": 256, "weight_decay": 0.1, "shortlist": 1024,
+        }
+
+    def size_checks(self, effort: Effort | None) -> None:
+        def about(tokens: float) -> list[str]:
+            return sample(self.dev, int(tokens * len(self.rows) / self.tokens))
+
+        # The output layer is most of a check's cost.
+        slowness = max(len(self.vocabulary) / 10_000, 1)
+        self.checked = about(max(2000, 60 * effort.work / slowness) if effort else 20_000)
+        self.reported = about(max(500, 25 * effort.work / slowness)) if effort else self.dev
+        self.closing_cost = 1 + 15 * len(self.reported) / len(self.checked)
+        if self._uses_ngram:
+            self._ngram_tables = count_ngrams(self.rows.ids, len(self.vocabulary))
+            self._ngram_found = NGram(self._ngram_tables).probabilities(self._checked_rows.ids)
+
+    @cached_property
+    def _checked_rows(self) -> Rows:
+        either_case = not self.text.lowercase
+        return Rows.of(
+            self.vocabulary.encode(map(self.text.symbol, piece), either_case=either_case)
+            for sentence in self.checked
+            for piece in pieces(tokenize(sentence))
+        )
+
+    def model(self, network: NetworkOptions, members: list[Weights]) -> WordsModel:
+        return WordsModel(Contents(self.job, network, [], self.target_symbols, asdict(self.text), members))
+
+    def _mix(self, model: WordsModel) -> tuple[float, Doubles]:
+        """Return the n-gram's best weight, and the checked tokens' log-probabilities with it."""
+        network = model.network_log_probs(self._checked_rows)
+        if not self._uses_ngram:
+            return 0.0, network
+        weight = fit_mix(self._ngram_found, np.exp(network))
+        return weight, np.log(weight * self._ngram_found + (1 - weight) * np.exp(network))
+
+    def check(self, model: WordsModel) -> Check:
+        log_probs = self._mix(model)[1] - UNSEEN_COST * (self._checked_rows.ids == UNKNOWN)
+        if not np.isfinite(loss := -float(log_probs.mean())):
+            return Check(loss)
+        return Check(loss, samples=model.generate(count=2, seed=0, temperature=0.8))
+
+    def finish(self, model: WordsModel) -> Contents:
+        if not self._uses_ngram:
+            return model.contents
+        return replace(
+            model.contents,
+            text=asdict(replace(self.text, ngram_weight=self._mix(model)[0])),
+            tables={f"ngram.{name}": table for name, table in self._ngram_tables.items()},
+        )
+
+    def report(self, model: WordsModel) -> dict[str, Any]:
+        return model.measure(self.reported)
+
+
+def _sentences(texts: list[Text]) -> list[str]:
+    found: list[str] = []
+    for text in texts:
+        before = len(found)
+        found += word_text.sentences(text.lines)
+        text.account.examples = len(found) - before
+    return found
+
+
+def _marked_pieces(sentence: str) -> Iterator[list[str]]:
+    tokens = tokenize(sentence)
+    first = next((index for index, token in enumerate(tokens) if word_text.is_word(token)), None)
+    if first is not None:
+        tokens[first] = _FIRST + tokens[first]
+    return pieces(tokens)
+
+
+make_task = WordsTask

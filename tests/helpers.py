@@ -1,0 +1,71 @@
+import json
+import random
+import subprocess
+import sys
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from seqling.jobs import model_of
+from seqling.modelfile import Contents
+from seqling.options import NetworkOptions
+from seqling.pair_text import PairText
+
+SEQLING = [sys.executable, "-m", "seqling"]
+TINY = {"embedding": 16, "hidden": 32, "threads": 1}
+
+
+def run(*arguments, stdin=None, status=0, **settings):
+    """Run the real command. Whatever happens, a user sees no traceback."""
+    data = stdin.encode() if isinstance(stdin, str) else stdin or b""
+    command = [*SEQLING, *map(str, arguments)]
+    done = subprocess.run(command, input=data, capture_output=True, timeout=200, **settings)
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def run_json(*arguments, **settings):
+    lines = run(*arguments, "--json", **settings).stdout.split("\n")[:-1]
+    return [json.loads(line) for line in lines]
+
+
+def flags(options):
+    return [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+
+
+def random_strings(count, seed=0, alphabet="abcdefgh", lengths=(3, 7)):
+    rng, found = random.Random(seed), {}
+    while len(found) < count:
+        found["".join(rng.choices(alphabet, k=rng.randint(*lengths)))] = None
+    return list(found)
+
+
+def spelled(word):
+    return " ".join(word.upper())
+
+
+def write_pairs(path, pairs):
+    path.write_text("".join("\t".join(pair) + "\n" for pair in pairs), encoding="utf-8")
+    return path
+
+
+def random_model(job, seed, source="abc", target="xyz", scale=2.0, text=None, **network):
+    """With small weights the state barely moves the scores, and a misplaced row goes unseen."""
+    units = PairText(["characters"], "characters", [0, 1], length_slack=4)
+    defaults = {
+        "pairs": asdict(units),
+        "couplets": asdict(units),
+        "chars": {"read_as": "text", "lowercase": False},
+        "words": {"lowercase": True, "wrapped": False, "spellings": {}, "blocked": []},
+    }
+    options = NetworkOptions(**{"embedding": 4, "hidden": 6, "encoder_hidden": 5} | network)
+    source = list(source) if job in ("pairs", "couplets") else []
+    contents = Contents(job, options, source, list(target), defaults[job] | (text or {}), [])
+    rng, shapes = np.random.default_rng(seed), contents.layout.shapes()
+    members = [
+        {name: rng.uniform(-scale, scale, shape).astype(np.float32) for name, shape in shapes.items()}
+        for _ in range(options.ensemble)
+    ]
+    return model_of(replace(contents, members=members))
