@@ -65,7 +65,10 @@ def random_model(job, seed, source="abc", target="xyz", scale=2.0, text=None, **
     contents = Contents(job, options, source, list(target), defaults[job] | (text or {}), [])
     rng, shapes = np.random.default_rng(seed), contents.layout.shapes()
     members = [
-        {name: rng.uniform(-scale, scale, shape).astype(np.float32) for name, shape in shapes.items()}
+        {
+            name: rng.uniform(-scale, scale, shape).astype(np.float32)
+            for name, shape in shapes.items()
+        }
         for _ in range(options.ensemble)
     ]
     return model_of(replace(contents, members=members))

@@ -58,7 +58,9 @@ def seq2seq(layout, w, source, target):
         states = finals
     if net.bridge == "joined":
         h, c = (np.concatenate(both) for both in zip(*finals[-2:], strict=True))
-        states = [(w["bridge.h"] @ h, w["bridge.c"] @ c) if "bridge.h" in w else (h, c)] * net.layers
+        states = [
+            (w["bridge.h"] @ h, w["bridge.c"] @ c) if "bridge.h" in w else (h, c)
+        ] * net.layers
     memory = encoded @ w["attention.memory"].T if net.attention != "none" else None
     context, found = np.zeros(0 if net.attention == "none" else net.hidden), []
     for position, (previous, wanted) in enumerate(zip([END, *target], [*target, END], strict=True)):
@@ -73,7 +75,11 @@ def seq2seq(layout, w, source, target):
             if net.attention == "dot" and layer == 0:
                 context = softmax(memory @ x * 4 / np.sqrt(net.hidden)) @ memory
         if net.attention == "additive":
-            v = w["attention.gain"] * w["attention.direction"] / np.linalg.norm(w["attention.direction"])
+            v = (
+                w["attention.gain"]
+                * w["attention.direction"]
+                / np.linalg.norm(w["attention.direction"])
+            )
             sums = memory @ w["attention.key"].T + w["attention.query"] @ x + w["attention.bias"]
             context = softmax(np.tanh(sums) @ v) @ memory
         found.append(output(layout, w, np.concatenate([x, context]))[wanted])
@@ -100,7 +106,9 @@ def token_log_probs(contents, source, target):
     """The log-probability of each id of `target`, and of the END after them."""
     network = seq2seq if contents.source_symbols else language
     each = [
-        network(contents.layout, {n: w.astype(np.float64) for n, w in member.items()}, source, target)
+        network(
+            contents.layout, {n: w.astype(np.float64) for n, w in member.items()}, source, target
+        )
         for member in contents.members
     ]
     return np.logaddexp.reduce(each, axis=0) - np.log(len(each))

@@ -11,7 +11,7 @@ from seqling.runtime import language, seq2seq
 from seqling.search import force
 from seqling.step import END, IGNORED, UNKNOWN
 from seqling.tasks.batches import Batch
-from seqling.training.loss import draw_shortlist, exact_log_prob, log_probs
+from seqling.training.loss import draw_shortlist, exact_log_prob, logits, loss_and_slope
 from seqling.training.networks import Pass
 from seqling.vocabulary import Rows
 
@@ -21,12 +21,23 @@ SEQ2SEQ = [
     {"attention": "dot", "layers": 3, "shared_embedding": True, "tied_output": True},
     {"attention": "dot", "ensemble": 3},
     {"attention": "additive"},
-    {"attention": "additive", "bridge": "interleaved", "encoder_hidden": 6, "encoder_layers": 2, "layers": 4},
+    {
+        "attention": "additive",
+        "bridge": "interleaved",
+        "encoder_hidden": 6,
+        "encoder_layers": 2,
+        "layers": 4,
+    },
     {"attention": "aligned", "tied_output": True},
     {"attention": "none", "bridge": "joined"},
     {"attention": "none", "bridge": "joined", "encoder_hidden": 3, "encoder_layers": 2},
 ]
-LANGUAGE = [{"layers": 1}, {"layers": 3, "residual": True}, {"tied_output": True}, {"bidirectional": True}]
+LANGUAGE = [
+    {"layers": 1},
+    {"layers": 3, "residual": True},
+    {"tied_output": True},
+    {"bidirectional": True},
+]
 
 
 def mixed_rows(seed, lengths):
@@ -49,7 +60,9 @@ def test_the_three_encoder_decoders_agree(network, seed):
     contents = model.contents
     sources, targets = mixed_rows(seed, [1, 7, 3, 5]), mixed_rows(seed + 9, [4, 2, 6, 0])
     batch = Batch(padded(targets, IGNORED), padded(sources, END))
-    expected = [reference.token_log_probs(contents, *pair) for pair in zip(sources, targets, strict=True)]
+    expected = [
+        reference.token_log_probs(contents, *pair) for pair in zip(sources, targets, strict=True)
+    ]
     found = force(model.stepper, model.stepper.start(batch.source), batch.targets)
     for column, wanted in zip(found.T, expected, strict=True):
         assert column[: len(wanted)] == pytest.approx(wanted, abs=2e-3)
@@ -74,7 +87,7 @@ def test_the_three_language_models_agree_and_stepping_equals_reading(network, se
 def test_a_bilstm_language_model_never_sees_the_word_it_predicts():
     run = torch_pass(random_model("words", 0, bidirectional=True).contents)
     one, other = (
-        log_probs(run, run.features(Batch(padded([row], IGNORED)))[0])
+        logits(run, run.features(Batch(padded([row], IGNORED)))[0])
         for row in ([2, 3, 4, 2, 3], [2, 3, 2, 4, 4])
     )
     # The rows first differ in their third word, so only what is predicted after it may change.
@@ -105,7 +118,11 @@ def test_every_default_lstm_is_one_fused_call():
 
 def test_a_shortlist_holds_the_targets_and_estimates_the_normaliser_without_bias():
     rng = np.random.default_rng(0)
-    priors, values, targets = 1 / np.arange(1.0, 2001), rng.random(2000), np.array([1999, IGNORED, 7])
+    priors, values, targets = (
+        1 / np.arange(1.0, 2001),
+        rng.random(2000),
+        np.array([1999, IGNORED, 7]),
+    )
     lists = [draw_shortlist(targets, priors, 256, rng) for _ in range(500)]
     assert all({7, 1999} <= set(ids) and len(ids) == 256 for ids, _ in lists)
     estimates = [(values[ids] / np.exp(log_chances)).sum() for ids, log_chances in lists]
@@ -120,7 +137,20 @@ def test_every_graph_is_valid_onnx():
             graphs.append(build(contents.layout, contents.members))
     for network in LANGUAGE:
         contents = random_model("chars", 0, **network).contents
-        build = language.bidirectional_graph if "bidirectional" in network else language.forward_graph
+        build = (
+            language.bidirectional_graph if "bidirectional" in network else language.forward_graph
+        )
         graphs.append(build(contents.layout, contents.members[0]))
     for graph in graphs:
         onnx.checker.check_model(onnx.load_from_string(graph.serialized()), full_check=True)
+
+
+def test_the_written_out_gradient_equals_autograd():
+    torch.manual_seed(0)
+    scores, targets = (torch.randn(5, 7) * 3).requires_grad_(), np.array([3, IGNORED, 0, 6, 3])
+    run = torch_pass(random_model("chars", 0).contents)
+    loss, slope = loss_and_slope(run, scores, targets, smoothing=0.1, scale=0.25)
+    entropy = torch.nn.functional.cross_entropy
+    assert loss == pytest.approx(4 * entropy(scores, torch.tensor(targets)).item())
+    entropy(scores, torch.tensor(targets), label_smoothing=0.1).backward()
+    assert torch.allclose(slope, scores.grad, atol=1e-6)

@@ -60,7 +60,9 @@ def test_an_epoch_has_each_row_once_among_rows_of_like_length():
     assert max(np.ptp(lengths[rows]) for rows in epoch) <= 6
 
 
-@pytest.mark.parametrize(("quota", "most"), [("100000 100000", 1), ("50000 100000", 1), ("max 100000", None)])
+@pytest.mark.parametrize(
+    ("quota", "most"), [("100000 100000", 1), ("50000 100000", 1), ("max 100000", None)]
+)
 def test_a_container_quota_limits_the_cores(tmp_path, quota, most):
     unlimited = usable_cores(tmp_path)
     (tmp_path / "cpu.max").write_text(quota + "\n")

@@ -16,7 +16,9 @@ def test_a_beam_too_wide_to_prune_equals_exhaustive_search(seed):
     source, target = model.codec.source, model.codec.target
     texts = ["".join(body) for length in (1, 2, 3) for body in product("xyz", repeat=length)]
     expected = {
-        text: reference.token_log_probs(model.contents, source.encode("abca"), target.encode(text)).sum()
+        text: reference.token_log_probs(
+            model.contents, source.encode("abca"), target.encode(text)
+        ).sum()
         for text in texts
     }
     # The beam is also far wider than the vocabulary.
@@ -38,7 +40,9 @@ def test_batched_equals_single_and_search_scores_equal_score(seed):
         scores = model.score([(word, output.text) for output in alone])
         assert [output.text for output in together.outputs] == [output.text for output in alone]
         for outputs in (together.outputs, alone):
-            assert [o.log_prob for o in outputs] == pytest.approx([s.log_prob for s in scores], abs=1e-3)
+            assert [o.log_prob for o in outputs] == pytest.approx(
+                [s.log_prob for s in scores], abs=1e-3
+            )
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -46,7 +50,9 @@ def test_a_beam_of_one_takes_the_likeliest_token_at_each_step(seed):
     model, written = random_model("pairs", seed), []
     while len(written) < 6:
         choices = {
-            token: reference.token_log_probs(model.contents, [2, 3], written + [token] * bool(token))[len(written)]
+            token: reference.token_log_probs(
+                model.contents, [2, 3], written + [token] * bool(token)
+            )[len(written)]
             for token in ([0] if written else []) + [2, 3, 4]
         }
         if not (best := max(choices, key=choices.get)):

@@ -110,7 +110,9 @@ def _read_config(path: FilePath, job: str) -> dict[str, Any]:
         table = tomllib.loads("\n".join(read_lines(path)[0]))
         if table.pop("job", job) != job:
             raise OptionError(f"it is written for another job than {job}.")
-        return accept({key.replace("-", "_"): value for key, value in table.items()}, job, *TRAINING)
+        return accept(
+            {key.replace("-", "_"): value for key, value in table.items()}, job, *TRAINING
+        )
     except tomllib.TOMLDecodeError as error:
         raise OptionError(f"{path}: {error}. Write each option as name = value.") from None
     except OptionError as error:

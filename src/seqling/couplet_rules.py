@@ -118,8 +118,14 @@ class Form:
             needs = f"position {position + 1} must be {character}"
             if character in banned:
                 raise self._conflict(f"{needs}, by --pattern or rule 2, but --ban forbids it")
-            if options.strict_tones and position in tones and _misfit(character, tones[position]) == 1:
-                raise self._conflict(f"by --pattern {needs}, but --strict-tones needs {tones[position]} there")
+            if (
+                options.strict_tones
+                and position in tones
+                and _misfit(character, tones[position]) == 1
+            ):
+                raise self._conflict(
+                    f"by --pattern {needs}, but --strict-tones needs {tones[position]} there"
+                )
         return fixed
 
     def apply(self, gains: Floats, prefixes: Ids) -> None:

@@ -1,7 +1,9 @@
-"""How many cores this process may really use."""
+"""What this process may use of the machine."""
 
+import ctypes
 import math
 import os
+import sys
 from pathlib import Path
 
 _CGROUP = Path("/sys/fs/cgroup")
@@ -21,3 +23,12 @@ def usable_cores(cgroup: Path = _CGROUP) -> int:
         if quota > 0:
             cores = min(cores, math.ceil(quota / period))
     return cores
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing memory back after each step, only to fault it in at the next."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
+        mallopt(trim_threshold, 256 << 20)
+        mallopt(top_pad, 64 << 20)
+        mallopt(mmap_threshold, 32 << 20)

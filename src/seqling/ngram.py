@@ -34,7 +34,9 @@ def count_ngrams(ids: NDArray[np.int32], size: int) -> Tables:
         suffixes[longer[places]] = nodes[places]
         kinds = np.bincount(suffixes, minlength=len(raw_counts))
         tables[f"counts.{order - 1}"] = _narrow(np.where(kinds > 0, kinds, raw_counts))
-        tables[f"children.{order - 1}"] = _narrow(np.bincount(distinct // size, minlength=len(kinds)))
+        tables[f"children.{order - 1}"] = _narrow(
+            np.bincount(distinct // size, minlength=len(kinds))
+        )
         tables[f"ids.{order}"] = _narrow(distinct % size)
         nodes, raw_counts = longer, np.bincount(longer[places], minlength=len(distinct))
     return tables | {f"counts.{ORDER}": _narrow(raw_counts)}

@@ -147,7 +147,9 @@ class TextOptions(Options):
     )
     lowercase: bool | None = option(None, "fold letter case before learning", LANGUAGE)
     min_count: int | None = option(None, "rarer symbols are left unknown", least=1)
-    block: str | None = option(None, "file of words to leave out of the model", ["words"], loose=True)
+    block: str | None = option(
+        None, "file of words to leave out of the model", ["words"], loose=True
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

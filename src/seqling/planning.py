@@ -37,7 +37,9 @@ def inherit(given: Given, base: Contents | None, job: str) -> dict[str, Any]:
         return dict(given)
     if base.job != job:
         raise OptionError(f"--from names a {base.job} model, which cannot go on as {job}.")
-    fixed = {k: v for k, v in asdict(base.network).items() if k in declared_for(job, NetworkOptions)}
+    fixed = {
+        k: v for k, v in asdict(base.network).items() if k in declared_for(job, NetworkOptions)
+    }
     text = {**base.text, "source_unit": ",".join(base.text.get("source_units", ()))}
     fixed |= {name: text[name] for name in declared_for(job, TextOptions) if name in text}
     for name, value in fixed.items():
@@ -111,6 +113,7 @@ def describe(settings: Given, kind: type[NetworkOptions | TrainOptions], job: st
     words = (
         name.replace("_", "-") + ("" if settings[name] is True else f" {settings[name]}")
         for name in declared_for(job, kind)
-        if settings.get(name) and (name, settings[name]) not in (("ensemble", 1), ("bridge", "zero"))
+        if settings.get(name)
+        and (name, settings[name]) not in (("ensemble", 1), ("bridge", "zero"))
     )
     return ", ".join(words)

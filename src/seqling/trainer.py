@@ -54,7 +54,9 @@ def run(
     network, options = NetworkOptions.pick(settings), TrainOptions.pick(settings)
     layout = task.model(network, []).contents.layout
     planning.check_size(weights := layout.weight_count() * network.ensemble)
-    log.info("network: %s (%s weights)", planning.describe(settings, NetworkOptions, job), f"{weights:,}")
+    log.info(
+        "network: %s (%s weights)", planning.describe(settings, NetworkOptions, job), f"{weights:,}"
+    )
     precision = "bf16" if team.has_bf16() else "fp32"
     log.info("training: %s (%s)", planning.describe(settings, TrainOptions, job), precision)
 
@@ -95,7 +97,9 @@ def run(
             raise KeyboardInterrupt  # Stopped before the first step: there is no model yet.
         model = task.model(network, training.best)
         batch = next(task.batches(options, 0)).part(slice(0, 4))
-        _confirm(task.runtime_log_prob(model, batch), loss.exact_log_prob(layout, training.best, batch))
+        _confirm(
+            task.runtime_log_prob(model, batch), loss.exact_log_prob(layout, training.best, batch)
+        )
         search = (base.search if base else {}) | BeamOptions.among(settings)
         contents = replace(task.finish(model), search=search)
         record = _record(task, state, settings) | {"fingerprints": fingerprints}

@@ -150,7 +150,9 @@ def as_typed(spelling: str, partial: str, is_first: bool) -> str:
     if len(partial) > 1 and partial.isupper() and sum(map(str.isalpha, partial)) > 1:
         spelling = spelling.upper()
     elif partial:
-        start = (mine if mine.isupper() else own for mine, own in zip(partial, spelling, strict=False))
+        start = (
+            mine if mine.isupper() else own for mine, own in zip(partial, spelling, strict=False)
+        )
         spelling = "".join(start) + spelling[len(partial) :]
     elif is_first and spelling.islower():
         spelling = capitalized(spelling)

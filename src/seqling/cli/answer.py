@@ -32,7 +32,9 @@ def _parser(command: str, summary: str) -> Parser:
         help="inputs; with none, standard input is read",
     )  # fmt: skip
     parser.add_argument("--input", metavar="FILE", help="file with one input a line")
-    parser.add_argument("--with-input", action="store_true", help="print each input and a tab first")
+    parser.add_argument(
+        "--with-input", action="store_true", help="print each input and a tab first"
+    )
     parser.add_options(FileOptions, only=["encoding"])
     return parser
 
@@ -105,7 +107,11 @@ def _answer_lines(args: argparse.Namespace, work: Work, no_answer: dict[str, Any
             if isinstance(result, DataError):
                 failures += 1
                 log.error("%s %d: %s", place, number, result)
-                refused = {"input": text[: limits.PAIR_CHARACTERS], **no_answer, "error": str(result)}
+                refused = {
+                    "input": text[: limits.PAIR_CHARACTERS],
+                    **no_answer,
+                    "error": str(result),
+                }
                 lines.append(as_json(refused) if args.json else "")
                 continue
             lines.append(result[0])
@@ -115,7 +121,9 @@ def _answer_lines(args: argparse.Namespace, work: Work, no_answer: dict[str, Any
                     log.warning("%s %d: %s", place, number, notice)
         print(*lines, sep="\n", flush=True)
     if notices > _MOST_NOTICES:
-        log.warning("%d more warnings are not shown; --json has the details.", notices - _MOST_NOTICES)
+        log.warning(
+            "%d more warnings are not shown; --json has the details.", notices - _MOST_NOTICES
+        )
     return 1 if failures else 0
 
 

@@ -49,7 +49,8 @@ def _pairs(output: str | None, options: dict[str, Any]) -> tuple[Model, list[str
     log.info("Learning English pronunciation from the CMU Pronouncing Dictionary.")
     words = list(dict.fromkeys(word for word, _ in pairs))
     unseen: dict[str, list[str]] = {
-        words[index]: [] for index in np.random.default_rng(0).permutation(len(words))[:_UNSEEN_WORDS]
+        words[index]: []
+        for index in np.random.default_rng(0).permutation(len(words))[:_UNSEEN_WORDS]
     }
     for word, phones in pairs:
         unseen.get(word, []).append(phones)

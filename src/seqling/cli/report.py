@@ -23,6 +23,8 @@ def info(arguments: list[str], summary: str) -> None:
     facts = load(args.model).info()
     if not args.json:
         training = dict(facts.pop("training"))
-        facts["settings"] = {k: v for k, v in training.pop("settings").items() if k not in facts["network"]}
+        facts["settings"] = {
+            k: v for k, v in training.pop("settings").items() if k not in facts["network"]
+        }
         facts |= {k: v for k, v in training.items() if k not in ("history", "fingerprints")}
     print_figures(facts, args.json)

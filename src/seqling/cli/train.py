@@ -73,4 +73,6 @@ def _print_preview(preview: dict[str, Any], in_json: bool) -> None:
         print()
     first = preview.pop("first_examples")
     del preview["examples"], preview["skipped"]
-    print_figures(preview | {f"example {n}": text for n, text in enumerate(first, 1)}, in_json=False)
+    print_figures(
+        preview | {f"example {n}": text for n, text in enumerate(first, 1)}, in_json=False
+    )

@@ -29,7 +29,9 @@ def suggest(arguments: list[str], summary: str) -> None:
 def generate(arguments: list[str], summary: str) -> None:
     parser = Parser("generate", summary, "MODEL")
     parser.add_argument("model", metavar="MODEL")
-    parser.add_argument("--prompt", default="", metavar="TEXT", type=typed_text, help="how to start")
+    parser.add_argument(
+        "--prompt", default="", metavar="TEXT", type=typed_text, help="how to start"
+    )
     parser.add_options(SampleOptions)
     args, given = parser.parse(arguments)
     model = load(args.model)

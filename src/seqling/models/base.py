@@ -57,7 +57,9 @@ class Model(ABC):
         """Give a text's log-probability. A pair is `source TAB target`, or a tuple."""
         if isinstance(text, str) or (isinstance(text, tuple) and self.contents.source_symbols):
             return self.score([text])[0]
-        return self.score_all(strings("\t".join(t) if isinstance(t, tuple | list) else t for t in text))
+        return self.score_all(
+            strings("\t".join(t) if isinstance(t, tuple | list) else t for t in text)
+        )
 
     @abstractmethod
     def score_all(self, texts: Sequence[str]) -> list[Score]: ...
@@ -101,5 +103,9 @@ def in_batches(
             done = list(pool.map(work, batches))
     else:
         done = [work(batch) for batch in batches]
-    found = {i: result for pair in zip(batches, done, strict=True) for i, result in zip(*pair, strict=True)}
+    found = {
+        i: result
+        for pair in zip(batches, done, strict=True)
+        for i, result in zip(*pair, strict=True)
+    }
     return [found[index] for index in range(len(lengths))]

@@ -82,7 +82,12 @@ class CharsModel(LanguageModel):
         log_probs[rows.ends - 1] *= is_closed
         totals = self.row_totals(log_probs, rows)
         return [
-            Score(text, totals[i] + 0.0, len(tidy[i]) + is_closed[i], unknown_among(tidy[i], encoded[i]))
+            Score(
+                text,
+                totals[i] + 0.0,
+                len(tidy[i]) + is_closed[i],
+                unknown_among(tidy[i], encoded[i]),
+            )
             for i, text in enumerate(texts)
         ]
 
@@ -96,7 +101,11 @@ class CharsModel(LanguageModel):
         characters = tokens - len(examples) * self.text.has_items
         unknown_rate = percent(sum(len(score.unknown) for score in scores), characters)
         figures = likelihood_figures(sum(score.log_prob for score in scores), tokens, unknown_rate)
-        return {"examples": len(examples), **figures, "bits_per_char": figures["loss"] / math.log(2)}
+        return {
+            "examples": len(examples),
+            **figures,
+            "bits_per_char": figures["loss"] / math.log(2),
+        }
 
     def continuations(
         self, prompt: str, options: SampleOptions, rng: np.random.Generator
@@ -145,7 +154,9 @@ class CharsModel(LanguageModel):
         made: set[str] = set()
         left_out: Counter[str] = Counter()
         count = misses = 0
-        while count < options.count and misses < (1 if is_greedy(options) else _MOST_MISSES_IN_A_ROW):
+        while count < options.count and misses < (
+            1 if is_greedy(options) else _MOST_MISSES_IN_A_ROW
+        ):
             rest = "".join(self._sample(start, int(not prompt), longest + 1, options, rng))
             item = self.text.tidy(prompt + rest).strip(BLANKS).casefold()
             if len(rest) > longest or not item:

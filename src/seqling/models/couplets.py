@@ -41,7 +41,9 @@ class CoupletsModel(Seq2SeqModel):
             # A beam's runners-up differ in one character, so each alternative gets its own search.
             for earlier in range(options.nbest):
                 wanted = max(options.beam, earlier + 1) if earlier else 1
-                found = beam_search(self.stepper, start, longest, Forms(forms), options.beam, wanted)
+                found = beam_search(
+                    self.stepper, start, longest, Forms(forms), options.beam, wanted
+                )
                 for form, answers, candidates in zip(forms, chosen, found, strict=True):
                     if answer := _most_different(candidates, answers, list(form.costs)):
                         answers.append(answer)
@@ -58,7 +60,9 @@ class CoupletsModel(Seq2SeqModel):
     def notices(self, answer: Answer) -> list[str]:
         notices = super().notices(answer)
         if last_tone(unspaced(answer.input)) == LEVEL:
-            notices.append(f"{answer.input} ends on a level tone (平), so it looks like a lower line")
+            notices.append(
+                f"{answer.input} ends on a level tone (平), so it looks like a lower line"
+            )
         return notices
 
     def measure(self, pairs: Sequence[Pair], options: SearchOptions) -> dict[str, Any]:

@@ -76,7 +76,9 @@ class LanguageModel(Model):
     def stream(self, prompt: str = "", **options: Any) -> Iterator[Iterator[str]]:
         """Give each continuation as an iterator over its pieces, made as they are asked for."""
         sampling = SampleOptions(**accept(options, self.job, SampleOptions))
-        return self.continuations(strings([prompt])[0], sampling, np.random.default_rng(sampling.seed))
+        return self.continuations(
+            strings([prompt])[0], sampling, np.random.default_rng(sampling.seed)
+        )
 
     @abstractmethod
     def continuations(

@@ -63,7 +63,9 @@ class Seq2SeqModel(Model):
         if path is None:
             return {}
         # It may be laid out like the training file, or be what --with-input printed.
-        corpus = read_pairs(path, FileOptions(), trained_columns=range(len(self.codec.text.columns)))
+        corpus = read_pairs(
+            path, FileOptions(), trained_columns=range(len(self.codec.text.columns))
+        )
         return self.references((self._lexicon_key(s), target) for s, target in corpus.pairs)
 
     def _lexicon_key(self, source: str) -> str:
@@ -113,7 +115,9 @@ class Seq2SeqModel(Model):
         scores = dict(zip(pairs, self.score_pairs(list(pairs.values())), strict=True))
         blank = Score("", 0.0, 0, [])
         found = (scores.get(text, blank) for text in texts)
-        return [Score(t, s.log_prob, s.tokens, s.unknown) for t, s in zip(texts, found, strict=True)]
+        return [
+            Score(t, s.log_prob, s.tokens, s.unknown) for t, s in zip(texts, found, strict=True)
+        ]
 
     def score_pairs(self, pairs: Sequence[Pair]) -> list[Score]:
         sources = [self.codec.encode_source(source) for source, _ in pairs]

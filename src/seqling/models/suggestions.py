@@ -40,7 +40,9 @@ class Suggester:
         # Chinese has no space to say that a word is over: it may go on, or a new one may start.
         whole = bisect_left(self._keys, partial)
         is_known = self._keys[whole : whole + 1] == [partial]
-        ids, ended = (ids[1:], following[ids[0]]) if is_known else (ids, following[UNKNOWN] * _UNSEEN_SHARE)
+        ids, ended = (
+            (ids[1:], following[ids[0]]) if is_known else (ids, following[UNKNOWN] * _UNSEEN_SHARE)
+        )
         total = ended + following[ids].sum()
         next_words = after([*context, partial])[self._ids] * (ended / total)
         found = [

@@ -35,7 +35,8 @@ class Typist:
             wanted = folded(word)
             is_right = [
                 len(offer.replaces) >= typed
-                and folded(offer.text) == folded(before[len(before) + typed - len(offer.replaces) :]) + wanted
+                and folded(offer.text)
+                == folded(before[len(before) + typed - len(offer.replaces) :]) + wanted
                 for offer in bar(before + word[:typed])
             ]
             if typed == 0:

@@ -145,7 +145,9 @@ class WordsModel(LanguageModel):
         typist, tokens = Typist(), 0
         for sentence in sentences:
             tokens += self._type(sentence, typist)
-        figures = likelihood_figures(score.log_prob, score.tokens, percent(len(score.unknown), tokens))
+        figures = likelihood_figures(
+            score.log_prob, score.tokens, percent(len(score.unknown), tokens)
+        )
         return {"examples": len(sentences), **figures, **typist.figures()}
 
     def _type(self, sentence: str, typist: Typist) -> int:
@@ -154,7 +156,8 @@ class WordsModel(LanguageModel):
         ids = self.encode(tokens[: LONGEST_SENTENCE - 1])
         log_probs, _ = self.stepper.read(self.stepper.start(1), np.array([END, *ids])[:, None])
         ready = {
-            tuple(tokens[:at]): self._mixed(log_probs[at, 0], ids[:at]) for at in range(len(ids) + 1)
+            tuple(tokens[:at]): self._mixed(log_probs[at, 0], ids[:at])
+            for at in range(len(ids) + 1)
         }
 
         def after(context: Sequence[str]) -> Doubles:
@@ -170,9 +173,13 @@ class WordsModel(LanguageModel):
         self, prompt: str, options: SampleOptions, rng: np.random.Generator
     ) -> Iterator[Iterator[str]]:
         banned = read_blocked(options.block) | frozenset(self.text.blocked)
-        penalties = np.float32([0, -np.inf, *(-np.inf if folded(s) in banned else 0 for s in self._spellings)])
+        penalties = np.float32(
+            [0, -np.inf, *(-np.inf if folded(s) in banned else 0 for s in self._spellings)]
+        )
         if np.isinf(penalties[RESERVED:]).all():
-            raise ModelError("Every word that the model knows is blocked. Shorten the --block list.")
+            raise ModelError(
+                "Every word that the model knows is blocked. Shorten the --block list."
+            )
         return (self._sample(prompt, penalties, options, rng) for _ in range(options.count))
 
     def _sample(

@@ -91,7 +91,9 @@ def _requested(options: FileOptions) -> list[str]:
     return [name.strip() for name in (*sources, options.target_column or "") if name.strip()]
 
 
-def _find_header(rows: list[Row], table: Table, options: FileOptions, names: list[str]) -> int | None:
+def _find_header(
+    rows: list[Row], table: Table, options: FileOptions, names: list[str]
+) -> int | None:
     """A title may have several cells too, so the header may not be the first of `rows`."""
     if table.has_header or options.header:
         return 0
@@ -124,7 +126,9 @@ def _columns(
         return lowered.index(column.casefold())
 
     if _requested(options):
-        sources = [*map(position, options.source_column.split(","))] if options.source_column else []
+        sources = (
+            [*map(position, options.source_column.split(","))] if options.source_column else []
+        )
         target = [position(options.target_column)] if options.target_column else []
         others = [index for index in in_use if index not in sources + target]
         if sources and target:

@@ -83,7 +83,9 @@ class LineReader:
         if found is None:
             raise NotTextError(f"{self.name} is not a text file. Save it as plain text.")
         if not found.lower().startswith("utf"):
-            log.warning("%s is not UTF-8: reading it as %s. --encoding overrides.", self.name, found)
+            log.warning(
+                "%s is not UTF-8: reading it as %s. --encoding overrides.", self.name, found
+            )
         return found.lower()
 
 

@@ -1,9 +1,7 @@
 """Tables, parallel files and Python lists -> (source, target) pairs."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
 from os import PathLike
 from typing import Any
 
@@ -13,14 +11,13 @@ from seqling.options import FileOptions
 from seqling.reading.account import Account
 from seqling.reading.columns import chosen_cells, no_pairs, tidy
 from seqling.reading.lines import FilePath, read_lines
-from seqling.reading.tables import Row, Table, read_table
-from seqling.units import BLANKS, composed
+from seqling.reading.tables import Row, read_table
+from seqling.units import BLANKS
 
 Pair = tuple[str, str]  # Several source columns are joined by tabs.
 PairData = FilePath | Iterable[FilePath] | Iterable[Sequence[str]]
 # Gives the reason to skip a pair, if it has one.
 Objection = Callable[[str, str], str | None]
-
 
 
 @dataclass

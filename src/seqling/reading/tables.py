@@ -84,7 +84,9 @@ def _evenness(sample: list[str], delimiter: str) -> tuple[float, int, int]:
 
 def _tsv_rows(lines: list[str]) -> Iterator[Row]:
     """A quote is data, unless the whole file is quoted the way a spreadsheet does it."""
-    with_quotes = [cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
+    with_quotes = [
+        cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell
+    ]
     is_quoted = all(_QUOTED.fullmatch(cell) for cell in with_quotes) and (
         any('"' in cell[1:-1] for cell in with_quotes) or len(with_quotes) > len(lines)
     )

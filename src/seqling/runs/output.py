@@ -67,7 +67,9 @@ def claim(path: Path) -> Iterator[Output]:
         raise OutputError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
     if path.exists():
         if not path.is_file() or (path.stat().st_size and not _could_be_model(path)):
-            raise OutputError(f"{path} exists and is not a model. Remove it or choose another name.")
+            raise OutputError(
+                f"{path} exists and is not a model. Remove it or choose another name."
+            )
         if not os.access(path, os.W_OK):
             raise OutputError(f"{path} is read-only. Choose another name.")
     final = path.resolve()
@@ -83,7 +85,9 @@ def claim(path: Path) -> Iterator[Output]:
         raise storage.cannot_write(path, error) from None
     try:
         for suffix in ("", ".checkpoint"):  # What a killed run was halfway through writing.
-            for partial in final.parent.glob(glob.escape(final.name + suffix) + ".????????.partial"):
+            for partial in final.parent.glob(
+                glob.escape(final.name + suffix) + ".????????.partial"
+            ):
                 partial.unlink()
         yield Output(path)
     finally:

@@ -50,7 +50,9 @@ def bucketed(lengths: Ids, size: int, seed: int, first_step: int) -> Iterator[Id
             # A few rows wait for another epoch: oneDNN prepares a kernel for each batch shape.
             rows = rng.permutation(len(lengths))[: len(lengths) // size * size]
             # The noise varies each row's company from one epoch to the next.
-            batches = rows[np.argsort(lengths[rows] + rng.uniform(0, 3, len(rows)))].reshape(-1, size)
+            batches = rows[np.argsort(lengths[rows] + rng.uniform(0, 3, len(rows)))].reshape(
+                -1, size
+            )
             for index in rng.permutation(len(batches)):
                 rows = batches[index]
                 parts = -(-int(lengths[rows[-1]]) // _MOST_TOKENS_A_ROW)

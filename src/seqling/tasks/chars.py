@@ -21,7 +21,6 @@ from seqling.tasks.base import (
     Effort,
     Inputs,
     fingerprint,
-    nearest_size,
     sample,
     shown,
     warn_of_overlap,
@@ -58,7 +57,9 @@ class CharsTask(LanguageTask):
     text: CharText
     tables: dict[str, Any]
 
-    def prepare(self, train: list[str], dev: list[str], given: Given, base: Contents | None) -> None:
+    def prepare(
+        self, train: list[str], dev: list[str], given: Given, base: Contents | None
+    ) -> None:
         counts: Counter[str] = Counter()
         for example in train:
             counts.update(example)
@@ -72,10 +73,16 @@ class CharsTask(LanguageTask):
 
     def model(self, network: NetworkOptions, members: list[Weights]) -> CharsModel:
         text = asdict(self.text)
-        return CharsModel(Contents(self.job, network, [], self.target_symbols, text, members, self.tables))
+        return CharsModel(
+            Contents(self.job, network, [], self.target_symbols, text, members, self.tables)
+        )
 
     def check(self, model: CharsModel) -> Check:
-        options = {"count": 3, "allow_copies": True} if self.text.has_items else {"count": 1, "length": 60}
+        options = (
+            {"count": 3, "allow_copies": True}
+            if self.text.has_items
+            else {"count": 1, "length": 60}
+        )
         try:
             samples = model.generate(seed=0, temperature=0.8, **options)
         except ModelError:
@@ -120,12 +127,17 @@ class ItemsTask(CharsTask):
         return items
 
     def choose(self, effort: Effort, given: Given) -> dict[str, Any]:
-        return choose_for_characters(effort, self.tokens, len(self.vocabulary)) | {"batch_size": 128}
+        return choose_for_characters(effort, self.tokens, len(self.vocabulary)) | {
+            "batch_size": 128
+        }
 
     def size_checks(self, effort: Effort | None) -> None:
         tokens = max(15_000, 150 * effort.work) if effort else 50_000
         size = int(tokens * len(self.rows) / self.tokens)
-        self.checked, self.reported = sample(self.dev, size), sample(self.dev, 4 * size) if effort else self.dev
+        self.checked, self.reported = (
+            sample(self.dev, size),
+            sample(self.dev, 4 * size) if effort else self.dev,
+        )
         self.closing_cost = len(self.reported) / len(self.checked)
 
 
@@ -163,7 +175,9 @@ class RunningTextTask(CharsTask):
             self.reported = [text[: max(2 * size // len(self.dev), 100)] for text in self.dev]
         # Pieces can be read side by side, which is several times faster than one long row.
         whole = "\n".join(self.dev)[:size]
-        self.checked = [whole[at : at + _CHECKED_PIECE] for at in range(0, len(whole), _CHECKED_PIECE)]
+        self.checked = [
+            whole[at : at + _CHECKED_PIECE] for at in range(0, len(whole), _CHECKED_PIECE)
+        ]
         self.closing_cost = 4 * sum(map(len, self.reported)) / len(whole)
 
     def _window(self, options: TrainOptions) -> int:
@@ -196,8 +210,15 @@ class RunningTextTask(CharsTask):
 
 def choose_for_characters(effort: Effort, tokens: int, alphabet: int) -> dict[str, Any]:
     return {
-        "embedding": 64, "hidden": 256, "layers": 2, "residual": True, "optimizer": "muon",
-        "learning_rate": 8e-3, "dropout": 0.1, "batch_size": 48, "weight_decay": 0.1,
+        "embedding": 64,
+        "hidden": 256,
+        "layers": 2,
+        "residual": True,
+        "optimizer": "muon",
+        "learning_rate": 8e-3,
+        "dropout": 0.1,
+        "batch_size": 48,
+        "weight_decay": 0.1,
     }
 
 

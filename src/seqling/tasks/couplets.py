@@ -1,18 +1,16 @@
 """Training on couplets: the pairs network, told that position i answers position i."""
 
-import logging
 from typing import Any
 
 import numpy as np
 
 from seqling.couplet_text import CoupletText, unspaced
-from seqling.errors import DataError
 from seqling.modelfile import Contents
 from seqling.models.couplets import CoupletsModel
 from seqling.models.seq2seq import Seq2SeqModel
 from seqling.options import Given, SearchOptions
 from seqling.reading.pairs import PairCorpus
-from seqling.tasks.base import Check, Effort, nearest_size, sample
+from seqling.tasks.base import Check, Effort, sample
 from seqling.tasks.seq2seq import Seq2SeqTask, structure
 from seqling.vocabulary import Rows, Tally
 
@@ -26,7 +24,13 @@ class CoupletsTask(Seq2SeqTask):
     @staticmethod
     def objection(upper: str, lower: str) -> str | None:  # type: ignore[override]
         lengths = len(unspaced(upper)), len(unspaced(lower))
-        return "lines of unequal length" if lengths[0] != lengths[1] else None if lengths[0] else "blank"
+        return (
+            "lines of unequal length"
+            if lengths[0] != lengths[1]
+            else None
+            if lengths[0]
+            else "blank"
+        )
 
     def choose_text(self, corpus: PairCorpus, given: Given, base: Contents | None) -> CoupletText:
         return CoupletText(["characters"], "characters", list(corpus.columns))

@@ -1,7 +1,6 @@
 """What training on characters and on words share."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 

@@ -16,7 +16,7 @@ from seqling.options import UNITS, Given, SearchOptions, TrainOptions
 from seqling.pair_text import COLUMN_MARK, PairText
 from seqling.reading.pairs import Pair, PairCorpus
 from seqling.step import RESERVED, UNKNOWN
-from seqling.tasks.base import Check, Effort, Inputs, nearest_size, sample
+from seqling.tasks.base import Check, Effort, Inputs, sample
 from seqling.tasks.batches import Batch
 from seqling.tasks.seq2seq import Seq2SeqTask, structure
 
@@ -96,7 +96,8 @@ class PairsTask(Seq2SeqTask):
         figures = model.measure(self.checked, _GREEDY)
         references = model.references(sample(self.checked, 3))
         samples = [
-            f"{source} → {outputs[0].text}" + f" (wanted {wanted[0]})" * (outputs[0].text not in wanted)
+            f"{source} → {outputs[0].text}"
+            + f" (wanted {wanted[0]})" * (outputs[0].text not in wanted)
             for (source, wanted), (outputs, _) in zip(
                 references.items(), model.search(list(references), _GREEDY), strict=True
             )

@@ -1,6 +1,5 @@
 """What training on pairs and on couplets share: the split, the vocabularies and the batches."""
 
-import logging
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -14,13 +13,11 @@ from seqling.models.seq2seq import Seq2SeqModel
 from seqling.options import FileOptions, Given, NetworkOptions, TrainOptions
 from seqling.pair_text import PairText
 from seqling.reading.pairs import Objection, Pair, PairCorpus, read_pairs
-from seqling.results import percent
 from seqling.search import force
 from seqling.step import IGNORED, RESERVED, Weights
 from seqling.tasks.base import Inputs, Task, fingerprint, held_out, sample, shown, warn_of_overlap
 from seqling.tasks.batches import Batch, bucketed
 from seqling.vocabulary import Tally, Vocabulary, commonest
-
 
 
 class Seq2SeqTask(Task):

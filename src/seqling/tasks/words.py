@@ -12,7 +12,7 @@ from seqling import word_text
 from seqling.modelfile import Contents
 from seqling.models.language import UNSEEN_COST
 from seqling.models.words import WordsModel, WordText, read_blocked
-from seqling.ngram import NGram, Tables, count_ngrams, fit_mix
+from seqling.ngram import NGram, count_ngrams, fit_mix
 from seqling.options import Given, NetworkOptions
 from seqling.reading.texts import Text, read_texts
 from seqling.step import UNKNOWN, Doubles, Weights
@@ -22,7 +22,6 @@ from seqling.tasks.base import (
     Effort,
     Inputs,
     fingerprint,
-    nearest_size,
     sample,
     shown,
     warn_of_overlap,
@@ -63,7 +62,11 @@ class WordsTask(LanguageTask):
         counts: Counter[str] = Counter()
         for token, total in tally.counts.items():
             counts[self._symbol(token)] += total
-        allowed = {s: n for s, n in counts.items() if folded(s) not in blocked and not word_text.is_secret(s)}
+        allowed = {
+            s: n
+            for s, n in counts.items()
+            if folded(s) not in blocked and not word_text.is_secret(s)
+        }
         self.set_symbols(commonest(allowed, given.get("min_count", 2))[:_MOST_WORDS], base)
         self.set_rows(tally.rows(self.vocabulary, self._symbol))
         self.text = replace(
@@ -90,7 +93,9 @@ class WordsTask(LanguageTask):
     def _spellings(self, tally: Tally) -> dict[str, str]:
         """Each word's commonest spelling inside a sentence."""
         usual = {}
-        for token in sorted(tally.counts, key=lambda t: (not t.startswith(_FIRST), tally.counts[t])):
+        for token in sorted(
+            tally.counts, key=lambda t: (not t.startswith(_FIRST), tally.counts[t])
+        ):
             word = token.removeprefix(_FIRST)
             is_i = folded(word).partition("'")[0] == "i" and len(word) > 1
             if self.text.lowercase and word != token and word[1:] == word[1:].lower() and not is_i:
@@ -100,8 +105,16 @@ class WordsTask(LanguageTask):
 
     def choose(self, effort: Effort, given: Given) -> dict[str, Any]:
         return {
-            "embedding": 128, "hidden": 384, "layers": 1, "tied_output": True, "optimizer": "muon",
-            "learning_rate": 6e-3, "dropout": 0.1, "batch_size": 256, "weight_decay": 0.1, "shortlist": 1024,
+            "embedding": 128,
+            "hidden": 384,
+            "layers": 1,
+            "tied_output": True,
+            "optimizer": "muon",
+            "learning_rate": 6e-3,
+            "dropout": 0.1,
+            "batch_size": 256,
+            "weight_decay": 0.1,
+            "shortlist": 1024,
         }
 
     def size_checks(self, effort: Effort | None) -> None:
@@ -127,7 +140,9 @@ class WordsTask(LanguageTask):
         )
 
     def model(self, network: NetworkOptions, members: list[Weights]) -> WordsModel:
-        return WordsModel(Contents(self.job, network, [], self.target_symbols, asdict(self.text), members))
+        return WordsModel(
+            Contents(self.job, network, [], self.target_symbols, asdict(self.text), members)
+        )
 
     def _mix(self, model: WordsModel) -> tuple[float, Doubles]:
         """Return the n-gram's best weight, and the checked tokens' log-probabilities with it."""

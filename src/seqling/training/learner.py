@@ -26,7 +26,9 @@ class Learner:
         self.master = {n: torch.tensor(w, device=like.device) for n, w in weights.items()}
         # Summed in bf16, the many gradients of a common token would lose their small parts.
         self.live = {
-            name: (weight if name.endswith("embedding") else weight.to(like)).detach().requires_grad_()
+            name: (weight if name.endswith("embedding") else weight.to(like))
+            .detach()
+            .requires_grad_()
             for name, weight in self.master.items()
         }
         self.gradient, self.first, self.second = (
@@ -45,7 +47,9 @@ class Learner:
         """Load these parts of `state()`, and zero the others."""
         for part, tensors in self.state().items():
             for name, tensor in tensors.items():
-                tensor.copy_(torch.from_numpy(state[part][name])) if part in state else tensor.zero_()
+                tensor.copy_(
+                    torch.from_numpy(state[part][name])
+                ) if part in state else tensor.zero_()
         self._refresh(list(self.master))
 
     def parts(self, count: int) -> list[list[str]]:
@@ -120,7 +124,9 @@ class Learner:
         x = x.T if is_wide else x
         for _ in range(5):  # Newton-Schulz, with the usual quintic.
             gram = x.T @ x
-            x = torch.addmm(x, x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), beta=3.4445)
+            x = torch.addmm(
+                x, x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), beta=3.4445
+            )
         # This scale gives the step the size of AdamW's, so that one rate serves both.
         step = 0.2 * math.sqrt(max(weight.shape)) * rate
         weight.mul_(1 - rate * self._options.weight_decay).sub_(x.T if is_wide else x, alpha=step)

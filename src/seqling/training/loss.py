@@ -31,7 +31,7 @@ def draw_shortlist(targets: Ids, priors: Doubles, size: int, rng: np.random.Gene
     return ids, np.log(chances).astype(np.float32)
 
 
-def log_probs(run: Pass, features: Tensor, shortlist: Shortlist | None = None) -> Tensor:
+def logits(run: Pass, features: Tensor, shortlist: Shortlist | None = None) -> Tensor:
     """Turn `features` [N, F] into [N, V], or into a column for each id of the shortlist."""
     bias = run.weights["output.bias"]
     if run.net.tied_output:
@@ -44,23 +44,27 @@ def log_probs(run: Pass, features: Tensor, shortlist: Shortlist | None = None) -
         table, bias = table.index_select(0, ids), bias.index_select(0, ids) - log_chances
     elif len(table) > len(bias):
         table = table[: len(bias)]
-    logits = functional.linear(features, table.to(features.dtype), bias.to(features.dtype))
-    return logits.log_softmax(dim=1, dtype=torch.float32)
+    return functional.linear(features, table.to(features.dtype), bias.to(features.dtype))
 
 
-def summed_loss(
-    run: Pass, features: Tensor, targets: Ids, smoothing: float, shortlist: Shortlist | None
-) -> tuple[Tensor, float]:
-    """Return the loss to train on, and the plain negative log-likelihood to report."""
-    found = log_probs(run, features, shortlist)
+@torch.no_grad()
+def loss_and_slope(
+    run: Pass, scores: Tensor, targets: Ids, smoothing: float, scale: float
+) -> tuple[float, Tensor]:
+    """Return the summed negative log-likelihood, and the smoothed loss's gradient for `scores`.
+
+    Written out, the gradient takes a third of the passes over [N, V] that autograd would make.
+    """
     is_real = targets != IGNORED
-    if shortlist is not None:
-        targets = np.where(is_real, np.searchsorted(shortlist[0], targets), IGNORED)
-    plain = functional.nll_loss(found, run.tensor(targets), ignore_index=IGNORED, reduction="sum")
-    if not smoothing:
-        return plain, plain.item()
-    shares = run.tensor(is_real * np.float32(smoothing / found.shape[1]))
-    return (1 - smoothing) * plain - found.sum(dim=1) @ shares, plain.item()
+    columns = run.tensor(np.where(is_real, targets, 0)[:, None])
+    shares = scores.softmax(dim=1, dtype=torch.float32)
+    right = shares.gather(1, columns)
+    shares.scatter_(1, columns, right - (1 - smoothing))
+    if smoothing:
+        shares -= smoothing / shares.shape[1]
+    shares *= run.tensor((is_real * np.float32(scale))[:, None])
+    loss = -np.log(np.maximum(right.cpu().numpy()[is_real], 1e-37)).sum()
+    return float(loss), shares.to(scores.dtype)
 
 
 @torch.no_grad()
@@ -70,6 +74,6 @@ def exact_log_prob(layout: Layout, members: list[Weights], batch: Batch) -> floa
     answers = []
     for weights in members:
         run = Pass(layout, {name: torch.tensor(weight) for name, weight in weights.items()})
-        answers.append(log_probs(run, run.features(batch)[0]))
+        answers.append(logits(run, run.features(batch)[0]).log_softmax(dim=1))
     mean = torch.stack(answers).logsumexp(dim=0) - math.log(len(members))
     return -float(functional.nll_loss(mean, targets, ignore_index=IGNORED, reduction="sum"))

@@ -183,7 +183,9 @@ class Pass:
         lengths = np.minimum(ends + 1, BIDIRECTIONAL_CONTEXT)
         steps = np.arange(lengths.max())[:, None]
         is_padding = steps >= lengths
-        prefixes = np.where(is_padding, END, inputs[np.minimum(ends + 1 - lengths + steps, ends), rows])
+        prefixes = np.where(
+            is_padding, END, inputs[np.minimum(ends + 1 - lengths + steps, ends), rows]
+        )
         x = self.embed("target.embedding", prefixes)
         for layer in range(self.net.layers):
             x, _ = self.bilstm(f"lstm.{layer}", x, self.tensor(is_padding))

@@ -17,12 +17,13 @@ from torch import Tensor
 
 from seqling import storage
 from seqling.layout import Layout
+from seqling.machine import keep_freed_memory
 from seqling.modelfile import name_members, with_prefix
 from seqling.options import TrainOptions
 from seqling.step import IGNORED, Doubles, Weights
 from seqling.tasks.batches import Batch
 from seqling.training.learner import Learner, as_arrays
-from seqling.training.loss import draw_shortlist, summed_loss
+from seqling.training.loss import draw_shortlist, logits, loss_and_slope
 from seqling.training.networks import Dropout, Pass, Tensors
 
 Result = TypeVar("Result")
@@ -58,9 +59,7 @@ class Team:
         like = torch.empty(0, dtype=torch.bfloat16 if has_bf16() else torch.float32)
         self._callers_threads = torch.get_num_threads()
         torch.set_num_threads(1)
-        # Having freed one large block, glibc keeps freed memory instead of handing it back at
-        # every step and faulting it in again at the next.
-        np.empty(31 << 20, dtype=np.uint8)
+        keep_freed_memory()
         self._learners = [Learner(weights, options, like) for weights in members]
         self._dropout = Dropout(options.dropout, options.seed, like)
         self._priors = (target_counts + 1) ** 0.75
@@ -76,7 +75,9 @@ class Team:
     def step(self, batch: Batch, step: int, rate: float, updates: int) -> float:
         """Learn from one batch. Return its mean loss, or NaN if it could not be learnt from."""
         shards = max(1, min(self._shards, batch.rows // _FEWEST_ROWS_A_SHARD))
-        rows = [slice(*span) for span in pairwise(batch.rows * n // shards for n in range(shards + 1))]
+        rows = [
+            slice(*span) for span in pairwise(batch.rows * n // shards for n in range(shards + 1))
+        ]
         found = self._each(
             lambda member, own: self._gradient(member, batch, own, step),
             product(range(len(self._learners)), rows),
@@ -109,15 +110,20 @@ class Team:
         options, live = self._options, self._learners[member].live
         batch, seed = batch.part(rows), [options.seed, step, member, rows.start]
         run = Pass(self._layout, live, self._dropout, str(seed))
-        features, state = run.features(batch, None if self._carried is None else self._carried[:, rows])
+        features, state = run.features(
+            batch, None if self._carried is None else self._carried[:, rows]
+        )
         targets, shortlist = batch.targets.ravel(), None
         if 0 < options.shortlist < len(self._priors):
             rng = np.random.default_rng(seed)
             shortlist = draw_shortlist(targets, self._priors, options.shortlist, rng)
-        loss, plain = summed_loss(run, features, targets, options.label_smoothing, shortlist)
+            targets = np.where(targets == IGNORED, IGNORED, shortlist[0].searchsorted(targets))
+        scores = logits(run, features, shortlist)
         # A fixed divisor: dividing by the batch's own tokens would favour those of short rows.
-        gradients = torch.autograd.grad(loss / self._tokens_a_step, list(live.values()))
-        return dict(zip(live, gradients, strict=True)), plain, state
+        scale = 1 / self._tokens_a_step
+        loss, slope = loss_and_slope(run, scores, targets, options.label_smoothing, scale)
+        gradients = torch.autograd.grad(scores, list(live.values()), slope)
+        return dict(zip(live, gradients, strict=True)), loss, state
 
     def members(self) -> list[Weights]:
         return [learner.weights() for learner in self._learners]
