@@ -69,7 +69,7 @@ def test_an_answer_is_found_exactly_when_one_exists_and_it_obeys_every_demand(se
         "beam": rng.choice([1, 1, 3]),
     }
     if not possible:
-        with pytest.raises(DataError, match="No lower line can answer.*(rule|--)"):
+        with pytest.raises(DataError, match=r"No lower line can answer.*(rule|--)"):
             model.predict(upper, **options)
         return
     outputs = model.predict(upper, nbest=3, **options).outputs

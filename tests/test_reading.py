@@ -147,7 +147,7 @@ def test_columns_are_chosen_by_number_or_name_and_sheets_by_name(tmp_path):
         [7, 8.0, "NUM"],
     ]
     path = workbook(tmp_path / "b.xlsx", notes=[["x", "y"]], nouns=rows)
-    with pytest.raises(DataError, match="several sheets. Choose with --sheet: notes, nouns"):
+    with pytest.raises(DataError, match=r"several sheets. Choose with --sheet: notes, nouns"):
         read(path)
     pairs = read(path, sheet="nouns", source_column="grund,3", target_column="Gebeugt")
     assert pairs == [("Haus\tN;PL", "Häuser"), ("7\tNUM", "8")]
@@ -197,7 +197,7 @@ def test_a_broken_file_gets_a_message_that_names_the_cause(tmp_path, name, conte
 def test_parallel_files_of_unequal_length_are_refused(tmp_path):
     (tmp_path / "a").write_text("x\ny\nz\n")
     (tmp_path / "b").write_text("x\nz\n")
-    with pytest.raises(DataError, match="has 3 lines and .* has 2"):
+    with pytest.raises(DataError, match=r"has 3 lines and .* has 2"):
         read(tmp_path / "a", tmp_path / "b")
 
 

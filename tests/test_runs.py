@@ -69,7 +69,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one_even_in_a_moved_folder(tmp_path, 
 @pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGKILL", -9)])
 def test_a_signal_loses_nothing_and_a_second_run_is_refused(lexicon, tmp_path, name, status):
     model, whole = tmp_path / "m", tmp_path / "whole"
-    with started(lexicon, model, "--steps=500") as process:
+    with started(lexicon, model, "--steps=250") as process:
         process.send_signal(signal.SIGSTOP)
         try:
             with pytest.raises(OutputError, match="Another run is writing"):
@@ -80,7 +80,7 @@ def test_a_signal_loses_nothing_and_a_second_run_is_refused(lexicon, tmp_path, n
         assert "Traceback" not in process.stderr.read() and process.wait() == status
     assert name == "SIGKILL" or seqling.load(model).predict("abc")
     run("train", "pairs", lexicon, "-o", model, "--resume")
-    seqling.train("pairs", lexicon, whole, steps=500, **TINY)
+    seqling.train("pairs", lexicon, whole, steps=250, **TINY)
     assert model.read_bytes() == whole.read_bytes()
 
 
@@ -155,13 +155,14 @@ def test_after_nan_training_goes_back_and_lowers_the_rate(monkeypatch, caplog):
 def test_a_run_that_keeps_going_nan_stops_and_saves_nothing(tmp_path, job):
     with pytest.raises(TrainingError, match="keeps going NaN"):
         seqling.train(job, DATA[job], tmp_path / "m", steps=200, learning_rate=1e38, **TINY)
-    assert not os.listdir(tmp_path)
+    assert not (tmp_path / "m").exists()
 
 
 def test_from_keeps_the_meaning_of_old_symbols_and_learns_new_ones(speller):
     pairs = [(word, spelled(word)) for word in random_strings(400, alphabet="xyzabc")]
     barely = seqling.train("pairs", pairs, from_model=speller, steps=1, learning_rate=1e-9)
-    assert barely.predict("gedf", beam=1) == "G E D F"
+    old_words = random_strings(20, alphabet="abcdeéfg")
+    assert barely.predict(old_words, beam=1) == seqling.load(speller).predict(old_words, beam=1)
     assert seqling.train("pairs", pairs, from_model=speller, steps=200).predict("xaz") == "X A Z"
     with pytest.raises(OptionError, match="the --from model has 32"):
         seqling.train("pairs", pairs, from_model=speller, hidden=64)

@@ -9,7 +9,7 @@ from seqling.couplet_text import is_punctuation, unspaced
 from seqling.errors import DataError
 from seqling.options import SearchOptions
 from seqling.pair_text import PairCodec
-from seqling.step import END, RESERVED, Floats, Ids
+from seqling.step import END, RESERVED, Floats, Ids, floats
 from seqling.tones import LEVEL, OBLIQUE, tones_of, wanted_tones
 from seqling.vocabulary import Vocabulary
 
@@ -32,7 +32,7 @@ class Alphabet:
         symbols, special = vocabulary.symbols, [1.0] * RESERVED
         self.unwritable = np.array([*special, *map(is_punctuation, symbols)], dtype=bool)
         self.misfit = {
-            tone: np.float32([*special, *(_misfit(symbol, tone) for symbol in symbols)])
+            tone: floats([*special, *(_misfit(symbol, tone) for symbol in symbols)])
             for tone in (LEVEL, OBLIQUE)
         }
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqling.step import END, Doubles, Floats, Ids
+from seqling.step import END, Doubles, Floats, Ids, floats
 
 ORDER = 4
 Tables = dict[str, NDArray[Any]]
@@ -55,7 +55,7 @@ def _discounts(counts: NDArray[Any]) -> Floats:
     """What is taken off each count: Chen and Goodman's estimates, or fixed ones on tiny data."""
     capped = np.minimum(counts, 5)
     n = np.bincount(capped, minlength=5)
-    amounts = np.float32([0, 0.5, 1.0, 1.5])
+    amounts = floats([0, 0.5, 1.0, 1.5])
     if n[1:5].all():
         y = n[1] / (n[1] + 2 * n[2])
         amounts[1:] = [max(k - (k + 1) * y * n[k + 1] / n[k], 0.1) for k in (1, 2, 3)]
@@ -79,8 +79,8 @@ class _Level:
 class NGram:
     def __init__(self, tables: Tables) -> None:
         counts = tables["counts.1"]
-        self._size, taken = len(counts), _discounts(counts).astype(np.float64)
-        self._unigram = (counts - taken + taken.sum() / self._size) / counts.sum()
+        self._size, spare = len(counts), _discounts(counts).astype(np.float64)
+        self._unigram = (counts - spare + spare.sum() / self._size) / counts.sum()
         self._levels = []
         for order in range(2, ORDER + 1):
             children, counts = tables[f"children.{order - 1}"], tables[f"counts.{order}"]

@@ -28,7 +28,7 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def value_type(declared: Field[Any]) -> type:
+def value_type(declared: Field[Any]) -> Any:
     """The type of a field declared as `T` or `T | None`."""
     return getattr(declared.type, "__args__", (declared.type,))[0]
 

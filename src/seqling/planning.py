@@ -18,15 +18,13 @@ from seqling.options import (
     declared_for,
     flag,
 )
-from seqling.tasks.base import Effort, Task
+from seqling.tasks.base import Task
+from seqling.tasks.sizing import Effort
 
 log = logging.getLogger(__name__)
 
 # Past this, the threads wait on each other and on Python more than they gain.
 _MOST_DEFAULT_THREADS = 4
-# Sizes must not hang on the clock when the budget is in steps, so a step has a nominal cost.
-_NOMINAL_STEP_SECONDS = 0.015
-_SPEED_WITHOUT_BF16 = 0.6
 # These may differ on resuming: they say where the data is, or what runs the sums.
 _FREE_ON_RESUME = ("threads", "device", "block", "encoding", "format", "sheet", "header")
 
@@ -67,7 +65,7 @@ def resumed(given: Given, saved: Given) -> dict[str, Any]:
 
 
 def check_unchanged(now: Mapping[str, str], saved: Mapping[str, str]) -> None:
-    for name in {**saved, **now}:
+    for name in {**now, **saved}:
         if now.get(name) != saved.get(name):
             raise OptionError(
                 f"Cannot resume: the {name} has changed since the run began. "
@@ -90,9 +88,9 @@ def settle(task: Task, given: Given, has_bf16: bool) -> dict[str, Any]:
         log.info("No --time or --steps given: %s suits this much data.", settings["time"])
     budget = TrainOptions.pick(settings)
     if budget.seconds is not None:
-        effort = Effort(budget.seconds, settings["threads"], 1 if has_bf16 else _SPEED_WITHOUT_BF16)
+        effort = Effort.of_time(budget.seconds, settings["threads"], has_bf16)
     else:
-        effort = Effort(settings["steps"] * _NOMINAL_STEP_SECONDS, 2, 1)
+        effort = Effort.of_steps(settings["steps"])
     task.size_checks(effort if budget.seconds else None)
     settings = task.choose(effort, given) | settings
     settings |= asdict(NetworkOptions.pick(settings)) | asdict(TrainOptions.pick(settings))

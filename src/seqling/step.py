@@ -1,5 +1,6 @@
 """Array aliases, the special ids, and the interfaces that search works through."""
 
+from collections.abc import Iterable
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -15,6 +16,11 @@ END = 0  # Ends a sequence, and is the first thing that a decoder reads.
 UNKNOWN = 1
 RESERVED = 2  # Symbols have the ids from here on.
 IGNORED = -100  # Pads targets; the loss leaves it out.
+
+
+def floats(values: Iterable[float]) -> Floats:
+    return np.fromiter(values, dtype=np.float32)
+
 
 State = TypeVar("State")
 

@@ -1,6 +1,7 @@
 """Level and oblique tones, by modern Mandarin readings, and where a couplet stresses them."""
 
 from functools import cache
+from typing import Any
 
 from pypinyin import Style, pinyin
 
@@ -12,8 +13,9 @@ _CLASSES = {"1": LEVEL, "2": LEVEL, "3": OBLIQUE, "4": OBLIQUE}
 
 def _read(text: str, *, every_reading: bool) -> list[list[str]]:
     """Each character's tone classes. A neutral tone, or no reading at all, gives ""."""
-    found = pinyin(text, Style.TONE3, every_reading, errors=lambda rest: ["-"] * len(rest))
-    return [[_CLASSES.get(reading[-1:], "") for reading in readings] for readings in found]
+    no_readings: Any = list  # Whatever has no reading comes back a character at a time.
+    found = pinyin(text, Style.TONE3, every_reading, errors=no_readings)
+    return [[_CLASSES.get(r[1:][-1:], "") for r in readings] for readings in found]
 
 
 @cache

@@ -92,7 +92,11 @@ def run(
         training = loop.Loop(
             task, network, options, workers, state, members, clock, stop, save_checkpoint, show
         )
-        is_finished = training.run()
+        try:
+            is_finished = training.run()
+        finally:
+            if output and not state.updates and state.best_rank is None:
+                output.checkpoint.unlink(missing_ok=True)  # Nothing was learnt: nothing to resume.
         if state.best_rank is None:
             raise KeyboardInterrupt  # Stopped before the first step: there is no model yet.
         model = task.model(network, training.best)

@@ -43,10 +43,18 @@ class Parser(argparse.ArgumentParser):
 
     def parse(self, arguments: list[str]) -> tuple[argparse.Namespace, dict[str, Any]]:
         """Return all the arguments, and the declared options that were given."""
-        # Intermixed parsing lets a text follow a flag, but loses a text that follows `--`.
-        parse = self.parse_args if "--" in arguments else self.parse_intermixed_args
-        parsed = parse(arguments)
+        # Intermixed parsing lets a text follow a flag, but mishandles `--`. So what follows that
+        # is passed through under a NUL, which no real argument can hold.
+        end = [*arguments, "--"].index("--")
+        parsed = self.parse_intermixed_args(
+            arguments[:end] + ["\0" + a for a in arguments[end + 1 :]]
+        )
         values = vars(parsed)
+        for name, value in values.items():
+            if isinstance(value, list):
+                values[name] = [item.removeprefix("\0") for item in value]
+            elif isinstance(value, str):
+                values[name] = value.removeprefix("\0")
         return parsed, {name: values[name] for name in self._declared if values[name] is not None}
 
 

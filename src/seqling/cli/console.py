@@ -4,6 +4,7 @@ import json
 import logging
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 # Users' text in a notice must not move the cursor or recolour the terminal.
@@ -21,11 +22,9 @@ def harmless(text: str) -> str:
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         label = "" if record.levelno <= logging.INFO else f"{record.levelname.lower()}: "
-        try:
+        with suppress(OSError):  # A closed log is no reason to lose a run.
             # Looked up each time, because the live display stands in for the stream.
             print(label + harmless(record.getMessage()), file=sys.stderr, flush=True)
-        except OSError:
-            pass  # A closed log is no reason to lose a run.
 
 
 def log_to_stderr() -> None:

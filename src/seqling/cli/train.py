@@ -20,7 +20,7 @@ def train(arguments: list[str], summary: str) -> None:
     parser.epilog = "Whatever you leave out is chosen from the data and the budget."
     parser.add_argument("job", choices=JOBS, metavar="JOB", help=", ".join(JOBS))
     parser.add_argument(
-        "files", metavar="FILE", nargs="+", type=Path, help="data; words and chars take folders too"
+        "files", metavar="FILE", nargs="+", help="data; words and chars take folders too"
     )
     parser.add_argument("-o", "--output", metavar="MODEL", help="file to save the model in")
     parser.add_argument("--dev", metavar="FILE", help="dev set; by default some data is held out")
@@ -33,12 +33,13 @@ def train(arguments: list[str], summary: str) -> None:
     parser.add_options(*TRAINING)
     args, given = parser.parse(arguments)
     given |= {k: vars(args)[k] for k in ("dev", "targets", "dev_targets", "config", "from_model")}
+    files = [Path(file) for file in args.files]
     if args.dry_run:
-        _print_preview(api.preview(args.job, args.files, **given), args.json)
+        _print_preview(api.preview(args.job, files, **given), args.json)
         return
     if args.output is None:
         parser.error("give -o MODEL, the file to save the model in")
-    model = train_with_display(args.job, args.files, args.output, resume=args.resume, **given)
+    model = train_with_display(args.job, files, args.output, resume=args.resume, **given)
     if args.json:
         print(as_json(model.training))
 

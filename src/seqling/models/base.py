@@ -56,7 +56,7 @@ class Model(ABC):
     def score(self, text: Any) -> Any:
         """Give a text's log-probability. A pair is `source TAB target`, or a tuple."""
         if isinstance(text, str) or (isinstance(text, tuple) and self.contents.source_symbols):
-            return self.score([text])[0]
+            return self.score_all(strings([text if isinstance(text, str) else "\t".join(text)]))[0]
         return self.score_all(
             strings("\t".join(t) if isinstance(t, tuple | list) else t for t in text)
         )

@@ -44,7 +44,7 @@ class Seq2SeqModel(Model):
         return self.stepper.start(rows.padded(np.arange(len(rows))))
 
     @overload
-    def predict(self, text: str, **options: Any) -> Answer: ...  # type: ignore[overload-overlap]
+    def predict(self, text: str, **options: Any) -> Answer: ...
     @overload
     def predict(self, text: Iterable[str], **options: Any) -> list[Answer]: ...
     def predict(self, text: Any, *, lexicon: FilePath | None = None, **options: Any) -> Any:

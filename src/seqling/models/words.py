@@ -20,7 +20,7 @@ from seqling.reading.texts import TextData, read_texts
 from seqling.results import Score, Suggestion, likelihood_figures, percent
 from seqling.runtime.language import TextState
 from seqling.sampling import draw
-from seqling.step import END, RESERVED, UNKNOWN, Doubles, Floats
+from seqling.step import END, RESERVED, UNKNOWN, Doubles, Floats, floats
 from seqling.units import composed
 from seqling.vocabulary import Rows, unknown_among
 from seqling.word_text import LONGEST_SENTENCE, folded, pieces, read_typed, tokenize
@@ -74,7 +74,7 @@ class WordsModel(LanguageModel):
         return tuple(self.vocabulary.encode(symbols, either_case=not self.text.lowercase))
 
     def distribution(self, tokens: Sequence[str]) -> Doubles:
-        """The next token's probabilities after a sentence's first tokens. Only new ones are read."""
+        """What may follow a sentence's first tokens, [V]. Only the new ones are read."""
         context, recent = self.encode(tokens), self._recent
         if context not in recent:
             known = max((c for c in recent if c == context[: len(c)]), key=len, default=None)
@@ -173,7 +173,7 @@ class WordsModel(LanguageModel):
         self, prompt: str, options: SampleOptions, rng: np.random.Generator
     ) -> Iterator[Iterator[str]]:
         banned = read_blocked(options.block) | frozenset(self.text.blocked)
-        penalties = np.float32(
+        penalties = floats(
             [0, -np.inf, *(-np.inf if folded(s) in banned else 0 for s in self._spellings)]
         )
         if np.isinf(penalties[RESERVED:]).all():

@@ -19,7 +19,7 @@ _NAME_WORDS = {
     *("mot", "prononciation", "wort", "aussprache", "palabra", "pronunciación", "上联", "下联"),
     *("上聯", "下聯", "english", "french", "german", "spanish", "chinese", "russian", "latin"),
 }
-_PLAIN_NAME = re.compile(r"[^\W\d_][\w ()/.-]{2,40}")
+_PLAIN_NAME = re.compile(r"[^\W\d_]{2}[\w ()/.-]{0,40}")
 _ENOUGH_ROWS = 8
 
 
@@ -29,7 +29,9 @@ def is_header(first: Sequence[str], rest: Sequence[Sequence[str]], *, by_names_o
     names = sum(map(_is_usual_name, filled))
     if names >= max(2, len(filled) / 2) and len(set(filled)) == len(filled):
         return True
-    return not by_names_only and any(
+    if by_names_only or not all(map(_PLAIN_NAME.fullmatch, filled)):
+        return False
+    return any(
         _stands_out(cell, [row[index] for row in rest if index < len(row) and row[index]])
         for index, cell in enumerate(first)
     )
@@ -41,11 +43,11 @@ def _is_usual_name(cell: str) -> bool:
 
 
 def _stands_out(cell: str, column: list[str]) -> bool:
-    if len(column) < _ENOUGH_ROWS or not _PLAIN_NAME.fullmatch(cell):
+    if len(column) < _ENOUGH_ROWS or not cell:
         return False
     unit = choose_unit(column)
     rows = [set(split(text, unit)) for text in (cell, *column)]
     counts = Counter(token for row in rows for token in row)
     is_alien = [all(counts[token] == 1 for token in row) for row in rows]
-    is_long = unit == "characters" or max(map(len, rows[0])) > 3
+    is_long = len(cell) > 3 if unit == "characters" else max(map(len, rows[0])) > 3
     return is_alien[0] and is_long and sum(is_alien[1:]) <= len(column) / 100

@@ -70,7 +70,7 @@ def _sniff(sample: list[str], suffix: str) -> str:
 
 
 def _evenness(sample: list[str], delimiter: str) -> tuple[float, int, int]:
-    """Rank a delimiter: by the share of rows at its commonest width, then by how cleanly it cuts."""
+    """Rank a delimiter: by the share of rows at its commonest width, then by stray quotes."""
     try:
         rows = list(csv.reader(sample, delimiter=delimiter, skipinitialspace=True))
     except csv.Error:
@@ -158,13 +158,14 @@ def _workbook(path: FilePath, sheet: str | None) -> Table:
                     raise too_large(path)
         with open(path, "rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        filled = [name for name in book.sheet_names if book.get_sheet_by_name(name).height]
+        sheets = {n: book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names}
+        filled = [name for name, cells in sheets.items() if cells.height]
         if sheet is None and len(filled) <= 1:
             sheet = (filled or book.sheet_names)[0]
-        if sheet not in book.sheet_names:
+        if sheet is None or sheet not in sheets:
             cause = "has several sheets" if sheet is None else f"has no sheet named {sheet!r}"
             raise DataError(f"{path} {cause}. Choose with --sheet: {', '.join(filled)}.")
-        values = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+        values = sheets[sheet].to_python(skip_empty_area=False)
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except (CalamineError, zipfile.BadZipFile) as error:

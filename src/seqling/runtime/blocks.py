@@ -9,17 +9,18 @@ from seqling.step import Floats, Weights
 
 # Some builds of ONNX Runtime report their use to its maker unless told not to.
 onnxruntime.disable_telemetry_events()
-Session = onnxruntime.InferenceSession
 
 
-def open_session(graph: Graph) -> Session:
+def open_session(graph: Graph) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # One step is too small to share out. Bulk work runs whole batches on several threads instead.
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
     # Shapes change from call to call, so a plan for one shape is never used again.
     options.enable_mem_pattern = False
-    return Session(graph.serialized(), options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(
+        graph.serialized(), options, providers=["CPUExecutionProvider"]
+    )
 
 
 class Blocks(Graph):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from seqling.layout import Layout
 from seqling.runtime.blocks import Blocks, open_session
 from seqling.runtime.graph import Graph, Shape, element_type, ints
-from seqling.step import END, Floats, Ids, Weights
+from seqling.step import END, Floats, Ids, Weights, floats
 
 Named = dict[str, NDArray[Any]]
 Forms = dict[str, tuple[type, Shape]]
@@ -69,7 +69,7 @@ def encode(g: Blocks, source: str) -> dict[str, str]:
         is_end = g.op("Sub", ints(1), is_symbol)
         ends_before = g.op("CumSum", is_end, np.array(0, dtype=np.int64), exclusive=1)
         ends_before = g.op("Cast", g.op("Transpose", ends_before), to=element_type(np.float32))
-        values["padding"] = g.unsqueeze(g.op("Mul", ends_before, np.float32([-1e30])), 1)
+        values["padding"] = g.unsqueeze(g.op("Mul", ends_before, floats([-1e30])), 1)
     if net.attention == "additive":
         keys = g.linear("attention.key", values["memory"])
         values["keys"] = g.op("Add", keys, g.weights["attention.bias"])
@@ -93,7 +93,7 @@ def decode(g: Blocks, tokens: str, old: dict[str, str]) -> tuple[str, dict[str, 
         _, x, new[c] = g.lstm(f"decoder.{layer}", g.unsqueeze(x, 0), old[h], old[c])
         new[h] = x
         if net.attention == "dot" and layer == 0:
-            query = g.op("Mul", x, np.float32([g.layout.attention_scale]))
+            query = g.op("Mul", x, floats([g.layout.attention_scale]))
             scores = g.op("MatMul", old["memory"], g.unsqueeze(query, 2))  # [B, S, 1]
             context = _attend(g, scores, old)
     if net.attention == "additive":
@@ -127,7 +127,8 @@ def decode_all(
     g: Graph, layout: Layout, members: list[Weights], tokens: str, old: dict[str, str]
 ) -> tuple[str, dict[str, str]]:
     """An ensemble's probability is the mean of its members'."""
-    answers, new = [], {}
+    answers = []
+    new: dict[str, str] = {}
     for member, weights in enumerate(members):
         own = {name: old[f"{name}_{member}"] for name in source_forms(layout) | state_forms(layout)}
         log_probs, state = decode(Blocks(g, layout, weights), tokens, own)

@@ -16,8 +16,9 @@ from seqling.models.base import Model
 from seqling.options import Given, NetworkOptions, TrainOptions
 from seqling.reading.account import Account
 from seqling.results import percent
-from seqling.step import Doubles, Weights
+from seqling.step import Ids, Weights
 from seqling.tasks.batches import Batch
+from seqling.tasks.sizing import Effort
 
 log = logging.getLogger(__name__)
 Item = TypeVar("Item")
@@ -30,19 +31,6 @@ class Inputs:
     dev: Any = None
     targets: Any = None
     dev_targets: Any = None
-
-
-@dataclass(frozen=True)
-class Effort:
-    """How much computing a run has."""
-
-    seconds: float  # On the clock.
-    threads: int
-    speed: float  # Of one thread: 1 with bf16.
-
-    @property
-    def work(self) -> float:
-        return self.seconds * self.threads * self.speed
 
 
 @dataclass(frozen=True)
@@ -64,7 +52,7 @@ class Task(ABC):
     fingerprints: dict[str, str]
     source_symbols: list[str]
     target_symbols: list[str]
-    target_counts: Doubles  # How often training has each id as a target.
+    target_counts: Ids  # How often training has each id as a target.
     tokens: int  # In one epoch, both sides.
     # The time that `finish` and `report` take, in calls to `check`. Set by `size_checks`.
     closing_cost: float
@@ -152,7 +140,3 @@ def shown(symbols: Iterable[str], most: int = 40) -> str:
     visible = {" ": "␣", "\t": "⇥", "\n": "↵"}
     tokens = [visible.get(symbol, symbol.lstrip("\t")) for symbol in symbols]
     return " ".join(f"[{token}]" for token in tokens[:most]) + " …" * (len(tokens) > most)
-
-
-def nearest_size(wanted: float, sizes: Sequence[int]) -> int:
-    return min(sizes, key=lambda size: abs(math.log(size / wanted)))

@@ -15,10 +15,10 @@ from seqling.models.chars import CharsModel, CharText, item_hashes
 from seqling.options import Given, NetworkOptions, TrainOptions
 from seqling.reading.texts import Text, read_texts
 from seqling.step import END, IGNORED, Weights
+from seqling.tasks import sizing
 from seqling.tasks.base import (
     FEWEST_EXAMPLES,
     Check,
-    Effort,
     Inputs,
     fingerprint,
     sample,
@@ -27,6 +27,7 @@ from seqling.tasks.base import (
 )
 from seqling.tasks.batches import Batch
 from seqling.tasks.language import LanguageTask, split_off_dev
+from seqling.tasks.sizing import Effort
 from seqling.units import BLANKS
 from seqling.vocabulary import Rows, commonest
 
@@ -71,6 +72,28 @@ class CharsTask(LanguageTask):
         case = "lower case" if self.text.lowercase else "case kept"
         self.facts["tokens"] = f"characters ({len(self.target_symbols):,} kinds), {case}"
 
+    def choose(self, effort: Effort, given: Given) -> dict[str, Any]:
+        by_work, by_data = 128 * (effort.work / 60) ** 0.28, 250 * (self.tokens / 1e6) ** 0.3
+        hidden = given.get("hidden", sizing.width(min(by_work, by_data)))
+        row = self.tokens / len(self.rows) if self.text.has_items else given.get("window", 48)
+        wanted = min(3000, 200 * effort.work**0.5, self.tokens / 20)
+        batch_size = given.get("batch_size", 32 * max(round(wanted / row / 32), 1))
+        output = sizing.output_layer(len(self.vocabulary))
+        token_work = 12e-6 + 5e-10 * hidden**2 + 15e-6 * ("shortlist" in output)
+        return {
+            **output,
+            "hidden": hidden,
+            "residual": True,
+            "window": 48,
+            "batch_size": batch_size,
+            "optimizer": "muon",
+            "learning_rate": 0.012,
+            "dropout": sizing.dropout(
+                effort.epochs(self.tokens, batch_size * row, token_work), 0.055
+            ),
+            "weight_decay": 0.2,
+        }
+
     def model(self, network: NetworkOptions, members: list[Weights]) -> CharsModel:
         text = asdict(self.text)
         return CharsModel(
@@ -78,7 +101,7 @@ class CharsTask(LanguageTask):
         )
 
     def check(self, model: CharsModel) -> Check:
-        options = (
+        options: dict[str, Any] = (
             {"count": 3, "allow_copies": True}
             if self.text.has_items
             else {"count": 1, "length": 60}
@@ -126,11 +149,6 @@ class ItemsTask(CharsTask):
         text.account.warn_of_skips()
         return items
 
-    def choose(self, effort: Effort, given: Given) -> dict[str, Any]:
-        return choose_for_characters(effort, self.tokens, len(self.vocabulary)) | {
-            "batch_size": 128
-        }
-
     def size_checks(self, effort: Effort | None) -> None:
         tokens = max(15_000, 150 * effort.work) if effort else 50_000
         size = int(tokens * len(self.rows) / self.tokens)
@@ -156,18 +174,16 @@ class RunningTextTask(CharsTask):
         if dev:
             held = [example for text in dev for example in self.text.examples(text)]
         else:
-            size = min(max(len(train) // 20, 10), 20_000 + len(train) // 200)
-            train, held = train[:-size], [train[-size:]]
+            size = min(max(len(train) // 20, 10), 15_000 + len(train) // 200)
+            # From the middle: a text's ends are its least typical parts, such as licences.
+            start = (len(train) - size) // 2
+            train, held = train[:start] + train[start + size :], [train[start : start + size]]
         self.facts = {
             "read as": "one running text (--read-as items overrides)",
             "split": f"{len(train):,} characters to train on, {sum(map(len, held)):,} for dev "
-            + ("(given)" if dev else "(the end of the text)"),
+            + ("(given)" if dev else "(the middle of the text)"),
         }
         self.prepare([train], held, given, base)
-
-    def choose(self, effort: Effort, given: Given) -> dict[str, Any]:
-        chosen = choose_for_characters(effort, self.tokens, len(self.vocabulary))
-        return chosen
 
     def size_checks(self, effort: Effort | None) -> None:
         size = int(max(5000, 60 * effort.work)) if effort else 30_000
@@ -206,20 +222,6 @@ class RunningTextTask(CharsTask):
             targets[0] = found[1]
             carried &= (starts - 1) % len(ids) >= window
             yield Batch(targets, previous=np.where(carried, found[0], END), carried=carried)
-
-
-def choose_for_characters(effort: Effort, tokens: int, alphabet: int) -> dict[str, Any]:
-    return {
-        "embedding": 64,
-        "hidden": 256,
-        "layers": 2,
-        "residual": True,
-        "optimizer": "muon",
-        "learning_rate": 8e-3,
-        "dropout": 0.1,
-        "batch_size": 48,
-        "weight_decay": 0.1,
-    }
 
 
 def make_task(inputs: Inputs, given: Given, base: Contents | None) -> CharsTask:

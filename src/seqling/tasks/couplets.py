@@ -10,8 +10,10 @@ from seqling.models.couplets import CoupletsModel
 from seqling.models.seq2seq import Seq2SeqModel
 from seqling.options import Given, SearchOptions
 from seqling.reading.pairs import PairCorpus
-from seqling.tasks.base import Check, Effort, sample
+from seqling.tasks import sizing
+from seqling.tasks.base import Check, sample
 from seqling.tasks.seq2seq import Seq2SeqTask, structure
+from seqling.tasks.sizing import Effort
 from seqling.vocabulary import Rows, Tally
 
 _UNKNOWN_SHARE = 0.003
@@ -22,7 +24,7 @@ class CoupletsTask(Seq2SeqTask):
     model_class = CoupletsModel
 
     @staticmethod
-    def objection(upper: str, lower: str) -> str | None:  # type: ignore[override]
+    def objection(upper: str, lower: str) -> str | None:
         lengths = len(unspaced(upper)), len(unspaced(lower))
         return (
             "lines of unequal length"
@@ -48,16 +50,23 @@ class CoupletsTask(Seq2SeqTask):
         return True
 
     def choose(self, effort: Effort, given: Given) -> dict[str, Any]:
+        rows = len(self.target_rows)
+        by_work, by_data = 160 * (effort.work / 90) ** 0.25, 320 * (self.tokens / 1e7) ** 0.25
+        hidden = given.get("hidden", sizing.width(min(by_work, by_data)))
+        batch_size = given.get("batch_size", 256 if rows >= 20_000 and effort.work >= 40 else 64)
+        epochs = effort.epochs(
+            self.tokens, batch_size * self.tokens / rows, 14e-6 + 3e-10 * hidden**2
+        )
         return {
-            **structure(given, 256, "aligned"),
-            "encoder_hidden": 128,
+            **structure(given, hidden, "aligned"),
+            **sizing.output_layer(len(self.target)),
+            "encoder_hidden": sizing.width(0.55 * hidden),
             "layers": 1,
             "shared_embedding": self.shared,
-            "tied_output": True,
-            "embedding": 128,
-            "batch_size": 256,
-            "learning_rate": 5e-3,
-            "shortlist": 768,
+            "batch_size": batch_size,
+            "optimizer": "muon",
+            "learning_rate": 0.015,
+            "dropout": sizing.dropout(epochs, 0.1),
             "weight_decay": 0.05,
         }
 

@@ -20,7 +20,7 @@ class LanguageTask(Task):
 
     def set_rows(self, rows: Rows) -> None:
         self.rows, self.tokens = rows, len(rows.ids)
-        self.target_counts = np.bincount(rows.ids, minlength=len(self.vocabulary)) * 1.0
+        self.target_counts = np.bincount(rows.ids, minlength=len(self.vocabulary))
 
     def batches(self, options: TrainOptions, first_step: int) -> Iterator[Batch]:
         for rows in bucketed(self.rows.lengths, options.batch_size, options.seed, first_step):

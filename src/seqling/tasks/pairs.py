@@ -16,9 +16,12 @@ from seqling.options import UNITS, Given, SearchOptions, TrainOptions
 from seqling.pair_text import COLUMN_MARK, PairText
 from seqling.reading.pairs import Pair, PairCorpus
 from seqling.step import RESERVED, UNKNOWN
-from seqling.tasks.base import Check, Effort, Inputs, sample
+from seqling.tasks import sizing
+from seqling.tasks.base import Check, Inputs, sample
 from seqling.tasks.batches import Batch
 from seqling.tasks.seq2seq import Seq2SeqTask, structure
+from seqling.tasks.sizing import Effort
+from seqling.vocabulary import Tally
 
 log = logging.getLogger(__name__)
 _GREEDY = SearchOptions(beam=1)
@@ -68,16 +71,33 @@ class PairsTask(Seq2SeqTask):
     def shares_embedding(self) -> bool:
         return self.text.copy_unseen
 
+    def choose_min_count(self, targets: Tally) -> int:
+        return 2 if len(targets.counts) > 5000 else 1
+
     def choose(self, effort: Effort, given: Given) -> dict[str, Any]:
+        rows = len(self.target_rows)
+        by_work, by_data = 128 * (effort.work / 80) ** 0.25, 100 * (self.tokens / 140_000) ** 0.3
+        hidden = given.get("hidden", sizing.width(min(by_work, max(by_data, 96))))
+        is_ample = rows >= 30_000 and effort.work >= 60
+        batch_size = given.get("batch_size", 32 if rows < 2000 else 128 if is_ample else 64)
+        output = sizing.output_layer(len(self.target))
+        token_work = 12e-6 + 1.6e-9 * hidden**2 + 8e-6 * ("shortlist" in output)
+        epochs = effort.epochs(self.tokens, batch_size * self.tokens / rows, token_work)
+        # Once one network has time to learn the data by heart, a second helps more than more time.
+        ensemble = given.get("ensemble", 1 if epochs < 24 else 2 if epochs < 240 else 4)
+        epochs /= 1 if effort.steps else ensemble
+        rate = round(0.012 * min(1, 96 / hidden) ** 0.8 * min(1, batch_size / 64) ** 0.5, 4)
         return {
-            **structure(given, 128, "dot"),
+            **structure(given, hidden, "dot"),
+            **output,
+            "bridge": "joined",
             "shared_embedding": self.shared,
-            "embedding": 64,
-            "batch_size": 32,
-            "dropout": 0.2,
-            "learning_rate": 5e-3,
+            "ensemble": ensemble,
+            "batch_size": batch_size,
+            "learning_rate": rate,
+            "dropout": sizing.dropout(epochs, 0.08),
+            "weight_decay": sizing.weight_decay(rate, epochs * rows / batch_size, 0.35),
             "label_smoothing": 0.1,
-            "weight_decay": 0.1,
         }
 
     def size_checks(self, effort: Effort | None) -> None:

@@ -50,7 +50,7 @@ class Seq2SeqTask(Task):
         self.source, self.target = self._vocabularies(sources, targets, given, base)
         self.source_rows, self.target_rows = sources.rows(self.source), targets.rows(self.target)
         self.source_symbols, self.target_symbols = self.source.symbols, self.target.symbols
-        self.target_counts = np.bincount(self.target_rows.ids, minlength=len(self.target)) * 1.0
+        self.target_counts = np.bincount(self.target_rows.ids, minlength=len(self.target))
         self.tokens = len(self.source_rows.ids) + len(self.target_rows.ids)
         self.fingerprints = {
             "training data": fingerprint(map("\t".join, train)),

@@ -16,10 +16,10 @@ from seqling.ngram import NGram, count_ngrams, fit_mix
 from seqling.options import Given, NetworkOptions
 from seqling.reading.texts import Text, read_texts
 from seqling.step import UNKNOWN, Doubles, Weights
+from seqling.tasks import sizing
 from seqling.tasks.base import (
     FEWEST_EXAMPLES,
     Check,
-    Effort,
     Inputs,
     fingerprint,
     sample,
@@ -27,6 +27,7 @@ from seqling.tasks.base import (
     warn_of_overlap,
 )
 from seqling.tasks.language import LanguageTask, split_off_dev
+from seqling.tasks.sizing import Effort
 from seqling.vocabulary import Rows, Tally, commonest
 from seqling.word_text import folded, pieces, tokenize
 
@@ -104,17 +105,26 @@ class WordsTask(LanguageTask):
         return {s: word for s, word in usual.items() if s != word and s in self.vocabulary.ids}
 
     def choose(self, effort: Effort, given: Given) -> dict[str, Any]:
+        by_work, by_data = 256 * (effort.work / 80) ** 0.25, 384 * (self.tokens / 7e5) ** 0.3
+        hidden = given.get("hidden", sizing.width(min(by_work, by_data)))
+        row = self.tokens / len(self.rows)
+        wanted = min(2200, 150 * effort.work**0.5, self.tokens / 20)
+        # A BiLSTM reads every prefix of a row, in two directions.
+        rereading = 1 + row / 2 if given.get("bidirectional") else 1
+        if given.get("bidirectional"):
+            hidden = given.get("hidden", sizing.width(hidden / 2))
+        batch_size = given.get("batch_size", 32 * max(round(wanted / rereading / row / 32), 1))
+        token_work = (25e-6 + 3.5e-10 * hidden**2) * rereading
+        epochs = effort.epochs(self.tokens, batch_size * row, token_work)
         return {
-            "embedding": 128,
-            "hidden": 384,
+            **sizing.output_layer(len(self.vocabulary)),
+            "hidden": hidden,
             "layers": 1,
-            "tied_output": True,
+            "batch_size": batch_size,
             "optimizer": "muon",
-            "learning_rate": 6e-3,
-            "dropout": 0.1,
-            "batch_size": 256,
+            "learning_rate": 0.02,
+            "dropout": sizing.dropout(2 * epochs, 0.07),
             "weight_decay": 0.1,
-            "shortlist": 1024,
         }
 
     def size_checks(self, effort: Effort | None) -> None:

@@ -6,17 +6,18 @@ import numpy as np
 
 from seqling.layout import Layout
 from seqling.modelfile import Contents
-from seqling.step import RESERVED, UNKNOWN, Doubles, Weights
+from seqling.step import RESERVED, UNKNOWN, Ids, Weights
 from seqling.vocabulary import Vocabulary
 
 
-def random_weights(layout: Layout, target_counts: Doubles, seed: int, member: int) -> Weights:
+def random_weights(layout: Layout, target_counts: Ids, seed: int, member: int) -> Weights:
     rng = np.random.default_rng([seed, member])
     weights = {}
     for name, shape in layout.shapes().items():
         if name.endswith("embedding"):
-            # A tied table also makes the logits, which should start small.
-            weight = rng.normal(0, 0.1 if layout.network.tied_output else 1, shape)
+            # A tied table is a large one, whose rare rows move slowly: their noise must be small.
+            spread = min(1, 8 / math.sqrt(shape[0])) if layout.network.tied_output else 1
+            weight = rng.normal(0, spread, shape)
             # Training may never move it, and zero is the most neutral thing to read.
             weight[UNKNOWN] = 0
         elif name == "output.bias":

@@ -40,7 +40,7 @@ def logits(run: Pass, features: Tensor, shortlist: Shortlist | None = None) -> T
     else:
         table = run.weights["output.weight"]
     if shortlist is not None:
-        ids, log_chances = map(run.tensor, shortlist)
+        ids, log_chances = run.tensor(shortlist[0]), run.tensor(shortlist[1])
         table, bias = table.index_select(0, ids), bias.index_select(0, ids) - log_chances
     elif len(table) > len(bias):
         table = table[: len(bias)]

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from seqling.layout import BIDIRECTIONAL_CONTEXT, DIRECTIONS, Layout
-from seqling.step import END, Ids
+from seqling.step import END, Ids, floats
 from seqling.tasks.batches import Batch
 
 Tensors = dict[str, Tensor]
@@ -84,7 +84,7 @@ class Pass:
         its fixed weights shut the input gate and open the forget gate: cells cross it unchanged.
         """
         hidden = self.weights[f"{name}.forward.hidden"].shape[1]
-        freeze = self.tensor(np.float32([-1e4, 1e4, 0, 0]).repeat(hidden)[:, None]).to(x.dtype)
+        freeze = self.tensor(floats([-1e4, 1e4, 0, 0]).repeat(hidden)[:, None]).to(x.dtype)
         no_bias, weights = x.new_zeros(4 * hidden), []
         for direction in DIRECTIONS:
             own = [self.weights[f"{name}.{direction}.{p}"] for p in ("input", "hidden", "bias")]

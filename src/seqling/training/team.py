@@ -20,7 +20,7 @@ from seqling.layout import Layout
 from seqling.machine import keep_freed_memory
 from seqling.modelfile import name_members, with_prefix
 from seqling.options import TrainOptions
-from seqling.step import IGNORED, Doubles, Weights
+from seqling.step import IGNORED, Ids, Weights
 from seqling.tasks.batches import Batch
 from seqling.training.learner import Learner, as_arrays
 from seqling.training.loss import draw_shortlist, logits, loss_and_slope
@@ -51,7 +51,7 @@ class Team:
         layout: Layout,
         members: list[Weights],
         options: TrainOptions,
-        target_counts: Doubles,
+        target_counts: Ids,
         tokens_a_step: float,
     ) -> None:
         assert options.threads
@@ -62,7 +62,7 @@ class Team:
         keep_freed_memory()
         self._learners = [Learner(weights, options, like) for weights in members]
         self._dropout = Dropout(options.dropout, options.seed, like)
-        self._priors = (target_counts + 1) ** 0.75
+        self._priors = (target_counts.astype(np.float64) + 1) ** 0.75
         self._shards = max(1, options.threads // len(members))
         self._parts = list(product(self._learners, self._learners[0].parts(self._shards)))
         self._pool = ThreadPoolExecutor(options.threads, initializer=_prepare_thread)

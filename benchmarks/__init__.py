@@ -1,0 +1,1 @@
+"""Targets, measured with default settings. Run `python -m benchmarks --help`."""

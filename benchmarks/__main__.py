@@ -1,0 +1,25 @@
+"""Measure some targets, one after another. Nothing else should run on the machine meanwhile."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks import couplets, language, pairs, recipes, survival
+from benchmarks.harness import Bench, machine
+
+ROWS = pairs.ROWS | language.ROWS | couplets.ROWS | recipes.ROWS | survival.ROWS
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("data", type=Path, help="data folder, laid out as in docs/benchmarks.md")
+parser.add_argument("rows", nargs="+", choices=[*ROWS, "all"], metavar="ROW", help=", ".join(ROWS))
+parser.add_argument("--keep", type=Path, help="folder to keep the models in")
+args = parser.parse_args()
+
+print(machine(), flush=True)
+with tempfile.TemporaryDirectory() as scratch:
+    bench = Bench(args.data, args.keep or Path(scratch))
+    bench.scratch.mkdir(parents=True, exist_ok=True)
+    for row in ROWS if "all" in args.rows else args.rows:
+        print(f"\n{row}", flush=True)
+        ROWS[row](bench)
+raise SystemExit(1 if bench.missed else 0)

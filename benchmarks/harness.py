@@ -1,0 +1,98 @@
+"""Running the real command, and holding figures to their targets."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from seqling.machine import usable_cores
+
+SEQLING = [sys.executable, "-m", "seqling"]
+
+
+def machine() -> str:
+    cpu, listing = platform.processor(), Path("/proc/cpuinfo")
+    if listing.exists():
+        facts = dict(line.partition(":")[::2] for line in listing.read_text().splitlines())
+        cpu = " ".join(facts.get(key, "").strip() for key in ("model name\t", "cpu family\t"))
+    # In a process of its own, so that torch's memory is not inherited by the measured commands.
+    probe = "from seqling.training.team import has_bf16; print('with' if has_bf16() else 'no')"
+    bf16 = measure(sys.executable, "-c", probe).output.strip()
+    return f"{cpu} (name, family), {usable_cores()} cores, {bf16} bf16"
+
+
+@dataclass(frozen=True)
+class Measured:
+    output: str
+    errors: str
+    seconds: float
+    megabytes: float
+
+    @property
+    def json(self) -> dict[str, Any]:
+        return json.loads(self.output)
+
+
+def measure(*command: object, status: int = 0, **settings: Any) -> Measured:
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        started = time.perf_counter()
+        process = subprocess.Popen([*map(str, command)], stdout=output, stderr=errors, **settings)
+        _, ending, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = (
+            time.perf_counter() - started,
+            os.waitstatus_to_exitcode(ending),
+        )
+        output.seek(0)
+        errors.seek(0)
+        megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+        done = Measured(output.read(), errors.read(), seconds, megabytes)
+    if process.returncode != status:
+        raise RuntimeError(f"{command} ended with {process.returncode}:\n{done.errors}")
+    return done
+
+
+def seqling(*arguments: object, **settings: Any) -> Measured:
+    return measure(*SEQLING, *arguments, **settings)
+
+
+def seconds_of(work: Callable[..., object], *arguments: Any, **options: Any) -> float:
+    started = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - started
+
+
+@dataclass
+class Bench:
+    data: Path
+    scratch: Path
+    missed: int = 0
+
+    def file(self, name: str, split: str) -> Path | None:
+        return next((self.data / name).glob(f"{split}.*"), None)
+
+    def train(self, job: str, name: str, *flags: object, tag: str = "") -> tuple[Path, Measured]:
+        """Train on a set's own training file, with its dev file if it has one."""
+        model, dev = self.scratch / f"{name.replace('/', '-')}{tag}.seqling", self.file(name, "dev")
+        flags = (*flags, "--dev", dev) if dev else flags
+        return model, seqling("train", job, self.file(name, "train"), "-o", model, "--json", *flags)
+
+    def test(self, model: Path, name: str) -> dict[str, Any]:
+        return seqling("evaluate", model, self.file(name, "test"), "--json").json
+
+    def report(
+        self, what: str, value: float, *, most: float | None = None, least: float | None = None
+    ) -> None:
+        verdict = ""
+        if most is not None or least is not None:
+            is_met = (most is None or value <= most) and (least is None or value >= least)
+            self.missed += not is_met
+            target = f"at most {most:g}" if least is None else f"at least {least:g}"
+            verdict = f"  ({target}: {'met' if is_met else 'MISSED'})"
+        print(f"  {what}: {value:.5g}{verdict}", flush=True)

@@ -1,0 +1,55 @@
+"""Pairs: accuracy in a minute, the cost of the command, and the time to a first answer."""
+
+import subprocess
+import sys
+from statistics import fmean, median
+
+from benchmarks.harness import Bench, measure, seqling
+
+
+def french(bench: Bench) -> None:
+    name = "g2p-2021/fre"
+    runs = [bench.train("pairs", name, "--time", "60s", "--seed", n, tag=str(n)) for n in range(3)]
+    errors = [bench.test(model, name)["wer"] for model, _ in runs]
+    print("  test WER of each seed:", errors)
+    bench.report("mean test WER", fmean(errors), most=9.5)
+    bench.report("longest whole command, s", max(run.seconds for _, run in runs), most=72)
+    bench.report("peak memory, MB", max(run.megabytes for _, run in runs), most=1000)
+    both = [
+        (
+            seqling("predict", runs[0][0], "oiseau").seconds,
+            measure(sys.executable, "-c", "import onnxruntime").seconds,
+        )
+        for _ in range(15)
+    ]
+    ours, bare = map(median, zip(*both, strict=True))
+    bench.report("predict of one word, s", ours)
+    bench.report("that, over importing onnxruntime", ours / bare, most=3)
+
+
+def korean(bench: Bench) -> None:
+    model, _ = bench.train("pairs", "g2p-2020/kor", "--time", "60s")
+    bench.report("test WER", bench.test(model, "g2p-2020/kor")["wer"], most=28)
+
+
+def laptop(bench: Bench) -> None:
+    """The same 400 steps: alone, beside a busy process, and with AVX2 only."""
+    model, data = bench.scratch / "laptop.seqling", bench.file("g2p-2021/fre", "train")
+
+    def seconds(*prefix: str) -> float:
+        command = (sys.executable, "-m", "seqling", "train", "pairs", data, "-o", model)
+        return measure(*prefix, *command, "--steps", 400, "--json").json["seconds"]
+
+    before = seconds()
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+        try:
+            beside = seconds()
+        finally:
+            busy.kill()
+    narrow = seconds("env", "ONEDNN_MAX_CPU_ISA=AVX2", "ATEN_CPU_CAPABILITY=avx2")
+    alone = fmean([before, seconds()])
+    bench.report("slowdown beside one busy process", beside / alone, most=2.5)
+    bench.report("slowdown with AVX2 only", narrow / alone, most=2.5)
+
+
+ROWS = {"french": french, "korean": korean, "laptop": laptop}

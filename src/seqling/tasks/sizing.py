@@ -1,0 +1,54 @@
+"""The rules of thumb that default settings are made of. docs/how-it-works.md gives the reasons."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+_WIDTHS = (48, 64, 96, 128, 160, 192, 256, 320, 384, 512)
+_LARGE_VOCABULARY = 1500
+# Sizes must not hang on the clock when the budget is in steps, so a step has a nominal cost.
+_NOMINAL_STEP_WORK = 0.04
+_SPEED_WITHOUT_BF16 = 0.6
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How much computing a run has."""
+
+    work: float  # In seconds of one thread with bf16.
+    steps: int | None = None
+
+    @classmethod
+    def of_time(cls, seconds: float, threads: int, has_bf16: bool) -> "Effort":
+        # Threads wait on each other, so each one past the second adds less.
+        useful = min(threads, 2) + max(threads - 2, 0) / 2
+        return cls(seconds * useful * (1 if has_bf16 else _SPEED_WITHOUT_BF16))
+
+    @classmethod
+    def of_steps(cls, steps: int) -> "Effort":
+        return cls(steps * _NOMINAL_STEP_WORK, steps)
+
+    def epochs(self, tokens: int, tokens_a_step: float, token_work: float) -> float:
+        """How often the run will read its data. `token_work` is the cost of one token."""
+        return (self.steps * tokens_a_step if self.steps else self.work / token_work) / tokens
+
+
+def width(wanted: float) -> int:
+    return min(_WIDTHS, key=lambda size: abs(math.log(size / wanted)))
+
+
+def dropout(epochs: float, per_doubling: float) -> float:
+    """Data read only a couple of times cannot be memorised, and dropout would just slow it."""
+    return round(min(max(per_doubling * math.log2(epochs / 2.5), 0.0), 0.4), 2)
+
+
+def weight_decay(rate: float, steps: float, most: float) -> float:
+    """A long run needs less at each step to forget as much in all."""
+    return round(min(most, 12 / (rate * steps)), 3)
+
+
+def output_layer(vocabulary: int) -> dict[str, Any]:
+    """A full softmax over a large vocabulary would cost more than the rest of the network."""
+    if vocabulary < _LARGE_VOCABULARY:
+        return {"embedding": 64}
+    return {"embedding": 128, "tied_output": True, "shortlist": 1024}
