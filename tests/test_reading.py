@@ -9,7 +9,7 @@ import unicodedata
 
 import openpyxl
 import pytest
-from helpers import TINY, run_json
+from helpers import TINY, run_json, write_pairs
 
 import seqling
 from seqling.errors import DataError
@@ -153,6 +153,18 @@ def test_columns_are_chosen_by_number_or_name_and_sheets_by_name(tmp_path):
     assert pairs == [("Haus\tN;PL", "Häuser"), ("7\tNUM", "8")]
 
 
+def test_evaluate_and_the_lexicon_read_files_laid_out_like_the_training_file(tmp_path):
+    rows = [(f"wort{c}{d}", f"wörter{c}{d}", "N;PL") for c in "abcde" for d in "abcde"]
+    data = write_pairs(tmp_path / "d.tsv", [("Grund", "Gebeugt", "Art"), *rows])
+    columns = {"source_column": "Grund,Art", "target_column": "Gebeugt"}
+    model = seqling.train("pairs", data, steps=1, **columns, **TINY)
+    expected = model.evaluate([(lemma, tags, form) for lemma, form, tags in rows])
+    assert model.evaluate(data) == model.evaluate(write_pairs(tmp_path / "t.tsv", rows)) == expected
+    printed = write_pairs(tmp_path / "l.tsv", [("wortab", "N;PL", "wörterab")])
+    for lexicon in (data, printed):
+        assert model.predict("wortab\tN;PL", lexicon=lexicon) == "wörterab"
+
+
 @pytest.mark.parametrize("delimiter", ",;")
 def test_tags_do_not_confuse_the_choice_of_delimiter(tmp_path, delimiter):
     with (tmp_path / "d.csv").open("w", newline="") as file:
@@ -171,7 +183,7 @@ def test_a_header_in_any_language_is_noticed_but_a_first_entry_is_not_taken_for_
 
 
 def test_a_code_page_is_found_even_when_the_first_accent_comes_late(tmp_path):
-    late = "été à Noël\tdéjà vu, très tôt\n" * 20
+    late = "été à Noël\tdéjà vu, très tôt\n"
     (tmp_path / "d.tsv").write_bytes(("plain\ttext\n" * 200_000 + late).encode("cp1252"))
     assert read(tmp_path / "d.tsv")[-1] == ("été à Noël", "déjà vu, très tôt")
     with pytest.raises(DataError, match="line 200001: this is not utf-8 text"):

@@ -171,6 +171,12 @@ def test_hard_wrapped_prose_is_read_as_sentences(width):
     assert list(sentences(chat)) == chat
 
 
+def test_text_without_sentence_ends_is_cut_between_words():
+    line = "some words " * 2000
+    stretches = list(sentences([line]))
+    assert max(map(len, stretches)) < 1600 and " ".join(stretches) == line.strip()
+
+
 def test_scripts_keep_their_words_whole():
     assert tokenize("मैं हिन्दी बोलता हूँ।") == ["मैं", "हिन्दी", "बोलता", "हूँ", "।"]
     assert tokenize("我们喜欢学习中文。OK") == ["我们", "喜欢", "学习", "中文", "。", "OK"]

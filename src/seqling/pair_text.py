@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from seqling import limits, units
 from seqling.errors import DataError
@@ -23,6 +23,7 @@ class PairText:
     copy_unseen: bool = False  # UNKNOWN in an answer stands for an unseen symbol of the source.
     length_ratio: float = 1.0
     length_slack: int = 0
+    column_names: list[str] = field(default_factory=list)  # If the columns were chosen by name.
 
     def split_source(self, source: str) -> list[str]:
         if len(self.source_units) == 1:

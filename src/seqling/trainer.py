@@ -15,12 +15,13 @@ from seqling.models.base import Model
 from seqling.options import BeamOptions, Given, NetworkOptions, TrainOptions, declared_for
 from seqling.runs.output import Checkpoint, Output
 from seqling.runs.state import Clock, Progress, RunState, stop_requests
-from seqling.tasks.base import Inputs, Task
+from seqling.tasks.base import Inputs, Task, sample
 
 if TYPE_CHECKING:
     from seqling.training.loop import Loop
 
 log = logging.getLogger(__name__)
+_REPORTED_WHEN_STOPPED = 300
 
 
 def run(
@@ -70,6 +71,8 @@ def run(
     with closing(workers), stop_requests() as stop:
         state = saved.state if saved else RunState(setup_seconds=clock.elapsed)
         resumed_from = state.step
+        if options.seconds and state.setup_seconds > options.seconds / 2:
+            log.warning("Reading the data took most of the budget. Give a longer --time.")
         if saved:
             workers.restore(saved.arrays)
             members = [with_prefix(saved.arrays, f"best.{n}") for n in numbers]
@@ -99,6 +102,8 @@ def run(
                 output.checkpoint.unlink(missing_ok=True)  # Nothing was learnt: nothing to resume.
         if state.best_rank is None:
             raise KeyboardInterrupt  # Stopped before the first step: there is no model yet.
+        if not is_finished:
+            task.reported = sample(task.reported, _REPORTED_WHEN_STOPPED)  # Someone is waiting.
         model = task.model(network, training.best)
         batch = next(task.batches(options, 0)).part(slice(0, 4))
         _confirm(

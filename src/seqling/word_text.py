@@ -31,6 +31,8 @@ _SENTENCE_END = (
     rf"|[。！？।॥]{_CLOSERS}*(?![。！？]|{_CLOSERS})"
 )
 _END = regex.compile(_SENTENCE_END)
+# Text with no sentence ends in it is still cut into stretches, between words if it has any.
+_STRETCH = regex.compile(r"(?s)\S.{0,1500}(?=\s|\Z)|\S{1500}")
 _ENDS_LINE = regex.compile(rf"(?r)(?:{_SENTENCE_END})\Z")
 _LAST_END = {
     False: regex.compile(rf"(?r){_SENTENCE_END}|\n"),
@@ -90,7 +92,8 @@ def wrap_width(lines: Sequence[str]) -> int | None:
 def sentences(lines: Sequence[str]) -> Iterator[str]:
     for paragraph in _paragraphs(lines, wrap_width(lines)):
         ends = [0, *(match.end() for match in _END.finditer(paragraph)), len(paragraph)]
-        yield from filter(None, (paragraph[start:stop].strip() for start, stop in pairwise(ends)))
+        for start, stop in pairwise(ends):
+            yield from filter(None, map(str.strip, _STRETCH.findall(paragraph, start, stop)))
 
 
 def _paragraphs(lines: Sequence[str], width: int | None) -> Iterator[str]:

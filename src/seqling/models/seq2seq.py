@@ -62,11 +62,21 @@ class Seq2SeqModel(Model):
     def read_lexicon(self, path: FilePath | None) -> Lexicon:
         if path is None:
             return {}
-        # It may be laid out like the training file, or be what --with-input printed.
-        corpus = read_pairs(
-            path, FileOptions(), trained_columns=range(len(self.codec.text.columns))
-        )
-        return self.references((self._lexicon_key(s), target) for s, target in corpus.pairs)
+        # It may be what --with-input printed, or be laid out like the training file.
+        trained, readings, refusal = self.codec.text.columns, [], None
+        for columns in dict.fromkeys([tuple(range(len(trained))), tuple(trained)]):
+            try:
+                readings.append(read_pairs(path, FileOptions(), trained_columns=columns).pairs)
+            except DataError as error:
+                refusal = error
+        if refusal and not readings:
+            raise refusal
+
+        def strangeness(pairs: list[Pair]) -> int:
+            sources = (self.codec.tidy_source(source) for source, _ in pairs[:100])
+            return sum(len(self.codec.encode_source(source).unknown) for source in sources)
+
+        return self.references((self._lexicon_key(s), t) for s, t in min(readings, key=strangeness))
 
     def _lexicon_key(self, source: str) -> str:
         source = self.codec.tidy_source(source)
@@ -143,8 +153,13 @@ class Seq2SeqModel(Model):
     ) -> dict[str, Any]:
         given = accept(options, self.job, FileOptions, BeamOptions)
         search = self.search_options(BeamOptions.among(given))
+        text = self.codec.text
         corpus = read_pairs(
-            data, FileOptions.pick(given), targets, trained_columns=self.codec.text.columns
+            data,
+            FileOptions.pick(given),
+            targets,
+            trained_columns=text.columns,
+            trained_names=text.column_names,
         )
         pairs = [(self.codec.tidy_source(source), target) for source, target in corpus.pairs]
         skipped = sum(account.skipped_count for account in corpus.accounts)

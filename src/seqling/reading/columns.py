@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 
 from seqling.errors import DataError
@@ -26,7 +27,11 @@ def tidy(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def chosen_cells(
-    table: Table, options: FileOptions, trained_columns: Sequence[int], account: Account
+    table: Table,
+    options: FileOptions,
+    trained_columns: Sequence[int],
+    trained_names: Sequence[str],
+    account: Account,
 ) -> tuple[tuple[int, ...], Iterator[Row]]:
     """Pass over the title and the header, choose the columns, and give each row's cells."""
     rows = tidy(table.rows)
@@ -37,7 +42,12 @@ def chosen_cells(
     if max(widths) < 2:
         raise _no_separator(account, head[0][0], table)
     titles = next(index for index, (_, cells) in enumerate(head) if sum(map(bool, cells)) > 1)
-    names = [n for n in _requested(options) if not n.isdecimal()]
+    if trained_names and not requested(options):
+        wanted = {name.casefold() for name in trained_names if not name.isdecimal()}
+        if any(wanted <= {cell.casefold() for cell in cells} for _, cells in head[: titles + 5]):
+            *sources, target = trained_names
+            options = replace(options, source_column=",".join(sources), target_column=target)
+    names = [n for n in requested(options) if not n.isdecimal()]
     header_at = _find_header(head[titles:], table, options, names)
     header = [] if header_at is None else head[titles + header_at][1]
     titles += header_at or 0
@@ -86,7 +96,7 @@ def _no_separator(account: Account, line: int, table: Table) -> DataError:
     )
 
 
-def _requested(options: FileOptions) -> list[str]:
+def requested(options: FileOptions) -> list[str]:
     sources = options.source_column.split(",") if options.source_column else []
     return [name.strip() for name in (*sources, options.target_column or "") if name.strip()]
 
@@ -125,7 +135,7 @@ def _columns(
             raise DataError(f"{name} has no single column named {column!r}. {known}")
         return lowered.index(column.casefold())
 
-    if _requested(options):
+    if requested(options):
         sources = (
             [*map(position, options.source_column.split(","))] if options.source_column else []
         )

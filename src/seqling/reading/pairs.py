@@ -34,9 +34,10 @@ def read_pairs(
     targets: FilePath | None = None,
     *,
     trained_columns: Sequence[int] = (),
+    trained_names: Sequence[str] = (),
     objection: Objection | None = None,
 ) -> PairCorpus:
-    """`trained_columns` are those of a model's training file, used unless others are chosen."""
+    """A model's own `trained_columns` or `trained_names` are used unless others are chosen."""
     items: list[Any] = [data] if isinstance(data, str | PathLike) else list(data)
     corpus = PairCorpus()
 
@@ -60,7 +61,9 @@ def read_pairs(
     else:
         for path in items:
             table, account = read_table(path, options), Account(str(path))
-            corpus.columns, rows = chosen_cells(table, options, trained_columns, account)
+            corpus.columns, rows = chosen_cells(
+                table, options, trained_columns, trained_names, account
+            )
             collect(account, rows)
     return corpus
 

@@ -54,6 +54,7 @@ class Task(ABC):
     target_symbols: list[str]
     target_counts: Ids  # How often training has each id as a target.
     tokens: int  # In one epoch, both sides.
+    reported: list[Any]  # The dev examples that `report` covers.
     # The time that `finish` and `report` take, in calls to `check`. Set by `size_checks`.
     closing_cost: float
 
@@ -113,7 +114,7 @@ def held_out(distinct: Sequence[Item], noun: str, most: int) -> set[Item]:
     """Choose the dev set. It is the same whatever the seed, so that runs can be compared."""
     if len(distinct) < FEWEST_EXAMPLES:
         raise DataError(
-            f"Too little data: {len(distinct)} distinct {noun}. Give at least {FEWEST_EXAMPLES}, "
+            f"Too little data: {len(distinct)} {noun}. Give at least {FEWEST_EXAMPLES}, "
             "and some hundreds for a useful model."
         )
     size = min(most, max(len(distinct) // 20, min(len(distinct) // 10, 100)))

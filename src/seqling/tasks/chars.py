@@ -21,12 +21,13 @@ from seqling.tasks.base import (
     Check,
     Inputs,
     fingerprint,
+    held_out,
     sample,
     shown,
     warn_of_overlap,
 )
 from seqling.tasks.batches import Batch
-from seqling.tasks.language import LanguageTask, split_off_dev
+from seqling.tasks.language import LanguageTask
 from seqling.tasks.sizing import Effort
 from seqling.units import BLANKS
 from seqling.vocabulary import Rows, commonest
@@ -122,7 +123,8 @@ class ItemsTask(CharsTask):
         self.accounts = [text.account for text in texts]
         listed = [item for text in texts for item in self._usable(text)]
         items = list(dict.fromkeys(listed))
-        train, held = split_off_dev(items, "items", 1500)
+        chosen = held_out(items, "distinct items", 1500)
+        train, held = [i for i in items if i not in chosen], [i for i in items if i in chosen]
         if dev:
             train, held = items, [item for text in dev for item in self._usable(text)]
             warn_of_overlap(held, train, "items")

@@ -1,6 +1,6 @@
 """What training on characters and on words share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from seqling.modelfile import Contents
 from seqling.models.language import LanguageModel
 from seqling.options import TrainOptions
 from seqling.step import END, IGNORED
-from seqling.tasks.base import Task, held_out
+from seqling.tasks.base import Task
 from seqling.tasks.batches import Batch, bucketed
 from seqling.vocabulary import Rows, Vocabulary
 
@@ -32,9 +32,3 @@ class LanguageTask(Task):
     def runtime_log_prob(self, model: LanguageModel, batch: Batch) -> float:
         found = model.forced(batch.inputs, np.maximum(batch.targets, END))
         return float(found[batch.targets != IGNORED].sum())
-
-
-def split_off_dev(examples: Sequence[str], noun: str, most: int) -> tuple[list[str], list[str]]:
-    """Hold out whole examples, with every copy of each."""
-    chosen = held_out(list(dict.fromkeys(examples)), noun, most)
-    return [e for e in examples if e not in chosen], [e for e in examples if e in chosen]

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from seqling.modelfile import Contents
 from seqling.models.seq2seq import Seq2SeqModel
 from seqling.options import FileOptions, Given, NetworkOptions, TrainOptions
 from seqling.pair_text import PairText
+from seqling.reading.columns import requested
 from seqling.reading.pairs import Objection, Pair, PairCorpus, read_pairs
 from seqling.search import force
 from seqling.step import IGNORED, RESERVED, Weights
@@ -39,7 +40,9 @@ class Seq2SeqTask(Task):
         self.accounts = corpus.accounts
         self.facts = {}
         train, self.dev = self._split(corpus, inputs, files)
-        self.text = self.choose_text(corpus, given, base)
+        chosen = requested(files)
+        is_named = len(chosen) == len(corpus.columns) and not "".join(chosen).isdecimal()
+        self.text = replace(self.choose_text(corpus, given, base), column_names=chosen * is_named)
         if len(self.text.source_units) != len(corpus.columns) - 1:
             raise DataError(
                 f"The model takes {len(self.text.source_units)} source columns, but the data has "
@@ -82,7 +85,9 @@ class Seq2SeqTask(Task):
         self, corpus: PairCorpus, inputs: Inputs, files: FileOptions
     ) -> tuple[list[Pair], list[Pair]]:
         sources = dict.fromkeys(source for source, _ in corpus.pairs)
-        chosen = held_out(list(sources), "sources", 1000)  # With --dev too, it refuses too few.
+        chosen = held_out(
+            list(sources), "distinct sources", 1000
+        )  # With --dev too, it refuses too few.
         if inputs.dev is None:
             train = [pair for pair in corpus.pairs if pair[0] not in chosen]
             dev = [pair for pair in corpus.pairs if pair[0] in chosen]

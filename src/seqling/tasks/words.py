@@ -18,15 +18,15 @@ from seqling.reading.texts import Text, read_texts
 from seqling.step import UNKNOWN, Doubles, Weights
 from seqling.tasks import sizing
 from seqling.tasks.base import (
-    FEWEST_EXAMPLES,
     Check,
     Inputs,
     fingerprint,
+    held_out,
     sample,
     shown,
     warn_of_overlap,
 )
-from seqling.tasks.language import LanguageTask, split_off_dev
+from seqling.tasks.language import LanguageTask
 from seqling.tasks.sizing import Effort
 from seqling.vocabulary import Rows, Tally, commonest
 from seqling.word_text import folded, pieces, tokenize
@@ -49,11 +49,11 @@ class WordsTask(LanguageTask):
         if inputs.dev is not None:
             self.dev = _sentences(read_texts(inputs.dev, given.get("encoding")))
             warn_of_overlap(self.dev, train, "sentences")
-        elif len(set(train)) < FEWEST_EXAMPLES <= len(train):
-            # A few sentences said many times: to hold out every copy of one would unteach it.
-            train, self.dev = train[: -len(train) // 10], train[-len(train) // 10 :]
         else:
-            train, self.dev = split_off_dev(train, "sentences", 2000)
+            # By place, not by wording: a phrase that someone often writes must stay in training.
+            held = held_out(range(len(train)), "sentences", 2000)
+            self.dev = [train[index] for index in sorted(held)]
+            train = [sentence for index, sentence in enumerate(train) if index not in held]
         self.checked = self.reported = self.dev
         self._uses_ngram = given.get("ngram", True)
 
@@ -135,7 +135,7 @@ class WordsTask(LanguageTask):
         slowness = max(len(self.vocabulary) / 10_000, 1)
         self.checked = about(max(2000, 60 * effort.work / slowness) if effort else 20_000)
         self.reported = about(max(500, 25 * effort.work / slowness)) if effort else self.dev
-        self.closing_cost = 1 + 15 * len(self.reported) / len(self.checked)
+        self.closing_cost = 2 + 22 * len(self.reported) / len(self.checked)
         if self._uses_ngram:
             self._ngram_tables = count_ngrams(self.rows.ids, len(self.vocabulary))
             self._ngram_found = NGram(self._ngram_tables).probabilities(self._checked_rows.ids)
