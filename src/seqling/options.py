@@ -87,7 +87,7 @@ def accept(given: Given, job: str, *classes: type[Options]) -> dict[str, Any]:
             if any(name in declared_for(other, *classes) for other in JOBS):
                 raise OptionError(f"{flag(name)} does not apply to {job}. Leave it out.")
             close = difflib.get_close_matches(name, known, n=1)
-            hint = f"Did you mean {close[0]}?" if close else "docs/options.md lists them."
+            hint = f"Did you mean {close[0]}?" if close else "The command's --help lists them."
             raise OptionError(f"There is no option named {name}. {hint}")
         if known[name].metadata.get("loose") and not isinstance(value, str):
             value = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
