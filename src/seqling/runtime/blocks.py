@@ -16,8 +16,9 @@ def open_session(graph: Graph) -> onnxruntime.InferenceSession:
     # One step is too small to share out. Bulk work runs whole batches on several threads instead.
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    # Shapes change from call to call, so a plan for one shape is never used again.
+    # Shapes change from call to call, so memory set aside for one shape is seldom used again.
     options.enable_mem_pattern = False
+    options.enable_cpu_mem_arena = False
     return onnxruntime.InferenceSession(
         graph.serialized(), options, providers=["CPUExecutionProvider"]
     )

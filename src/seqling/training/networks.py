@@ -135,8 +135,10 @@ class Pass:
                 x = torch.cat([x, context], dim=2)
             x, _ = self.lstm(f"decoder.{layer}", x, states[layer])
             if net.attention == "dot" and layer == 0:
-                scores = torch.bmm(x.transpose(0, 1), memory.permute(1, 2, 0))  # [B, T, S]
-                context = _attend(scores * self.layout.attention_scale, memory, is_padding)
+                # In bf16, oneDNN would compile and keep six kernels for each pair of lengths.
+                queries, memory = x.float() * self.layout.attention_scale, memory.float()
+                scores = torch.bmm(queries.transpose(0, 1), memory.permute(1, 2, 0))  # [B, T, S]
+                context = _attend(scores, memory, is_padding).to(x.dtype)
         return x if context is None else torch.cat([x, context], dim=2)
 
     def _decode_with_input_feeding(
