@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
+from seqling.hashed import hashes_of
 from seqling.jobs import model_of
 from seqling.modelfile import Contents
 from seqling.options import NetworkOptions
@@ -58,7 +59,7 @@ def random_model(job, seed, source="abc", target="xyz", scale=2.0, text=None, **
         "pairs": asdict(units),
         "couplets": asdict(units),
         "chars": {"read_as": "text", "lowercase": False},
-        "words": {"lowercase": True, "wrapped": False, "spellings": {}, "blocked": []},
+        "words": {"lowercase": True, "wrapped": False, "spellings": {}},
     }
     options = NetworkOptions(**{"embedding": 4, "hidden": 6, "encoder_hidden": 5} | network)
     source = list(source) if job in ("pairs", "couplets") else []
@@ -71,4 +72,4 @@ def random_model(job, seed, source="abc", target="xyz", scale=2.0, text=None, **
         }
         for _ in range(options.ensemble)
     ]
-    return model_of(replace(contents, members=members))
+    return model_of(replace(contents, members=members, tables={"blocked": hashes_of([])}))

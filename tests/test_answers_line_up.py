@@ -73,3 +73,8 @@ def test_corrections_in_a_lexicon_stick_and_with_input_writes_one(speller, tmp_p
     outputs = model.predict("cab", lexicon=listed, nbest=5).outputs
     assert [(o.text, o.from_lexicon) for o in outputs] == [("C A", True), ("C", True)]
     assert outputs[0].log_prob == pytest.approx(model.score(("cab", "C A")).log_prob)
+
+
+def test_a_bad_byte_spoils_only_its_own_line(speller):
+    done = run("predict", speller, "--encoding", "utf-8", stdin=b"cab\ncaf\xe9\nbad\n", status=1)
+    assert done.stdout == "C A B\n\nB A D\n" and "line 2" in done.stderr

@@ -25,7 +25,9 @@ def test_an_old_model_gives_its_old_answers_also_when_saved_again(name, tmp_path
     for model in map(seqling.load, (FIXTURES / name, tmp_path / name)):
         answer = getattr(model, expected["method"])(expected["input"], **expected["options"])
         assert (answer[0].text if expected["method"] == "suggest" else answer) == expected["answer"]
-        assert model.score(expected["scored"]).log_prob == pytest.approx(expected["log_prob"], abs=1e-3)
+        assert model.score(expected["scored"]).log_prob == pytest.approx(
+            expected["log_prob"], abs=1e-3
+        )
 
 
 def test_an_old_checkpoint_resumes(tmp_path):

@@ -195,6 +195,8 @@ def test_a_code_page_is_found_even_when_the_first_accent_comes_late(tmp_path):
     [
         ("d.csv", b'a,b\n"c,d\ne,f\n', "line 2: broken CSV quoting"),
         ("d.jsonl", b'{"a": "b", "c": "d"}\n{"a": \n', "line 2: this is not a JSON object"),
+        ("d.csv", b"a,b;c\nd,e;f\n", "--format csv or --format csv-semicolon"),
+        ("d.jsonl", b'{"a": "b", "c": "d"}\n{"x": "y"}\n', "line 2: this object has none"),
         ("d.xlsx", b"not a workbook", "not a readable workbook"),
         ("d.tsv.gz", gzip.compress(b"a\tb\n" * 999)[:-9], "Copy the file again"),
         ("d.tsv", bytes(range(256)) * 9, "not a text file"),
@@ -223,3 +225,29 @@ def test_a_dry_run_shows_how_the_file_was_understood(lexicon, tmp_path):
     )
     assert preview["examples"] == 600 and "target symbols" in preview["tokens"]
     assert len(preview["first_examples"]) == 5 and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "pairs"),
+    [
+        ("d.csv", "Haus;h s;0,5\nMaus;m s;1,5\n", [("Haus", "h s"), ("Maus", "m s")]),
+        ("d.csv", "sep=;\na,b;c\nd,e;f\n", [("a,b", "c"), ("d,e", "f")]),
+        (
+            "d.txt",
+            "READ\tR IY D\n;;; past\nREAD(2)\tR EH D\n",
+            [("READ", "R IY D"), ("READ", "R EH D")],
+        ),
+        ("d.txt", 'hi\t"hello, you"\nho\tthere\n', [("hi", "hello, you"), ("ho", "there")]),
+        ("d.tsv", 'hi\t"hello"\nho\t"a, b\n', [("hi", '"hello"'), ("ho", '"a, b')]),
+        ("d.tsv", "form\tforms\nword\tmot\n", [("form", "forms"), ("word", "mot")]),
+    ],
+)
+def test_look_alike_layouts_are_told_apart(tmp_path, name, content, pairs):
+    (tmp_path / name).write_text(content)
+    assert read(tmp_path / name, source_column="1", target_column="2") == pairs
+
+
+def test_a_third_column_that_training_ignored_is_ignored_in_evaluate(tmp_path):
+    data = write_pairs(tmp_path / "d.tsv", [(f"a{n}", f"b {n}", "0.5") for n in range(20)])
+    model = seqling.train("pairs", data, source_column=1, target_column=2, steps=1, **TINY)
+    assert model.evaluate(data)["examples"] == 20

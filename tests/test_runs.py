@@ -151,10 +151,11 @@ def test_after_nan_training_goes_back_and_lowers_the_rate(monkeypatch, caplog):
     assert model.training["best_step"] > 26
 
 
+@pytest.mark.parametrize(("steps", "rate"), [(200, 1e38), (10, 1e30)])
 @pytest.mark.parametrize("job", DATA)
-def test_a_run_that_keeps_going_nan_stops_and_saves_nothing(tmp_path, job):
+def test_a_run_that_keeps_going_nan_stops_and_saves_nothing(tmp_path, job, steps, rate):
     with pytest.raises(TrainingError, match="keeps going NaN"):
-        seqling.train(job, DATA[job], tmp_path / "m", steps=200, learning_rate=1e38, **TINY)
+        seqling.train(job, DATA[job], tmp_path / "m", steps=steps, learning_rate=rate, **TINY)
     assert not (tmp_path / "m").exists()
 
 
@@ -186,3 +187,18 @@ def test_from_moves_every_old_row_to_its_symbols_new_id(job):
     for row, symbol in enumerate(getattr(before, side), 2):
         moved = after.members[0][table][2 + getattr(after, side).index(symbol)]
         assert moved == pytest.approx(before.members[0][table][row], abs=1e-6)
+
+
+def test_stopping_a_run_that_continues_in_place_loses_neither_model(speller, tmp_path, monkeypatch):
+    model = shutil.copy(speller, tmp_path / "m")
+    seqling.train("pairs", DATA["pairs"], tmp_path / "whole", from_model=speller, steps=9, **TINY)
+    stopped_at(monkeypatch, 3, "pairs", model, from_model=model, steps=9)
+    assert (tmp_path / "m.1").read_bytes() == speller.read_bytes()
+    seqling.train("pairs", DATA["pairs"], model, from_model=model, resume=True)
+    assert model.read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+def test_a_finished_run_is_not_resumed_with_other_options(tmp_path):
+    seqling.train("pairs", DATA["pairs"], tmp_path / "m", steps=1, **TINY)
+    with pytest.raises(OptionError, match="--min-count was not given"):
+        seqling.train("pairs", DATA["pairs"], tmp_path / "m", resume=True, min_count=2)

@@ -95,3 +95,10 @@ def test_evaluate_counts_each_source_once_and_accepts_any_of_its_targets():
     figures = model.evaluate([("ab", first + "xx"), ("ab", first), ("ca", second + "x")])
     assert (figures["examples"], figures["wer"]) == (2, 50)
     assert figures["token_error_rate"] == pytest.approx(100 / (len(first) + len(second) + 1))
+
+
+@pytest.mark.parametrize("unit", ["tags", "symbols"])
+def test_an_unseen_character_is_copied_and_an_unseen_feature_is_not(unit):
+    text = {"source_units": ["characters", unit], "copy_unseen": True, "length_slack": 30}
+    answer = random_model("pairs", 0, ["a", "\t", "\tN"], text=text, scale=0.3).predict("aж\tDU")
+    assert answer.unknown == ["ж", "DU"] and answer.count("ж") == 1 and "DU" not in answer

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import seqling
-from seqling.word_text import read_typed, sentences, tokenize
+from seqling.word_text import is_secret, read_typed, sentences, tokenize
 
 SUBJECTS = ["We", "They", "I", "Tom and I", "Mr. Smith and I", "The others"]
 ENDINGS = [
@@ -209,3 +209,18 @@ def test_chinese_is_suggested_without_spaces():
     )
     assert model.generate("我们喜欢", temperature=0) == "我们喜欢学习中文。"
     assert model.evaluate(lines)["top3"] > 70
+
+
+def test_a_block_covers_possessives_and_outlives_the_run_without_naming_its_words(tmp_path):
+    (tmp_path / "block.txt").write_text("alice")
+    lines = [*prose(50), *["We saw Alice's cat and the chat d’Alice."] * 9]
+    seqling.train("words", lines, tmp_path / "m", steps=1, block=tmp_path / "block.txt", **TINY)
+    seqling.train("words", lines, tmp_path / "more", steps=1, from_model=tmp_path / "m")
+    for name in ("m", "more"):
+        assert b"alice" not in (tmp_path / name).read_bytes().lower()
+
+
+@pytest.mark.parametrize("gap", [" ", "  ", "-", " - ", "–", "\u2011", "\u202f", ".", "/", ") "])
+def test_digits_in_groups_are_one_long_number(gap):
+    [number] = tokenize(gap.join(["4111", "1111", "2222"]))
+    assert is_secret(number)

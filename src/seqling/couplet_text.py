@@ -21,6 +21,16 @@ def is_punctuation(character: str) -> bool:
 
 @dataclass(frozen=True)
 class CoupletText(PairText):
+    @staticmethod
+    def tidy(cell: str) -> str:
+        return unspaced(cell)
+
+    @staticmethod
+    def objection(source: str, target: str) -> str | None:
+        if len(unspaced(source)) != len(unspaced(target)):
+            return "lines of unequal length"
+        return None if unspaced(source) else "blank"
+
     def split_source(self, source: str) -> list[str]:
         return list(unspaced(source).translate(_FULL_WIDTH))
 

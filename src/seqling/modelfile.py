@@ -49,7 +49,7 @@ def with_prefix(arrays: storage.Arrays, prefix: str) -> storage.Arrays:
     }
 
 
-def write(path: Path, contents: Contents) -> None:
+def pack(contents: Contents) -> tuple[dict[str, Any], storage.Arrays]:
     header = {
         "job": contents.job,
         "network": asdict(contents.network),
@@ -60,11 +60,18 @@ def write(path: Path, contents: Contents) -> None:
         "training": contents.training,
     }
     tables = {f"table.{name}": table for name, table in contents.tables.items()}
-    storage.write(path, "model", header, name_members(contents.members, "network") | tables)
+    return header, name_members(contents.members, "network") | tables
+
+
+def write(path: Path, contents: Contents) -> None:
+    storage.write(path, "model", *pack(contents))
 
 
 def read(path: Path) -> Contents:
-    header, arrays = storage.read(path, "model")
+    return unpack(path, *storage.read(path, "model"))
+
+
+def unpack(path: Path, header: dict[str, Any], arrays: storage.Arrays) -> Contents:
     try:
         network = NetworkOptions(**header["network"])
         contents = Contents(

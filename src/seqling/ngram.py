@@ -122,10 +122,14 @@ class NGram:
         return found
 
 
+def mix(weight: float, ngram: Doubles, lstm: Doubles) -> Doubles:
+    return weight * ngram + (1 - weight) * lstm
+
+
 def fit_mix(ngram: Doubles, lstm: Doubles) -> float:
     """The n-gram's weight that makes these tokens likeliest, by expectation-maximisation."""
     weight = 0.5
     for _ in range(30):
-        weight = float(np.mean(weight * ngram / (weight * ngram + (1 - weight) * lstm)))
+        weight = float(np.mean(weight * ngram / mix(weight, ngram, lstm)))
     # Neither model is dropped on the word of a small dev set.
     return min(max(weight, 0.01), 0.99)

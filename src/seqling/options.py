@@ -110,7 +110,10 @@ class FileOptions(Options):
 
     encoding: str | None = option(None, "text encoding, such as utf-8, cp1252 or gb18030")
     format: str | None = option(
-        None, "file format", SEQ2SEQ, choices=("tsv", "csv", "jsonl", "lexicon", "excel")
+        None,
+        "file format",
+        SEQ2SEQ,
+        choices=("tsv", "csv", "csv-semicolon", "jsonl", "lexicon", "excel"),
     )
     sheet: str | None = option(None, "name of the sheet in a workbook", SEQ2SEQ, loose=True)
     header: bool | None = option(None, "the first full row names the columns", SEQ2SEQ)

@@ -23,7 +23,16 @@ class PairText:
     copy_unseen: bool = False  # UNKNOWN in an answer stands for an unseen symbol of the source.
     length_ratio: float = 1.0
     length_slack: int = 0
-    column_names: list[str] = field(default_factory=list)  # If the columns were chosen by name.
+    chosen_columns: list[str] = field(default_factory=list)  # As the user named them, if at all.
+
+    @staticmethod
+    def tidy(cell: str) -> str:
+        return cell
+
+    @staticmethod
+    def objection(source: str, target: str) -> str | None:
+        """The reason to skip a pair, if the job has one."""
+        return None
 
     def split_source(self, source: str) -> list[str]:
         if len(self.source_units) == 1:
@@ -34,7 +43,8 @@ class PairText:
         for index, (cell, unit) in enumerate(zip(cells, self.source_units, strict=True)):
             if index:
                 yield COLUMN_MARK
-            mark = COLUMN_MARK if unit == "tags" else ""
+            is_features = unit == "tags" or (self.copy_unseen and unit != self.target_unit)
+            mark = COLUMN_MARK if is_features else ""
             yield from (mark + symbol for symbol in units.split(cell, unit))
 
     def split_target(self, target: str) -> list[str]:

@@ -25,8 +25,10 @@ log = logging.getLogger(__name__)
 
 # Past this, the threads wait on each other and on Python more than they gain.
 _MOST_DEFAULT_THREADS = 4
-# These may differ on resuming: they say where the data is, or what runs the sums.
-_FREE_ON_RESUME = ("threads", "device", "block", "encoding", "format", "sheet", "header")
+# With no clock to keep, the closing figures cover what a ten-minute run could afford.
+_UNTIMED_REPORT_WORK = 1200
+# These may differ on resuming: they say how the data is saved, or how many threads work.
+_FREE_ON_RESUME = ("threads", "block", "encoding", "format", "sheet", "header")
 
 
 def inherit(given: Given, base: Contents | None, job: str) -> dict[str, Any]:
@@ -91,7 +93,7 @@ def settle(task: Task, given: Given, has_bf16: bool) -> dict[str, Any]:
         effort = Effort.of_time(budget.seconds, settings["threads"], has_bf16)
     else:
         effort = Effort.of_steps(settings["steps"])
-    task.size_checks(effort if budget.seconds else None)
+    task.size_checks(effort.work, effort.work if budget.seconds else _UNTIMED_REPORT_WORK)
     settings = task.choose(effort, given) | settings
     settings |= asdict(NetworkOptions.pick(settings)) | asdict(TrainOptions.pick(settings))
     known = declared_for(task.job, *TRAINING)

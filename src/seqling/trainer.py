@@ -12,7 +12,13 @@ from seqling import jobs, modelfile, planning
 from seqling.errors import Interrupted, OptionError, OutputError, TrainingError
 from seqling.modelfile import Contents, name_members, with_prefix
 from seqling.models.base import Model
-from seqling.options import BeamOptions, Given, NetworkOptions, TrainOptions, declared_for
+from seqling.options import (
+    BeamOptions,
+    FileOptions,
+    Given,
+    NetworkOptions,
+    TrainOptions,
+)
 from seqling.runs.output import Checkpoint, Output
 from seqling.runs.state import Clock, Progress, RunState, stop_requests
 from seqling.tasks.base import Inputs, Task, sample
@@ -37,6 +43,9 @@ def run(
     saved = output.read_checkpoint() if output and resume else None
     if saved and saved.job != job:
         raise OptionError(f"Cannot resume: the unfinished run trains {saved.job}, not {job}.")
+    # The run's own early save may stand where the --from model did.
+    if saved and (base is None or base.training["fingerprints"] == saved.fingerprints):
+        base = saved.base
     given = planning.inherit(planning.resumed(given, saved.settings) if saved else given, base, job)
     task = jobs.task_of(job, inputs, given, base)
     fingerprints = planning.fingerprints(task, base)
@@ -86,7 +95,9 @@ def run(
                 state.seconds = clock.elapsed
                 arrays = workers.state() | name_members(current.best, "best")
                 try:
-                    output.write_checkpoint(Checkpoint(job, settings, fingerprints, state, arrays))
+                    output.write_checkpoint(
+                        Checkpoint(job, settings, fingerprints, state, arrays, base)
+                    )
                 except OutputError as error:
                     if state.step == resumed_from:
                         raise
@@ -115,7 +126,7 @@ def run(
         record |= {"finished": is_finished, "dev": task.report(jobs.model_of(contents))}
         contents = replace(contents, training=record)
         if output:
-            modelfile.write(output.model, contents)
+            output.write_model(contents)
             contents = modelfile.read(output.model)
             if is_finished:
                 output.checkpoint.unlink(missing_ok=True)
@@ -142,8 +153,7 @@ def _finished_model(output: Output, given: Given, fingerprints: dict[str, str]) 
             f"Cannot resume: there is no checkpoint {output.checkpoint}. To train that model "
             "further use --from; to replace it leave out --resume."
         )
-    recorded = declared_for(model.job, TrainOptions, NetworkOptions)
-    planning.resumed({k: v for k, v in given.items() if k in recorded}, model.training["settings"])
+    planning.resumed(_recorded(given), model.training["settings"])
     log.info("This run has already finished, so there is nothing to resume.")
     steps = model.training["steps"]
     model.training |= {"seconds": 0.0, "tokens_per_second": 0.0, "resumed_from_step": steps}
@@ -169,17 +179,22 @@ def _confirm(runtime: float, trained: float) -> None:
         )
 
 
+def _recorded(settings: Given) -> dict[str, Any]:
+    """Leave out where and how the data was saved."""
+    private = {"block", *FileOptions.among(settings)}
+    return {name: value for name, value in settings.items() if name not in private}
+
+
 def _record(task: Task, state: RunState, settings: Given) -> dict[str, Any]:
     """What the model file keeps of its run. It names no file, and under --steps no time, so that
     the same run always writes the same bytes."""
     is_timed = "time" in settings
-    recorded = declared_for(task.job, TrainOptions, NetworkOptions)
     return {
         "steps": state.step,
         "best_step": state.best_step,
         **task.counts(),
         "train_loss": fmean(state.recent_losses),
-        "settings": {name: value for name, value in settings.items() if name in recorded},
+        "settings": _recorded(settings),
         "history": [
             {name: value for name, value in entry.items() if is_timed or name != "seconds"}
             for entry in state.history

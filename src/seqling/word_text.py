@@ -17,7 +17,7 @@ _LETTER = r"[[\p{L}\p{N}\p{M}\u200c\u200d]--\p{Han}]"
 _WORD = rf"(?=[\p{{L}}\p{{N}}]){_LETTER}+(?:['’]{_LETTER}+)*"
 # Addresses and digits in groups are single tokens, so that no secret is learnt piece by piece.
 _ADDRESS = r"(?:https?://|www\.)\S*[\w/]|[a-zA-Z\d][\w.+-]{0,63}@[a-zA-Z\d-]+(?:\.[a-zA-Z\d-]+)+"
-_GROUPED_DIGITS = rf"\d+(?:(?:[ \u00a0.,:/-]|\) ?)\d+)+{_LETTER}*"
+_GROUPED_DIGITS = rf"\d+(?:(?:[\p{{Zs}}\p{{Pd}}/)]{{1,3}}|[.,:])\d+)+{_LETTER}*"
 _TOKEN = regex.compile(rf"(?V1){_ADDRESS}|{_GROUPED_DIGITS}|{_WORD}|\p{{Han}}+|(?=\S)\X")
 _WHOLE_WORD = regex.compile(rf"(?V1){_WORD}|\p{{Han}}+")
 _HAN = regex.compile(r"\p{Han}")

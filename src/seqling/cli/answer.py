@@ -3,6 +3,7 @@
 import argparse
 import io
 import logging
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
@@ -22,6 +23,7 @@ from seqling.units import BLANKS
 log = logging.getLogger(__name__)
 _LINES_AT_ONCE = 4096
 _MOST_NOTICES = 20
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def _parser(command: str, summary: str) -> Parser:
@@ -134,6 +136,10 @@ def _results(work: Work, texts: Sequence[str]) -> list[tuple[str, list[str]] | D
             raise DataError(
                 f"The line is past the limit of {limits.LINE_CHARACTERS:,} characters. Split it up."
             )
+        if any(map(_UNDECODED.search, texts)):
+            raise DataError(
+                "The line is not in the encoding of the rest. Name one with --encoding."
+            )
         return list(work(texts))
     except DataError as error:
         if (half := len(texts) // 2) == 0:
@@ -157,6 +163,6 @@ def _blocks(args: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
 
 
 def _blocks_of(reader: LineReader) -> Iterator[tuple[str, list[str]]]:
-    for block in reader.blocks():
+    for block in reader.blocks("surrogateescape"):  # One bad byte spoils only its own line.
         for start in range(0, len(block), _LINES_AT_ONCE):
             yield f"{reader.name}, line", block[start : start + _LINES_AT_ONCE]

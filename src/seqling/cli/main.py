@@ -1,5 +1,6 @@
 """The `seqling` command: choose a subcommand, and turn failures into a message and a status."""
 
+import errno
 import io
 import logging
 import os
@@ -48,7 +49,8 @@ def main() -> NoReturn:
     except OSError as error:
         # Python flushes standard output once more as it exits, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = _CLOSED_PIPE if isinstance(error, BrokenPipeError) else 1
+        is_closed = error.errno in (errno.EPIPE, errno.EINVAL)  # Windows gives the second.
+        status = _CLOSED_PIPE if is_closed and not error.filename else 1
         if status != _CLOSED_PIPE:
             log.error("%s: %s.", error.filename or "Cannot write the output", error.strerror)
     sys.exit(status)

@@ -17,6 +17,7 @@ def recipe(arguments: list[str], summary: str) -> None:
     parser.add_argument("--data", metavar="FILE", help="your data, for couplets and shakespeare")
     parser.add_argument("--targets", metavar="FILE", help="lower lines, parallel to --data")
     parser.add_argument("--dev", metavar="FILE", help="dev set; by default some data is held out")
+    parser.add_argument("--dev-targets", metavar="FILE", help="lower lines, parallel to --dev")
     parser.add_argument("--resume", action="store_true", help="go on with an unfinished run")
     parser.add_argument("--show", action="store_true", help="print the recipe's TOML and stop")
     parser.add_options(TrainOptions, only=["time", "steps", "seed", "threads"])
@@ -36,7 +37,13 @@ def recipe(arguments: list[str], summary: str) -> None:
     else:
         data, dev = chosen.make_data()
     with as_file(chosen.config) as config:
-        given |= {"dev": dev, "targets": args.targets, "config": config, "resume": args.resume}
+        given |= {
+            "dev": dev,
+            "targets": args.targets,
+            "dev_targets": args.dev_targets,
+            "config": config,
+            "resume": args.resume,
+        }
         model = train_with_display(chosen.job, data, args.output, **given)
     results = chosen.results(model)
     if args.json:

@@ -1,6 +1,5 @@
 """What every model has, and how bulk work is cut into batches."""
 
-import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +14,6 @@ from seqling.options import declared_for
 from seqling.reading.lines import FilePath
 from seqling.results import Score
 
-log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 _MOST_THREADS = 4
 

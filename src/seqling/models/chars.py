@@ -1,17 +1,16 @@
 """The chars job: generate and score running text, or whole items such as names."""
 
-import hashlib
 import logging
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seqling.errors import ModelError
+from seqling.hashed import holds
 from seqling.modelfile import Contents
 from seqling.models.language import LanguageModel
 from seqling.options import FileOptions, SampleOptions, accept
@@ -49,13 +48,6 @@ class CharText:
         if self.has_items:
             return [self.tidy(item) for line in text.lines if (item := line.strip(BLANKS))]
         return [self.tidy("\n".join(text.lines))]
-
-
-def item_hashes(items: Iterable[str]) -> NDArray[np.uint64]:
-    """Enough to recognise a training item, in any letter case, without listing it."""
-    texts = (item.casefold().encode(errors="surrogatepass") for item in items)
-    digests = b"".join(hashlib.blake2b(text, digest_size=8).digest() for text in texts)
-    return np.unique(np.frombuffer(digests, dtype="<u8"))
 
 
 class CharsModel(LanguageModel):
@@ -150,7 +142,7 @@ class CharsModel(LanguageModel):
         options: SampleOptions,
         rng: np.random.Generator,
     ) -> Iterator[Iterator[str]]:
-        longest = options.length or 2 * self.text.longest_item
+        longest = max((options.length or 2 * self.text.longest_item) - len(prompt), 0)
         made: set[str] = set()
         left_out: Counter[str] = Counter()
         count = misses = 0
@@ -180,7 +172,6 @@ class CharsModel(LanguageModel):
             log.info("Left out: %s.", reasons or "0 copies of training items, 0 repeats")
 
     def _why_not_new(self, item: str, made: set[str]) -> str:
-        known, [own] = self.contents.tables["items"], item_hashes([item])
-        if known[min(known.searchsorted(own), len(known) - 1)] == own:
+        if holds(self.contents.tables["items"], item):
             return "copies of training items"
         return "repeats" if item in made else ""

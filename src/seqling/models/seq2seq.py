@@ -63,10 +63,15 @@ class Seq2SeqModel(Model):
         if path is None:
             return {}
         # It may be what --with-input printed, or be laid out like the training file.
-        trained, readings, refusal = self.codec.text.columns, [], None
+        text, readings, refusal = self.codec.text, [], None
+        trained = text.columns
         for columns in dict.fromkeys([tuple(range(len(trained))), tuple(trained)]):
             try:
-                readings.append(read_pairs(path, FileOptions(), trained_columns=columns).pairs)
+                names = text.chosen_columns if list(columns) == trained else []
+                corpus = read_pairs(
+                    path, FileOptions(), trained_columns=columns, trained_names=names
+                )
+                readings.append([(source, text.tidy(target)) for source, target in corpus.pairs])
             except DataError as error:
                 refusal = error
         if refusal and not readings:
@@ -79,7 +84,7 @@ class Seq2SeqModel(Model):
         return self.references((self._lexicon_key(s), t) for s, t in min(readings, key=strangeness))
 
     def _lexicon_key(self, source: str) -> str:
-        source = self.codec.tidy_source(source)
+        source = self.codec.text.tidy(self.codec.tidy_source(source))
         return source.casefold() if self.codec.ignores_case else source
 
     def answer_all(
@@ -159,7 +164,8 @@ class Seq2SeqModel(Model):
             FileOptions.pick(given),
             targets,
             trained_columns=text.columns,
-            trained_names=text.column_names,
+            trained_names=text.chosen_columns,
+            objection=self.codec.text.objection,
         )
         pairs = [(self.codec.tidy_source(source), target) for source, target in corpus.pairs]
         skipped = sum(account.skipped_count for account in corpus.accounts)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from seqling import word_text
+from seqling.hashed import Hashes
+from seqling.models.blocking import is_blocked
 from seqling.results import Suggestion
 from seqling.step import RESERVED, UNKNOWN, Doubles, Ids
 from seqling.word_text import Typed, folded
@@ -17,12 +19,12 @@ Distribution = Callable[[Sequence[str]], Doubles]
 
 
 class Suggester:
-    def __init__(self, spellings: Sequence[str], banned: frozenset[str]) -> None:
+    def __init__(self, spellings: Sequence[str], blocked: Hashes) -> None:
         self._spellings = spellings
         words = sorted(
-            (key, token)
+            (folded(spelling), token)
             for token, spelling in enumerate(spellings, RESERVED)
-            if word_text.is_plain_word(spelling) and (key := folded(spelling)) not in banned
+            if word_text.is_plain_word(spelling) and not is_blocked(spelling, blocked)
         )
         self._keys = [key for key, _ in words]
         self._ids = np.array([token for _, token in words], dtype=np.int64)

@@ -10,19 +10,20 @@ from seqling import word_text
 from seqling.errors import ModelError, OptionError
 from seqling.modelfile import Contents, with_prefix
 from seqling.models.base import strings
+from seqling.models.blocking import block_list, is_blocked
 from seqling.models.language import LanguageModel
 from seqling.models.suggestions import Suggester
 from seqling.models.typist import BAR_SIZE, Typist
-from seqling.ngram import NGram
+from seqling.ngram import NGram, mix
 from seqling.options import FileOptions, SampleOptions, accept
-from seqling.reading.lines import FilePath, read_lines
+from seqling.reading.lines import FilePath
 from seqling.reading.texts import TextData, read_texts
 from seqling.results import Score, Suggestion, likelihood_figures, percent
 from seqling.runtime.language import TextState
 from seqling.sampling import draw
 from seqling.step import END, RESERVED, UNKNOWN, Doubles, Floats, floats
 from seqling.units import composed
-from seqling.vocabulary import Rows, unknown_among
+from seqling.vocabulary import Rows, Vocabulary, unknown_among
 from seqling.word_text import LONGEST_SENTENCE, folded, pieces, read_typed, tokenize
 
 _REMEMBERED_CONTEXTS = 8
@@ -37,19 +38,13 @@ class WordText:
     lowercase: bool
     wrapped: bool  # The training text was hard-wrapped, so a line break is only a space.
     spellings: dict[str, str]  # For each symbol that is usually written another way.
-    blocked: list[str]  # Symbols kept from an earlier model, but never to be offered.
     ngram_weight: float = 0.0
 
     def symbol(self, token: str) -> str:
         return folded(token) if self.lowercase else token.replace("’", "'")
 
-
-def read_blocked(path: FilePath | None) -> frozenset[str]:
-    """Split the list as text is split, so that an entry such as `x-ray` blocks both its words."""
-    lines = [] if path is None else read_lines(path)[0]
-    entries = (entry for line in lines for entry in composed(line).split())
-    tokens = (token for entry in entries for token in (entry, *tokenize(entry)))
-    return frozenset(folded(token) for token in tokens if word_text.is_word(token))
+    def encode(self, tokens: Sequence[str], vocabulary: Vocabulary) -> Context:
+        return tuple(vocabulary.encode(map(self.symbol, tokens), either_case=not self.lowercase))
 
 
 class WordsModel(LanguageModel):
@@ -61,17 +56,16 @@ class WordsModel(LanguageModel):
         tables = with_prefix(contents.tables, "ngram")
         self.ngram = NGram(tables) if tables else None
         self._spellings = [self.text.spellings.get(s, s) for s in contents.target_symbols]
-        self._suggesters: dict[frozenset[str], Suggester] = {}
+        self._suggesters: dict[bytes, Suggester] = {}
         # Replaced whole and never changed, so that threads can share the model.
         self._recent: dict[Context, tuple[Doubles, TextState]] = {}
 
     def info(self) -> dict[str, Any]:
-        text = {k: v for k, v in self.contents.text.items() if k not in ("spellings", "blocked")}
+        text = {k: v for k, v in self.contents.text.items() if k != "spellings"}
         return super().info() | {"text": text}
 
     def encode(self, tokens: Sequence[str]) -> Context:
-        symbols = map(self.text.symbol, tokens)
-        return tuple(self.vocabulary.encode(symbols, either_case=not self.text.lowercase))
+        return self.text.encode(tokens, self.vocabulary)
 
     def distribution(self, tokens: Sequence[str]) -> Doubles:
         """What may follow a sentence's first tokens, [V]. Only the new ones are read."""
@@ -91,14 +85,13 @@ class WordsModel(LanguageModel):
         network = np.exp(log_probs).astype(np.float64)
         if self.ngram is None:
             return network + 1e-45  # Keeps a logarithm or a share of the rarest words finite.
-        weight = self.text.ngram_weight
-        return weight * self.ngram.distribution(context) + (1 - weight) * network
+        return mix(self.text.ngram_weight, self.ngram.distribution(context), network)
 
     def _suggester(self, block: FilePath | None) -> Suggester:
-        banned = read_blocked(block) | frozenset(self.text.blocked)
-        if (found := self._suggesters.get(banned)) is None:
-            found = Suggester(self._spellings, banned)
-            self._suggesters = {banned: found}
+        blocked = block_list(block, self.contents)
+        if (found := self._suggesters.get(blocked.tobytes())) is None:
+            found = Suggester(self._spellings, blocked)
+            self._suggesters = {blocked.tobytes(): found}
         return found
 
     def suggest(self, text: Any, n: int = 3, *, block: FilePath | None = None) -> Any:  # type: ignore[override]
@@ -122,9 +115,8 @@ class WordsModel(LanguageModel):
         rows = Rows.of(ids for text in encoded for ids in text)
         log_probs = self.network_log_probs(rows)
         if self.ngram is not None:
-            weight = self.text.ngram_weight
             counted = self.ngram.probabilities(rows.ids)
-            log_probs = np.log(weight * counted + (1 - weight) * np.exp(log_probs))
+            log_probs = np.log(mix(self.text.ngram_weight, counted, np.exp(log_probs)))
         totals = iter(self.row_totals(log_probs, rows))
         return [
             Score(
@@ -172,10 +164,9 @@ class WordsModel(LanguageModel):
     def continuations(
         self, prompt: str, options: SampleOptions, rng: np.random.Generator
     ) -> Iterator[Iterator[str]]:
-        banned = read_blocked(options.block) | frozenset(self.text.blocked)
-        penalties = floats(
-            [0, -np.inf, *(-np.inf if folded(s) in banned else 0 for s in self._spellings)]
-        )
+        blocked = block_list(options.block, self.contents)
+        is_banned = [False, True, *(is_blocked(word, blocked) for word in self._spellings)]
+        penalties = floats(-np.inf if banned else 0 for banned in is_banned)
         if np.isinf(penalties[RESERVED:]).all():
             raise ModelError(
                 "Every word that the model knows is blocked. Shorten the --block list."

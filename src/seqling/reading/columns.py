@@ -1,5 +1,6 @@
 """A table -> the cells of its source and target columns."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -12,6 +13,7 @@ from seqling.reading.header import SOURCE_NAMES, TARGET_NAMES, is_header
 from seqling.reading.tables import Row, Table
 from seqling.units import BLANKS, composed
 
+log = logging.getLogger(__name__)
 _SNIFFED_ROWS = 500
 
 
@@ -44,7 +46,9 @@ def chosen_cells(
     titles = next(index for index, (_, cells) in enumerate(head) if sum(map(bool, cells)) > 1)
     if trained_names and not requested(options):
         wanted = {name.casefold() for name in trained_names if not name.isdecimal()}
-        if any(wanted <= {cell.casefold() for cell in cells} for _, cells in head[: titles + 5]):
+        if wanted and any(
+            wanted <= {cell.casefold() for cell in cells} for _, cells in head[: titles + 5]
+        ):
             *sources, target = trained_names
             options = replace(options, source_column=",".join(sources), target_column=target)
     names = [n for n in requested(options) if not n.isdecimal()]
@@ -59,7 +63,9 @@ def chosen_cells(
     in_use = sorted(index for index, count in filled.items() if count > len(body) / 2)
     if len(in_use) < 2:
         in_use = sorted(filled)[:2] if len(filled) > 1 else [0, 1]
-    columns, is_chosen = _columns(account.name, options, header, in_use, trained_columns)
+    columns, is_chosen = _columns(
+        account.name, options, header, in_use, trained_columns, bool(trained_names)
+    )
     if max(columns) >= max(len(cells) for _, cells in head):
         raise DataError(
             f"{account.name} has no column {max(columns) + 1}. "
@@ -72,7 +78,10 @@ def chosen_cells(
         "columns": f"source {', '.join(labels[:-1])}; target {labels[-1]}",
     }
     if header and not table.has_header:
-        account.facts["header"] = f"line {head[titles][0]} (--no-header reads it as data)"
+        account.facts["header"] = f"line {head[titles][0]}"
+        log.info(
+            "%s: line %d is a header; --no-header reads it as data", account.name, head[titles][0]
+        )
 
     def cells_of(number: int, cells: list[str]) -> Row:
         if len(cells) == 1:
@@ -112,16 +121,21 @@ def _find_header(
     wanted = {composed(name).casefold() for name in names}
     found = None
     for index, (_, cells) in enumerate(rows[:5]):
-        rest = [row for _, row in rows[index + 1 :]]
+        above, below = ([row for _, row in part] for part in (rows[:index], rows[index + 1 :]))
         if wanted and wanted <= {cell.casefold() for cell in cells}:
             return index
-        if found is None and is_header(cells, rest, by_names_only=index > 0):
+        if found is None and is_header(cells, above, below):
             found = index
     return 0 if wanted and found is None else found
 
 
 def _columns(
-    name: str, options: FileOptions, header: list[str], in_use: list[int], trained: Sequence[int]
+    name: str,
+    options: FileOptions,
+    header: list[str],
+    in_use: list[int],
+    trained: Sequence[int],
+    was_chosen: bool,
 ) -> tuple[tuple[int, ...], bool]:
     """Return the source and target columns, and whether other columns may be ignored."""
     lowered = [cell.casefold() for cell in header]
@@ -152,10 +166,9 @@ def _columns(
         target = [index for index, cell in enumerate(lowered) if cell in TARGET_NAMES]
         if len(trained) <= 2 and len(sources) == len(target) == 1:
             return (*sources, *target), True
-        if trained and set(trained) <= set(in_use):
-            is_plain = tuple(trained) == (0, 1)
-            if not is_plain or len(in_use) == 2:
-                return tuple(trained), not is_plain
+        # Two columns by default say nothing about which to use among three.
+        if set(trained) <= set(in_use) and (was_chosen or tuple(trained) not in ((), (0, 1))):
+            return tuple(trained), True
         if len(in_use) == (len(trained) or 2):
             return tuple(in_use), False
     listed = f" ({', '.join(filter(None, header))})" if header else ""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from seqling.units import choose_unit, split
 
+Rows = Sequence[Sequence[str]]
 SOURCE_NAMES = ("source", "src", "input")
 TARGET_NAMES = ("target", "tgt", "trg", "output")
 _NAME_WORDS = {
@@ -23,18 +24,21 @@ _PLAIN_NAME = re.compile(r"[^\W\d_]{2}[\w ()/.-]{0,40}")
 _ENOUGH_ROWS = 8
 
 
-def is_header(first: Sequence[str], rest: Sequence[Sequence[str]], *, by_names_only: bool) -> bool:
-    """It is one if it holds the usual names, or a name unlike anything else in its column."""
-    filled = [cell for cell in first if cell]
-    names = sum(map(_is_usual_name, filled))
-    if names >= max(2, len(filled) / 2) and len(set(filled)) == len(filled):
-        return True
-    if by_names_only or not all(map(_PLAIN_NAME.fullmatch, filled)):
-        return False
-    return any(
-        _stands_out(cell, [row[index] for row in rest if index < len(row) and row[index]])
-        for index, cell in enumerate(first)
+def is_header(cells: Sequence[str], above: Rows, below: Rows) -> bool:
+    """It is one if it holds the usual names, or a name unlike anything else in its column.
+
+    Under rows that could be data it needs both, since they would be skipped as titles.
+    """
+    filled = [cell.lower() for cell in cells if cell]
+    is_named = sum(map(_is_usual_name, filled)) >= max(2, len(filled) / 2)
+    is_named &= len({cell.removesuffix("s") for cell in filled}) == len(filled)
+    stands_out = all(map(_PLAIN_NAME.fullmatch, filled)) and any(
+        _stands_out(cell, [row[index] for row in below if index < len(row) and row[index]])
+        for index, cell in enumerate(cells)
     )
+    if any(sum(map(bool, row)) == len(filled) for row in above):
+        return is_named and (stands_out or {"source", "target"} <= set(filled))
+    return is_named or (stands_out and not above)
 
 
 def _is_usual_name(cell: str) -> bool:

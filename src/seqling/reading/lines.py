@@ -4,6 +4,8 @@ import codecs
 import gzip
 import io
 import logging
+import os
+import stat
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,13 +36,15 @@ class LineReader:
         self._decoder: codecs.IncrementalDecoder | None = None
         self._lines_read = 0
 
-    def blocks(self) -> Iterator[list[str]]:
+    def blocks(self, errors: str = "strict") -> Iterator[list[str]]:
         """A line past the length limit is cut to one character more than the limit."""
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
         pending = ""
         while True:
             data = self.read_block()
-            *lines, pending = (pending + newlines.decode(self._decode(data), not data)).split("\n")
+            *lines, pending = (
+                pending + newlines.decode(self._decode(data, errors), not data)
+            ).split("\n")
             pending = pending[: limits.LINE_CHARACTERS + 1]
             if not data and pending:
                 lines.append(pending)
@@ -53,20 +57,24 @@ class LineReader:
     def read_block(self) -> bytes:
         try:
             # A file is read in full blocks, which give the detector more to go on.
-            read = self._stream.read if self._stream.seekable() else self._stream.read1
+            read = (
+                self._stream.read
+                if stat.S_ISREG(os.fstat(self._stream.fileno()).st_mode)
+                else self._stream.read1
+            )
             data = read(_BLOCK_BYTES)
         except (OSError, EOFError, zlib.error) as error:
             raise DataError(f"Cannot read {self.name}: {error}. Copy the file again.") from None
         self.bytes_read += len(data)
         return data
 
-    def _decode(self, data: bytes) -> str:
+    def _decode(self, data: bytes, errors: str) -> str:
         if self._decoder is None:
             # ASCII reads the same in every candidate but UTF-16, so it settles nothing.
             if self.encoding is None and data.isascii() and b"\0" not in data:
                 return data.decode("ascii")
             self.encoding = self.encoding or self._detect(data)
-            self._decoder = codecs.getincrementaldecoder(self.encoding)()
+            self._decoder = codecs.getincrementaldecoder(self.encoding)(errors)
         try:
             return self._decoder.decode(data, not data)
         except UnicodeError as error:

@@ -9,7 +9,7 @@ from seqling import limits
 from seqling.errors import DataError
 from seqling.options import FileOptions
 from seqling.reading.account import Account
-from seqling.reading.columns import chosen_cells, no_pairs, tidy
+from seqling.reading.columns import chosen_cells, no_pairs, requested, tidy
 from seqling.reading.lines import FilePath, read_lines
 from seqling.reading.tables import Row, read_table
 from seqling.units import BLANKS
@@ -50,7 +50,10 @@ def read_pairs(
             raise no_pairs(account.name)
         corpus.accounts.append(account)
 
-    if not items or not all(isinstance(item, str | PathLike) for item in items):
+    is_listed = not items or not all(isinstance(item, str | PathLike) for item in items)
+    if (is_listed or targets is not None) and requested(options):
+        raise DataError("Columns can be chosen only in a table file. Leave the column options out.")
+    if is_listed:
         corpus.columns = tuple(range(max(2, _listed_width(items))))
         collect(Account("the list"), _listed_rows(items, len(corpus.columns)))
     elif targets is not None:

@@ -15,7 +15,7 @@ from seqling import limits
 from seqling.errors import DataError
 from seqling.options import FileOptions
 from seqling.reading.lines import FilePath, read_lines, too_large
-from seqling.units import BLANKS, looks_like_symbols
+from seqling.units import BLANKS, looks_like_symbols, split
 
 Row = tuple[int, list[str]]  # A line number, counted from 1, and its cells.
 
@@ -43,8 +43,12 @@ def read_table(path: FilePath, options: FileOptions) -> Table:
     match options.format or _sniff(sample, suffix):
         case "jsonl":
             return Table(_json_rows(path, lines), "JSON Lines", "second field", encoding, True)
-        case "csv":
-            delimiter = max(",;", key=lambda mark: _evenness(sample, mark))
+        case "csv" | "csv-semicolon":
+            delimiter = (
+                ";"
+                if options.format == "csv-semicolon"
+                else _delimiter(path, sample, options.format)
+            )
             name = "comma" if delimiter == "," else "semicolon"
             return Table(_csv_rows(path, lines, delimiter), f"CSV with {name}s", name, encoding)
         case "lexicon":
@@ -60,7 +64,7 @@ def _sniff(sample: list[str], suffix: str) -> str:
     if suffix in (".jsonl", ".ndjson", ".json") or most(lambda line: line.startswith('{"')):
         return "jsonl"
     if most(lambda line: "\t" in line):
-        return "tsv"
+        return "lexicon" if _has_lexicon_marks(sample) else "tsv"
     if suffix == ".csv" or max(_evenness(sample, mark)[0] for mark in ",;") >= 0.9:
         return "csv"
     entries = [cells[-1] for _, cells in _lexicon_rows(sample)]
@@ -69,17 +73,36 @@ def _sniff(sample: list[str], suffix: str) -> str:
     return "lexicon" if is_lexicon or most(lambda line: line.startswith(";;; ")) else "tsv"
 
 
-def _evenness(sample: list[str], delimiter: str) -> tuple[float, int, int]:
+def _has_lexicon_marks(sample: list[str]) -> bool:
+    """Whether two tab-separated columns come with CMUdict's comments or numbered variants."""
+    words = {line.partition("\t")[0] for line in sample}
+    has_marks = any(word.startswith(";;; ") or word + "(2)" in words for word in words)
+    return has_marks and all(line.strip(BLANKS).count("\t") <= 1 for line in sample)
+
+
+def _delimiter(path: FilePath, sample: list[str], format: str | None) -> str:
+    if sample[:1] in (["sep=,"], ["sep=;"]):
+        return sample[0][-1]
+    # `0,5` is one number and `N;DAT` one list of tags, if the other delimiter serves as well.
+    plain = [re.sub(r"(?<=\d),(?=\d)|(?<=[A-Z\d]);(?=[A-Z\d])", "", line) for line in sample]
+    comma, semicolon = ((*_evenness(sample, mark), _evenness(plain, mark)[0]) for mark in ",;")
+    if comma == semicolon and comma[0] and format is None:
+        raise DataError(
+            f"{path} splits as evenly at commas as at semicolons. "
+            "Choose with --format csv or --format csv-semicolon."
+        )
+    return "," if comma >= semicolon else ";"
+
+
+def _evenness(sample: list[str], delimiter: str) -> tuple[float, int]:
     """Rank a delimiter: by the share of rows at its commonest width, then by stray quotes."""
     try:
         rows = list(csv.reader(sample, delimiter=delimiter, skipinitialspace=True))
     except csv.Error:
-        return 0, 0, 0
+        return 0, 0
     widths = Counter(len(row) for row in rows if len(row) > 1)
     stray_quotes = sum('"' in cell for row in rows for cell in row)
-    share = max(widths.values(), default=0) / max(len(sample), 1)
-    # `lemma,form,N;DAT;PL` is even under both; the comma comes first and wins the tie.
-    return round(share, 1), -stray_quotes, int(delimiter == ",")
+    return max(widths.values(), default=0) / max(len(sample), 1), -stray_quotes
 
 
 def _tsv_rows(lines: list[str]) -> Iterator[Row]:
@@ -88,7 +111,9 @@ def _tsv_rows(lines: list[str]) -> Iterator[Row]:
         cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell
     ]
     is_quoted = all(_QUOTED.fullmatch(cell) for cell in with_quotes) and (
-        any('"' in cell[1:-1] for cell in with_quotes) or len(with_quotes) > len(lines)
+        any('"' in cell[1:-1] for cell in with_quotes)
+        or len(with_quotes) > len(lines)
+        or _quotes_just_commas(lines, with_quotes)
     )
     for number, line in enumerate(lines, 1):
         cells = line.split("\t")
@@ -97,9 +122,15 @@ def _tsv_rows(lines: list[str]) -> Iterator[Row]:
         yield number, cells
 
 
+def _quotes_just_commas(lines: list[str], quoted: list[str]) -> bool:
+    commas = sum(cell.count(",") for cell in quoted)
+    return all("," in cell for cell in quoted) and 0 < commas == sum(x.count(",") for x in lines)
+
+
 def _csv_rows(path: FilePath, lines: list[str], delimiter: str) -> Iterator[Row]:
     ended = (line + "\n" for line in lines)
     reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
     number = 1
     try:
         for cells in reader:
@@ -116,8 +147,15 @@ def _csv_rows(path: FilePath, lines: list[str], delimiter: str) -> Iterator[Row]
 def _lexicon_rows(lines: list[str]) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         if not line.startswith((";;;", "# ", "## ")) and line != "#":
-            word, *symbols = re.split(r"[ \t]+", re.sub(r" # .*", "", line).strip(BLANKS))
-            yield number, [re.sub(r"(?<=.)\(\d+\)$", "", word), " ".join(symbols)]
+            entry = re.sub(r" # .*", "", line).strip(BLANKS)
+            word, _, symbols = entry.partition("\t" if "\t" in entry else " ")
+            yield (
+                number,
+                [
+                    re.sub(r"(?<=.)\(\d+\)$", "", word),
+                    " ".join(split(symbols.replace("\t", " "), "symbols")),
+                ],
+            )
 
 
 def _json_rows(path: FilePath, lines: list[str]) -> Iterator[Row]:
@@ -133,6 +171,11 @@ def _json_rows(path: FilePath, lines: list[str]) -> Iterator[Row]:
             if not keys:
                 keys = list(record.keys())
                 yield 0, keys
+            if record and not record.keys() & keys:
+                raise DataError(
+                    f"{path}, line {number}: this object has none of the first one's keys "
+                    f"({', '.join(keys)}). Use the same keys on every line."
+                )
             yield number, [_json_cell(record.get(key)) for key in keys]
         except (ValueError, AttributeError, RecursionError):
             raise DataError(

@@ -8,9 +8,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from seqling import limits
 from seqling.errors import DataError, NotTextError
 from seqling.reading.account import Account
-from seqling.reading.lines import FilePath, read_lines
+from seqling.reading.lines import FilePath, open_lines, read_lines
 from seqling.units import BLANKS, composed
 
 log = logging.getLogger(__name__)
@@ -40,7 +41,7 @@ def read_texts(data: TextData, encoding: str | None) -> list[Text]:
 
 
 def _names_a_file(item: FilePath) -> bool:
-    return not isinstance(item, str) or item.endswith((".txt", ".gz")) or os.path.isfile(item)
+    return not isinstance(item, str) or item.endswith((".txt", ".gz")) or os.path.exists(item)
 
 
 def _texts_at(path: Path, encoding: str | None) -> Iterator[Text]:
@@ -53,6 +54,9 @@ def _texts_at(path: Path, encoding: str | None) -> Iterator[Text]:
         is_output = {".seqling", ".checkpoint", ".lock", ".partial"} & set(file.suffixes)
         if file.is_file() and not is_hidden and not is_output:
             try:
+                if file.stat().st_size > limits.UNPACKED_BYTES:  # Is it a film, or too much text?
+                    with open_lines(file, encoding) as reader:
+                        next(reader.blocks())
                 yield _text_of(file, encoding)
             except NotTextError:
                 log.warning("Skipped %s, which is not a text file.", file)

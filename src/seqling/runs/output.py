@@ -12,8 +12,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from seqling import storage
-from seqling.errors import OutputError
+from seqling import modelfile, storage
+from seqling.errors import ModelError, OutputError
+from seqling.modelfile import Contents, with_prefix
 from seqling.runs.state import RunState
 
 log = logging.getLogger(__name__)
@@ -26,6 +27,7 @@ class Checkpoint:
     fingerprints: dict[str, str]
     state: RunState
     arrays: storage.Arrays
+    base: Contents | None  # The --from model, whose own file the run may since have replaced.
 
 
 @dataclass(frozen=True)
@@ -37,21 +39,40 @@ class Output:
         return self.model.with_name(self.model.name + ".checkpoint")
 
     def write_checkpoint(self, saved: Checkpoint) -> None:
-        header = {"job": saved.job, "settings": saved.settings, "fingerprints": saved.fingerprints}
+        header: dict[str, Any] = {
+            "job": saved.job,
+            "settings": saved.settings,
+            "fingerprints": saved.fingerprints,
+        }
         header["state"] = asdict(saved.state)
-        storage.write(self.checkpoint, "checkpoint", header, saved.arrays)
+        header["base"], base = modelfile.pack(saved.base) if saved.base else (None, {})
+        arrays = saved.arrays | {f"base.{name}": array for name, array in base.items()}
+        storage.write(self.checkpoint, "checkpoint", header, arrays)
 
     def read_checkpoint(self) -> Checkpoint | None:
         if not self.checkpoint.exists():
             return None
         header, arrays = storage.read(self.checkpoint, "checkpoint")
         state = RunState(**header["state"])
-        return Checkpoint(header["job"], header["settings"], header["fingerprints"], state, arrays)
+        base = header["base"] and modelfile.unpack(
+            self.checkpoint, header["base"], with_prefix(arrays, "base")
+        )
+        return Checkpoint(
+            header["job"], header["settings"], header["fingerprints"], state, arrays, base
+        )
+
+    def write_model(self, contents: Contents) -> None:
+        """A run that was stopped early does not cost the user a model that was finished."""
+        if not contents.training["finished"]:
+            with suppress(ModelError):
+                if (old := modelfile.read(self.model)).training["finished"]:
+                    modelfile.write(kept := _numbered(self.model), old)
+                    log.warning("The finished model that was here is kept as %s.", kept)
+        modelfile.write(self.model, contents)
 
     def set_checkpoint_aside(self) -> None:
         if self.checkpoint.exists():
-            names = (self.checkpoint.with_name(f"{self.checkpoint.name}.{n}") for n in count(1))
-            kept = self.checkpoint.rename(next(name for name in names if not name.exists()))
+            kept = self.checkpoint.rename(_numbered(self.checkpoint))
             log.warning(
                 "An unfinished run was here; its checkpoint is kept as %s. To go on with that run "
                 "instead, rename the file to %s and add --resume.", kept, self.checkpoint.name,
@@ -94,6 +115,11 @@ def claim(path: Path) -> Iterator[Output]:
         with suppress(OSError):  # Windows cannot remove an open file; there, release does it.
             lock_path.unlink()
         lock.release()
+
+
+def _numbered(path: Path) -> Path:
+    names = (path.with_name(f"{path.name}.{number}") for number in count(1))
+    return next(name for name in names if not name.exists())
 
 
 def _could_be_model(path: Path) -> bool:

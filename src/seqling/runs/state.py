@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 
 from seqling.tasks.base import Check
 
+_PATIENCE_SECONDS = 3
+
 
 @dataclass
 class RunState:
@@ -53,6 +55,7 @@ class Clock:
 @dataclass
 class StopRequest:
     signal: int = 0
+    since: float = 0.0
 
 
 @contextmanager
@@ -61,7 +64,11 @@ def stop_requests() -> Iterator[StopRequest]:
     request = StopRequest()
 
     def note(number: int, _frame: object) -> None:
-        request.signal = number
+        # A terminal and a parent process may both pass on one Ctrl-C, so a quick repeat is no news.
+        if request.signal and time.monotonic() - request.since > _PATIENCE_SECONDS:
+            raise KeyboardInterrupt
+        if not request.signal:
+            request.signal, request.since = number, time.monotonic()
 
     is_main = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()

@@ -74,8 +74,8 @@ class Task(ABC):
         """Return network and training options that suit the data and go with those `given`."""
 
     @abstractmethod
-    def size_checks(self, effort: Effort | None) -> None:
-        """Decide how much of the dev set a run can afford. None means that time is no object."""
+    def size_checks(self, check_work: float, report_work: float) -> None:
+        """Take as much of the dev set as runs with this much work can afford."""
 
     @abstractmethod
     def batches(self, options: TrainOptions, first_step: int) -> Iterator[Batch]: ...

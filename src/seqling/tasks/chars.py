@@ -10,8 +10,9 @@ import numpy as np
 
 from seqling import limits, word_text
 from seqling.errors import DataError, ModelError
+from seqling.hashed import hashes_of
 from seqling.modelfile import Contents
-from seqling.models.chars import CharsModel, CharText, item_hashes
+from seqling.models.chars import CharsModel, CharText
 from seqling.options import Given, NetworkOptions, TrainOptions
 from seqling.reading.texts import Text, read_texts
 from seqling.step import END, IGNORED, Weights
@@ -130,7 +131,7 @@ class ItemsTask(CharsTask):
             warn_of_overlap(held, train, "items")
         longest = max([*map(len, items), base.text["longest_item"] if base else 0])
         self.text = replace(self.text, longest_item=longest)
-        hashes = item_hashes([*items, *held])
+        hashes = hashes_of([*items, *held])
         self.tables = {"items": np.union1d(hashes, base.tables["items"]) if base else hashes}
         self.facts = {
             "read as": "a list of items, one a line (--read-as text overrides)",
@@ -151,13 +152,10 @@ class ItemsTask(CharsTask):
         text.account.warn_of_skips()
         return items
 
-    def size_checks(self, effort: Effort | None) -> None:
-        tokens = max(15_000, 150 * effort.work) if effort else 50_000
-        size = int(tokens * len(self.rows) / self.tokens)
-        self.checked, self.reported = (
-            sample(self.dev, size),
-            sample(self.dev, 4 * size) if effort else self.dev,
-        )
+    def size_checks(self, check_work: float, report_work: float) -> None:
+        rows_a_token = len(self.rows) / self.tokens
+        self.checked = sample(self.dev, int(max(15_000, 150 * check_work) * rows_a_token))
+        self.reported = sample(self.dev, int(max(60_000, 600 * report_work) * rows_a_token))
         self.closing_cost = len(self.reported) / len(self.checked)
 
 
@@ -175,6 +173,9 @@ class RunningTextTask(CharsTask):
             )
         if dev:
             held = [example for text in dev for example in self.text.examples(text)]
+            # Short lines, such as a speaker's name, recur in any two texts.
+            lines = (line for text in held for line in text.split("\n") if len(line) >= 30)
+            warn_of_overlap(lines, train.split("\n"), "longer lines")
         else:
             size = min(max(len(train) // 20, 10), 15_000 + len(train) // 200)
             # From the middle: a text's ends are its least typical parts, such as licences.
@@ -187,12 +188,11 @@ class RunningTextTask(CharsTask):
         }
         self.prepare([train], held, given, base)
 
-    def size_checks(self, effort: Effort | None) -> None:
-        size = int(max(5000, 60 * effort.work)) if effort else 30_000
-        if effort:
-            self.reported = [text[: max(2 * size // len(self.dev), 100)] for text in self.dev]
+    def size_checks(self, check_work: float, report_work: float) -> None:
+        each = max(int(max(10_000, 120 * report_work)) // len(self.dev), 100)
+        self.reported = [text[:each] for text in self.dev]
         # Pieces can be read side by side, which is several times faster than one long row.
-        whole = "\n".join(self.dev)[:size]
+        whole = "\n".join(self.dev)[: int(max(5000, 60 * check_work))]
         self.checked = [
             whole[at : at + _CHECKED_PIECE] for at in range(0, len(whole), _CHECKED_PIECE)
         ]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from seqling.couplet_text import CoupletText, unspaced
+from seqling.couplet_text import CoupletText
 from seqling.modelfile import Contents
 from seqling.models.couplets import CoupletsModel
 from seqling.models.seq2seq import Seq2SeqModel
@@ -22,23 +22,10 @@ _UNKNOWN_SHARE = 0.003
 class CoupletsTask(Seq2SeqTask):
     job = "couplets"
     model_class = CoupletsModel
-
-    @staticmethod
-    def objection(upper: str, lower: str) -> str | None:
-        lengths = len(unspaced(upper)), len(unspaced(lower))
-        return (
-            "lines of unequal length"
-            if lengths[0] != lengths[1]
-            else None
-            if lengths[0]
-            else "blank"
-        )
+    text_class = CoupletText
 
     def choose_text(self, corpus: PairCorpus, given: Given, base: Contents | None) -> CoupletText:
         return CoupletText(["characters"], "characters", list(corpus.columns))
-
-    def tidy(self, line: str) -> str:
-        return unspaced(line)
 
     def choose_min_count(self, targets: Tally) -> int:
         """The rarest characters cost output-layer time and are never learnt well enough to use."""
@@ -70,9 +57,9 @@ class CoupletsTask(Seq2SeqTask):
             "weight_decay": 0.05,
         }
 
-    def size_checks(self, effort: Effort | None) -> None:
-        self.checked = self.dev_sample(max(4000, 40 * effort.work) if effort else 40_000)
-        self.reported = self.dev_sample(max(4000, 80 * effort.work)) if effort else self.dev
+    def size_checks(self, check_work: float, report_work: float) -> None:
+        self.checked = self.dev_sample(max(4000, 40 * check_work))
+        self.reported = self.dev_sample(max(4000, 80 * report_work))
         self.closing_cost = 12 * len(self.reported) / len(self.checked)
 
     def check(self, model: CoupletsModel) -> Check:

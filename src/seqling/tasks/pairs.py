@@ -100,9 +100,9 @@ class PairsTask(Seq2SeqTask):
             "label_smoothing": 0.1,
         }
 
-    def size_checks(self, effort: Effort | None) -> None:
-        self.checked = self.dev_sample(max(20_000, 300 * effort.work) if effort else 50_000)
-        self.reported = self.dev_sample(max(20_000, 1500 * effort.work)) if effort else self.dev
+    def size_checks(self, check_work: float, report_work: float) -> None:
+        self.checked = self.dev_sample(max(20_000, 300 * check_work))
+        self.reported = self.dev_sample(max(20_000, 1500 * report_work))
         self.closing_cost = 2 * len(self.reported) / len(self.checked)
 
     def batches(self, options: TrainOptions, first_step: int) -> Iterator[Batch]:

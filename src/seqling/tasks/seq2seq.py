@@ -13,7 +13,7 @@ from seqling.models.seq2seq import Seq2SeqModel
 from seqling.options import FileOptions, Given, NetworkOptions, TrainOptions
 from seqling.pair_text import PairText
 from seqling.reading.columns import requested
-from seqling.reading.pairs import Objection, Pair, PairCorpus, read_pairs
+from seqling.reading.pairs import Pair, PairCorpus, read_pairs
 from seqling.search import force
 from seqling.step import IGNORED, RESERVED, Weights
 from seqling.tasks.base import Inputs, Task, fingerprint, held_out, sample, shown, warn_of_overlap
@@ -22,7 +22,7 @@ from seqling.vocabulary import Tally, Vocabulary, commonest
 
 
 class Seq2SeqTask(Task):
-    objection: Objection | None = None
+    text_class = PairText
     model_class: Any
 
     def __init__(self, inputs: Inputs, given: Given, base: Contents | None) -> None:
@@ -32,17 +32,17 @@ class Seq2SeqTask(Task):
             files,
             inputs.targets,
             trained_columns=base.text["columns"] if base else (),
-            objection=self.objection,
+            objection=self.text_class.objection,
         )
         if len(corpus.columns) > 2 and self.job == "couplets":
             raise DataError("A couplet has one upper line. Choose one --source-column.")
-        corpus.pairs = [(self.tidy(source), self.tidy(target)) for source, target in corpus.pairs]
+        corpus.pairs = self._tidy(corpus.pairs)
         self.accounts = corpus.accounts
         self.facts = {}
         train, self.dev = self._split(corpus, inputs, files)
         chosen = requested(files)
-        is_named = len(chosen) == len(corpus.columns) and not "".join(chosen).isdecimal()
-        self.text = replace(self.choose_text(corpus, given, base), column_names=chosen * is_named)
+        chosen = chosen if len(chosen) == len(corpus.columns) else []
+        self.text = replace(self.choose_text(corpus, given, base), chosen_columns=chosen)
         if len(self.text.source_units) != len(corpus.columns) - 1:
             raise DataError(
                 f"The model takes {len(self.text.source_units)} source columns, but the data has "
@@ -72,14 +72,15 @@ class Seq2SeqTask(Task):
     @abstractmethod
     def choose_text(self, corpus: PairCorpus, given: Given, base: Contents | None) -> PairText: ...
 
-    def tidy(self, cell: str) -> str:
-        return cell
+    @abstractmethod
+    def choose_min_count(self, targets: Tally) -> int: ...
 
-    def choose_min_count(self, targets: Tally) -> int:
-        return 1
+    @abstractmethod
+    def shares_embedding(self) -> bool: ...
 
-    def shares_embedding(self) -> bool:
-        return False
+    def _tidy(self, pairs: list[Pair]) -> list[Pair]:
+        tidy = self.text_class.tidy
+        return [(tidy(source), tidy(target)) for source, target in pairs]
 
     def _split(
         self, corpus: PairCorpus, inputs: Inputs, files: FileOptions
@@ -99,9 +100,9 @@ class Seq2SeqTask(Task):
                 files,
                 inputs.dev_targets,
                 trained_columns=corpus.columns,
-                objection=self.objection,
+                objection=self.text_class.objection,
             ).pairs
-            dev = [(self.tidy(source), self.tidy(target)) for source, target in dev]
+            dev = self._tidy(dev)
             warn_of_overlap((source for source, _ in dev), sources, "sources")
         self.facts["split"] = f"{len(train):,} pairs to train on, {len(dev):,} for dev ({origin})"
         return train, dev

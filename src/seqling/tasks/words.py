@@ -10,9 +10,10 @@ import numpy as np
 
 from seqling import word_text
 from seqling.modelfile import Contents
+from seqling.models.blocking import block_list, is_blocked
 from seqling.models.language import UNSEEN_COST
-from seqling.models.words import WordsModel, WordText, read_blocked
-from seqling.ngram import NGram, count_ngrams, fit_mix
+from seqling.models.words import WordsModel, WordText
+from seqling.ngram import NGram, count_ngrams, fit_mix, mix
 from seqling.options import Given, NetworkOptions
 from seqling.reading.texts import Text, read_texts
 from seqling.step import UNKNOWN, Doubles, Weights
@@ -58,27 +59,27 @@ class WordsTask(LanguageTask):
         self._uses_ngram = given.get("ngram", True)
 
         tally = Tally(piece for sentence in train for piece in _marked_pieces(sentence))
-        blocked = read_blocked(given.get("block")) | set(base.text["blocked"] if base else ())
-        self.text = WordText(given.get("lowercase", True), is_wrapped, {}, [])
+        blocked = block_list(given.get("block"), base)
+        self._tables = {"blocked": blocked}
+        self.text = WordText(given.get("lowercase", True), is_wrapped, {})
         counts: Counter[str] = Counter()
         for token, total in tally.counts.items():
             counts[self._symbol(token)] += total
         allowed = {
             s: n
             for s, n in counts.items()
-            if folded(s) not in blocked and not word_text.is_secret(s)
+            if not is_blocked(s, blocked) and not word_text.is_secret(s)
         }
         self.set_symbols(commonest(allowed, given.get("min_count", 2))[:_MOST_WORDS], base)
         self.set_rows(tally.rows(self.vocabulary, self._symbol))
         self.text = replace(
             self.text,
             spellings=self._spellings(tally) | (base.text["spellings"] if base else {}),
-            blocked=sorted(blocked & set(map(folded, self.target_symbols))),
         )
         self.fingerprints = {
             "training data": fingerprint(train),
             "dev data": fingerprint(self.dev),
-            "--block list": fingerprint([*self.target_symbols, *self.text.blocked]),
+            "--block list": fingerprint(map(str, blocked)),
         }
         self.examples = [shown(tokenize(sentence[:400])) for sentence in train[:5]]
         self.facts = {
@@ -127,14 +128,14 @@ class WordsTask(LanguageTask):
             "weight_decay": 0.1,
         }
 
-    def size_checks(self, effort: Effort | None) -> None:
+    def size_checks(self, check_work: float, report_work: float) -> None:
         def about(tokens: float) -> list[str]:
             return sample(self.dev, int(tokens * len(self.rows) / self.tokens))
 
         # The output layer is most of a check's cost.
         slowness = max(len(self.vocabulary) / 10_000, 1)
-        self.checked = about(max(2000, 60 * effort.work / slowness) if effort else 20_000)
-        self.reported = about(max(500, 25 * effort.work / slowness)) if effort else self.dev
+        self.checked = about(max(2000, 60 * check_work / slowness))
+        self.reported = about(max(500, 25 * report_work / slowness))
         self.closing_cost = 2 + 22 * len(self.reported) / len(self.checked)
         if self._uses_ngram:
             self._ngram_tables = count_ngrams(self.rows.ids, len(self.vocabulary))
@@ -142,16 +143,17 @@ class WordsTask(LanguageTask):
 
     @cached_property
     def _checked_rows(self) -> Rows:
-        either_case = not self.text.lowercase
         return Rows.of(
-            self.vocabulary.encode(map(self.text.symbol, piece), either_case=either_case)
+            self.text.encode(piece, self.vocabulary)
             for sentence in self.checked
             for piece in pieces(tokenize(sentence))
         )
 
     def model(self, network: NetworkOptions, members: list[Weights]) -> WordsModel:
         return WordsModel(
-            Contents(self.job, network, [], self.target_symbols, asdict(self.text), members)
+            Contents(
+                self.job, network, [], self.target_symbols, asdict(self.text), members, self._tables
+            )
         )
 
     def _mix(self, model: WordsModel) -> tuple[float, Doubles]:
@@ -160,13 +162,13 @@ class WordsTask(LanguageTask):
         if not self._uses_ngram:
             return 0.0, network
         weight = fit_mix(self._ngram_found, np.exp(network))
-        return weight, np.log(weight * self._ngram_found + (1 - weight) * np.exp(network))
+        return weight, np.log(mix(weight, self._ngram_found, np.exp(network)))
 
     def check(self, model: WordsModel) -> Check:
         log_probs = self._mix(model)[1] - UNSEEN_COST * (self._checked_rows.ids == UNKNOWN)
-        if not np.isfinite(loss := -float(log_probs.mean())):
-            return Check(loss)
-        return Check(loss, samples=model.generate(count=2, seed=0, temperature=0.8))
+        return Check(
+            -float(log_probs.mean()), samples=model.generate(count=2, seed=0, temperature=0.8)
+        )
 
     def finish(self, model: WordsModel) -> Contents:
         if not self._uses_ngram:
@@ -174,7 +176,8 @@ class WordsTask(LanguageTask):
         return replace(
             model.contents,
             text=asdict(replace(self.text, ngram_weight=self._mix(model)[0])),
-            tables={f"ngram.{name}": table for name, table in self._ngram_tables.items()},
+            tables=self._tables
+            | {f"ngram.{name}": table for name, table in self._ngram_tables.items()},
         )
 
     def report(self, model: WordsModel) -> dict[str, Any]:

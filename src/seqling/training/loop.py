@@ -24,6 +24,8 @@ _WARM_UP = 0.03
 _CHECKPOINT_SECONDS = 20
 _PROGRESS_SECONDS = 0.25
 _MOST_FAILURES = 4
+# Weights beyond this have diverged as surely as NaN has, and could overflow in the runtime.
+_LARGEST_WEIGHT = 1e3
 _RATE_CUT = 0.3
 _RECENT_STEPS = 100
 
@@ -47,11 +49,12 @@ class Loop:
         state, clock = self.state, self.clock
         saved_at = shown_at = -math.inf
         for batch in self.task.batches(self.options, state.step):
-            if clock.elapsed - saved_at >= _CHECKPOINT_SECONDS or self.stop.signal:
+            done = self._share_done()
+            is_over = self.stop.signal or (done >= 1 and state.updates)
+            if is_over or clock.elapsed - saved_at >= _CHECKPOINT_SECONDS:
                 self.save_checkpoint(self)
                 saved_at = clock.elapsed
-            done = self._share_done()
-            if self.stop.signal or (done >= 1 and state.updates):
+            if is_over:
                 break
             if done * _CHECKS >= state.next_check and state.updates:
                 state.next_check = int(done * _CHECKS) + 1
@@ -92,8 +95,10 @@ class Loop:
 
     def _check(self) -> None:
         state, started, members = self.state, time.monotonic(), self.team.members()
-        is_finite = all(np.isfinite(w).all() for weights in members for w in weights.values())
-        check = self.task.check(self.task.model(self.network, members)) if is_finite else None
+        is_sound = all(
+            np.abs(w).max() < _LARGEST_WEIGHT for weights in members for w in weights.values()
+        )
+        check = self.task.check(self.task.model(self.network, members)) if is_sound else None
         if check is None or not math.isfinite(check.loss):
             self._recover()
             return
