@@ -87,6 +87,8 @@ class LineReader:
     def _detect(self, data: bytes) -> str:
         import chardet
 
+        if b"\0" not in data:  # Lines of plain ASCII would drown out a few accented ones.
+            data = b"".join(line for line in data.splitlines(True) if not line.isascii())
         found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
         if found is None:
             raise NotTextError(f"{self.name} is not a text file. Save it as plain text.")
