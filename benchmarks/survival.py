@@ -47,7 +47,7 @@ def kills(bench: Bench) -> None:
         model.unlink(missing_ok=True)
         command = [SEQLING[0], "-c", eager, *flags, "-o", str(model)]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-            time.sleep(rng.uniform(0.3, 1.2) * span)
+            time.sleep(rng.uniform(0.15, 0.85) * span)
             process.kill()
         steps.append(seqling(*flags, "-o", model, "--resume", "--json").json["resumed_from_step"])
         same += model.read_bytes() == whole.read_bytes()
