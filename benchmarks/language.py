@@ -22,8 +22,9 @@ def shakespeare(bench: Bench) -> None:
 
 
 def generation(bench: Bench) -> None:
-    """Uses the model of the row `shakespeare`."""
-    model, length = seqling.load(bench.scratch / "shakespeare.seqling"), 2000
+    if not (path := bench.scratch / "shakespeare.seqling").exists():
+        shakespeare(bench)
+    model, length = seqling.load(path), 2000
     both = [
         (seconds_of(model.generate, length=length), _torch_seconds(model.contents, length))
         for _ in range(5)

@@ -168,7 +168,7 @@ def _log_data(task: Task) -> None:
         log.info("read: %d more files", len(task.accounts) - 3)
     for name, value in task.facts.items():
         log.info("%s: %s", name, value)
-    log.info("example: %s", task.examples[0])
+    log.info("example: %s", max(task.examples, key=len))
 
 
 def _confirm(runtime: float, trained: float) -> None:

@@ -51,7 +51,7 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
     if not sys.stderr.isatty() or console.is_dumb_terminal:
         yield _Lines()
         return
-    live = Live(console=console, auto_refresh=False, redirect_stdout=False)
+    live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
 
     def show(progress: Progress) -> None:
         samples = progress.check.samples if progress.check else []

@@ -96,7 +96,7 @@ class PairsTask(Seq2SeqTask):
             "batch_size": batch_size,
             "learning_rate": rate,
             "dropout": sizing.dropout(epochs, 0.08),
-            "weight_decay": sizing.weight_decay(rate, epochs * rows / batch_size, 0.35),
+            "weight_decay": sizing.weight_decay(epochs, rate, epochs * rows / batch_size),
             "label_smoothing": 0.1,
         }
 

@@ -42,9 +42,9 @@ def dropout(epochs: float, per_doubling: float) -> float:
     return round(min(max(per_doubling * math.log2(epochs / 2.5), 0.0), 0.4), 2)
 
 
-def weight_decay(rate: float, steps: float, most: float) -> float:
-    """A long run needs less at each step to forget as much in all."""
-    return round(min(most, 12 / (rate * steps)), 3)
+def weight_decay(epochs: float, rate: float, steps: float) -> float:
+    """It too pays only on data that is read many times. A long run needs less at each step."""
+    return round(min(0.03 * epochs, 0.35, 12 / (rate * steps)), 3)
 
 
 def output_layer(vocabulary: int) -> dict[str, Any]:
