@@ -43,7 +43,7 @@ def figure(name: str, value: Any) -> str:
     if isinstance(value, Mapping):
         return ", ".join(f"{key} {figure(key, item)}" for key, item in value.items())
     if isinstance(value, list):
-        return " ".join(figure(name, item) for item in value)
+        return " ".join(figure(name, item) for item in value) or "none"
     if isinstance(value, float):
         return f"{value:.2f}%" if name in _PERCENTAGES else f"{value:.4g}"
     return f"{value:,}" if type(value) is int else harmless(str(value))
