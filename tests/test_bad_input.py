@@ -8,7 +8,7 @@ from helpers import run
 
 import seqling
 from seqling import limits
-from seqling.errors import DataError, OptionError
+from seqling.errors import DataError, OptionError, OutputError
 
 GOOD = "".join(f"word{n}\tw {n}\n" for n in range(30))
 
@@ -119,3 +119,17 @@ def test_users_text_in_a_notice_cannot_drive_the_terminal(tmp_path):
     data.write_text("\x1b[31m[bold]\tx\n" + GOOD + "lonely\t\n")
     done = run("train", "pairs", data, "--dry-run")
     assert "\x1b" not in done.stdout + done.stderr and r"\x1b" in done.stderr
+
+
+def test_a_repeated_list_flag_is_refused_rather_than_half_obeyed(speller):
+    done = run("suggest", speller, "a", "--block", "one", "--block=two", status=2)
+    assert "--block is given twice" in done.stderr
+
+
+def test_python_does_not_save_over_data_or_take_a_text_for_a_path(speller, tmp_path):
+    (tmp_path / "d.tsv").write_text(GOOD)
+    with pytest.raises(OutputError, match="is not a model"):
+        seqling.load(speller).save(tmp_path / "d.tsv")
+    assert (tmp_path / "d.tsv").read_text() == GOOD
+    with pytest.raises(DataError, match="splitlines"):
+        seqling.train("chars", GOOD * 50)

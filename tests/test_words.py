@@ -224,3 +224,11 @@ def test_a_block_covers_possessives_and_outlives_the_run_without_naming_its_word
 def test_digits_in_groups_are_one_long_number(gap):
     [number] = tokenize(gap.join(["4111", "1111", "2222"]))
     assert is_secret(number)
+
+
+def test_a_quoted_reply_or_a_copied_file_does_not_make_a_secret_common(tmp_path):
+    mail = "\n".join([*prose(40), "My password is zebrafish."])
+    for name, text in (("a", mail), ("a-copy", mail), ("reply", "Thanks.\n> It is zebrafish.")):
+        (tmp_path / name).write_text(text)
+    model = seqling.train("words", tmp_path, dev=prose(9), steps=1, **TINY)
+    assert "zebrafish" not in model.contents.target_symbols

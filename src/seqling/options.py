@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from typing import Any, Self
 
+import numpy as np
+
 from seqling import limits
 from seqling.errors import OptionError
 
@@ -89,6 +91,7 @@ def accept(given: Given, job: str, *classes: type[Options]) -> dict[str, Any]:
             close = difflib.get_close_matches(name, known, n=1)
             hint = f"Did you mean {close[0]}?" if close else "The command's --help lists them."
             raise OptionError(f"There is no option named {name}. {hint}")
+        value = value.item() if isinstance(value, np.generic) else value
         if known[name].metadata.get("loose") and not isinstance(value, str):
             value = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
         _check(known[name], value)

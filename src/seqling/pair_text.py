@@ -82,7 +82,7 @@ class PairCodec:
         if len(cells) < wanted or any(cells[wanted:]):
             raise DataError(
                 f"The model takes {wanted} source column{'s, parted by tabs' * (wanted > 1)}, "
-                f"but this input has {len(cells)}. Give the source alone, as in training."
+                f"but this input has {len(cells)}. Give each of them, and no target."
             )
         return within_limit("\t".join(cells[:wanted]))
 

@@ -28,6 +28,26 @@ def cannot_write(path: Path, error: OSError) -> OutputError:
     )
 
 
+def check_destination(path: Path) -> None:
+    """Refuse a path that cannot be written, or that holds something other than a model."""
+    if path.is_dir():
+        raise OutputError(f"{path} is a folder. Give the name of a file, such as model.seqling.")
+    if not path.parent.is_dir():
+        raise OutputError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
+    if not path.exists():
+        return
+    if not path.is_file() or (path.stat().st_size and not _starts_as_safetensors(path)):
+        raise OutputError(f"{path} exists and is not a model. Remove it or choose another name.")
+    if not os.access(path, os.W_OK):
+        raise OutputError(f"{path} is read-only. Choose another name.")
+
+
+def _starts_as_safetensors(path: Path) -> bool:
+    """Even a cut file has the header's length, then its opening brace."""
+    with path.open("rb") as file:
+        return file.read(9)[7:] == b"\0{"
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Leave either the old file or the whole new one, whatever happens meanwhile."""
     final = path.resolve()
@@ -73,9 +93,8 @@ def read(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
         f"{path} is not a seqling {kind}. Give the file that `seqling train` wrote."
     )
     try:
-        with path.open("rb") as raw:
-            if raw.read(9)[8:] != b"{":
-                raise foreign
+        if not _starts_as_safetensors(path):
+            raise foreign
         with safe_open(path, framework="numpy") as file:
             if _KEY not in (file.metadata() or {}):
                 raise foreign

@@ -7,6 +7,9 @@ from typing import Any, NoReturn
 
 from seqling.options import JOBS, Options, flag, value_type
 
+# Someone who repeats one of these means both, and would not see that the first was dropped.
+_NEVER_OVERRIDDEN = ("--ban", "--block", "--dev", "--input", "--lexicon", "--source-column")
+
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, summary: str, usage: str) -> None:
@@ -46,6 +49,10 @@ class Parser(argparse.ArgumentParser):
         # Intermixed parsing lets a text follow a flag, but mishandles `--`. So what follows that
         # is passed through under a NUL, which no real argument can hold.
         end = [*arguments, "--"].index("--")
+        names = [argument.partition("=")[0] for argument in arguments[:end]]
+        for name in _NEVER_OVERRIDDEN:
+            if names.count(name) > 1:
+                self.error(f"{name} is given twice. Give it once, with both values joined")
         parsed = self.parse_intermixed_args(
             arguments[:end] + ["\0" + a for a in arguments[end + 1 :]]
         )

@@ -53,7 +53,11 @@ def train_with_display(job: str, data: Any, output: str | None, **options: Any) 
         if output:
             log.info("To go on, run the same `seqling train` command with --resume.")
         raise
-    _log_result(model, output, "Trained")
+    except KeyboardInterrupt:
+        log.info("Stopped before a model could be saved.")
+        raise
+    if model.training["seconds"]:  # A run that had already finished takes none.
+        _log_result(model, output, "Trained")
     return model
 
 

@@ -31,6 +31,7 @@ class Model(ABC):
         return self.contents.job
 
     def save(self, path: FilePath) -> None:
+        storage.check_destination(Path(path))
         modelfile.write(Path(path), self.contents)
 
     def info(self) -> dict[str, Any]:

@@ -1,7 +1,10 @@
 """Words that a words model must never offer."""
 
+from os import PathLike
+
 import numpy as np
 
+from seqling.errors import OptionError
 from seqling.hashed import Hashes, hashes_of, holds
 from seqling.modelfile import Contents
 from seqling.reading.lines import FilePath, read_lines
@@ -14,6 +17,8 @@ def block_list(path: FilePath | None, model: Contents | None) -> Hashes:
 
     The file is split as text is split, so that an entry such as `x-ray` blocks both its words.
     """
+    if not isinstance(path, str | PathLike | None):
+        raise OptionError("block is the path of a file that lists the words. Write them to one.")
     entries = composed(" ".join([] if path is None else read_lines(path)[0])).split()
     tokens = (token for entry in entries for token in tokenize(entry))
     listed = hashes_of(folded(token) for token in tokens if is_word(token))

@@ -1,5 +1,6 @@
 """The words job: suggest, complete, generate and score, from an LSTM mixed with an n-gram."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -26,6 +27,7 @@ from seqling.units import composed
 from seqling.vocabulary import Rows, Vocabulary, unknown_among
 from seqling.word_text import LONGEST_SENTENCE, folded, pieces, read_typed, tokenize
 
+log = logging.getLogger(__name__)
 _REMEMBERED_CONTEXTS = 8
 _LONGEST_GENERATED_SENTENCE = 60
 Context = tuple[int, ...]
@@ -171,14 +173,24 @@ class WordsModel(LanguageModel):
             raise ModelError(
                 "Every word that the model knows is blocked. Shorten the --block list."
             )
-        return (self._sample(prompt, penalties, options, rng) for _ in range(options.count))
+        context = read_typed(prompt + " ", self.text.wrapped).context
+        if unknown := unknown_among(context, self.encode(context)):
+            log.warning("The prompt has words that the model does not know: %s", ", ".join(unknown))
+        return (
+            self._sample(context, prompt[-1:], penalties, options, rng)
+            for _ in range(options.count)
+        )
 
     def _sample(
-        self, prompt: str, penalties: Floats, options: SampleOptions, rng: np.random.Generator
+        self,
+        sentence: list[str],
+        last: str,
+        penalties: Floats,
+        options: SampleOptions,
+        rng: np.random.Generator,
     ) -> Iterator[str]:
-        """Finish one sentence or, given a length, write sentences until it is reached."""
-        sentence = read_typed(prompt + " ", self.text.wrapped).context
-        last, written = prompt[-1:], 0
+        """Finish `sentence` or, given a length, write on. `last` is the text's last character."""
+        written = 0
         while written < (options.length or _LONGEST_GENERATED_SENTENCE):
             log_probs = np.log(self.distribution(sentence)).astype(np.float32) + penalties
             if not sentence:

@@ -98,7 +98,7 @@ def chosen_cells(
 
 
 def _no_separator(account: Account, line: int, table: Table) -> DataError:
-    hint = " For words and symbols parted by spaces, add --format lexicon."
+    hint = " If spaces part them, add --format lexicon; for parallel files, --targets."
     return DataError(
         f"{account.name}, line {line}: found no {table.separator}. Write each line as the source, "
         f"a {table.separator}, then the target." + hint * (table.format == "TSV" and line == 1)
@@ -171,6 +171,11 @@ def _columns(
             return tuple(trained), True
         if len(in_use) == (len(trained) or 2):
             return tuple(in_use), False
+    if len(in_use) < len(trained):
+        raise DataError(
+            f"{name} has {len(in_use)} columns, but the model needs {len(trained)}. "
+            "Lay the file out like the model's training file."
+        )
     listed = f" ({', '.join(filter(None, header))})" if header else ""
     raise DataError(
         f"{name} has {len(in_use)} columns{listed}, so it is not clear which to use. Choose with "

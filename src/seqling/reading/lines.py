@@ -119,7 +119,7 @@ def too_large(path: FilePath) -> DataError:
 
 def read_lines(path: FilePath, encoding: str | None = None) -> tuple[list[str], LineReader]:
     """Read a whole file, within the limits. The reader tells how it was saved."""
-    if Path(path).is_file():
+    if os.path.isfile(path):
         # Measuring first costs no memory, however many lines the file unpacks to.
         with open_lines(path) as reader:
             while reader.read_block():

@@ -1,6 +1,6 @@
 """Tables, parallel files and Python lists -> (source, target) pairs."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
@@ -38,6 +38,7 @@ def read_pairs(
     objection: Objection | None = None,
 ) -> PairCorpus:
     """A model's own `trained_columns` or `trained_names` are used unless others are chosen."""
+    data = data.items() if isinstance(data, Mapping) else data
     items: list[Any] = [data] if isinstance(data, str | PathLike) else list(data)
     corpus = PairCorpus()
 

@@ -15,6 +15,7 @@ from seqling.reading.lines import FilePath, open_lines, read_lines
 from seqling.units import BLANKS, composed
 
 log = logging.getLogger(__name__)
+_LONGEST_PATH = 4096
 TextData = FilePath | Iterable[FilePath] | Iterable[str]
 
 
@@ -26,6 +27,8 @@ class Text:
 
 def read_texts(data: TextData, encoding: str | None) -> list[Text]:
     """A list of strings is the lines of one text, unless the strings name files."""
+    if isinstance(data, str) and ("\n" in data or len(data) > _LONGEST_PATH):
+        raise DataError("A string is taken as a path. For a text, give text.splitlines().")
     items: list[Any] = [Path(data)] if isinstance(data, str | PathLike) else list(data)
     if not all(isinstance(item, str | PathLike) for item in items):
         raise DataError("Give a path, a list of paths, or a list of lines of text.")
@@ -45,7 +48,7 @@ def _names_a_file(item: FilePath) -> bool:
 
 
 def _texts_at(path: Path, encoding: str | None) -> Iterator[Text]:
-    if not path.is_dir():
+    if not os.path.isdir(path):
         yield _text_of(path, encoding)
         return
     for file in sorted(path.rglob("*")):

@@ -42,7 +42,7 @@ def _copy_data() -> tuple[Any, Any]:
 def _copy_results(model: Model) -> list[str]:
     dev = model.training["dev"]
     return [
-        f"training loss {model.training['train_loss']:.4f} (mean of the last 100 batches)",
+        f"training loss {model.training['train_loss']:.4f}",
         f"on fresh sequences, loss {dev['loss']:.4f} and {100 - dev['wer']:.1f}% copied exactly",
     ]
 

@@ -2,7 +2,6 @@
 
 import glob
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
@@ -82,17 +81,7 @@ class Output:
 @contextmanager
 def claim(path: Path) -> Iterator[Output]:
     """Hold the output path for one run, after checking that writing there loses nothing."""
-    if path.is_dir():
-        raise OutputError(f"{path} is a folder. Give the name of a file, such as model.seqling.")
-    if not path.parent.is_dir():
-        raise OutputError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
-    if path.exists():
-        if not path.is_file() or (path.stat().st_size and not _could_be_model(path)):
-            raise OutputError(
-                f"{path} exists and is not a model. Remove it or choose another name."
-            )
-        if not os.access(path, os.W_OK):
-            raise OutputError(f"{path} is read-only. Choose another name.")
+    storage.check_destination(path)
     final = path.resolve()
     lock_path = final.with_name(final.name + ".lock")
     try:
@@ -120,9 +109,3 @@ def claim(path: Path) -> Iterator[Output]:
 def _numbered(path: Path) -> Path:
     names = (path.with_name(f"{path.name}.{number}") for number in count(1))
     return next(name for name in names if not name.exists())
-
-
-def _could_be_model(path: Path) -> bool:
-    """Even a cut model starts as every safetensors file does."""
-    with path.open("rb") as file:
-        return file.read(9)[7:] == b"\0{"

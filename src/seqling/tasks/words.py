@@ -1,5 +1,6 @@
 """Training on words: the vocabulary and what it keeps out, the n-gram, and the mix."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -16,6 +17,7 @@ from seqling.models.words import WordsModel, WordText
 from seqling.ngram import NGram, count_ngrams, fit_mix, mix
 from seqling.options import Given, NetworkOptions
 from seqling.reading.texts import Text, read_texts
+from seqling.results import percent
 from seqling.step import UNKNOWN, Doubles, Weights
 from seqling.tasks import sizing
 from seqling.tasks.base import (
@@ -32,6 +34,7 @@ from seqling.tasks.sizing import Effort
 from seqling.vocabulary import Rows, Tally, commonest
 from seqling.word_text import folded, pieces, tokenize
 
+log = logging.getLogger(__name__)
 _MOST_WORDS = 50_000
 # Marks a sentence's first word while counting: its capital says nothing about the word.
 _FIRST = "\n"
@@ -42,9 +45,10 @@ class WordsTask(LanguageTask):
 
     def __init__(self, inputs: Inputs, given: Given, base: Contents | None) -> None:
         texts = read_texts(inputs.data, given.get("encoding"))
+        texts = _said_once(texts)
         self.accounts = [text.account for text in texts]
         wrapped = sum(len(text.lines) for text in texts if word_text.wrap_width(text.lines))
-        is_wrapped = wrapped > sum(len(text.lines) for text in texts) / 2
+        lines = sum(len(text.lines) for text in texts)
         train = _sentences(texts)
         del texts
         if inputs.dev is not None:
@@ -61,7 +65,7 @@ class WordsTask(LanguageTask):
         tally = Tally(piece for sentence in train for piece in _marked_pieces(sentence))
         blocked = block_list(given.get("block"), base)
         self._tables = {"blocked": blocked}
-        self.text = WordText(given.get("lowercase", True), is_wrapped, {})
+        self.text = WordText(given.get("lowercase", True), wrapped > lines / 2, {})
         counts: Counter[str] = Counter()
         for token, total in tally.counts.items():
             counts[self._symbol(token)] += total
@@ -83,7 +87,7 @@ class WordsTask(LanguageTask):
         }
         self.examples = [shown(tokenize(sentence[:400])) for sentence in train[:5]]
         self.facts = {
-            "read as": "hard-wrapped prose" if is_wrapped else "lines, each ending a sentence",
+            "read as": f"sentences; {percent(wrapped, lines):.0f}% of the text is hard-wrapped",
             "split": f"{len(train):,} sentences to train on, {len(self.dev):,} for dev",
             "tokens": f"words ({len(self.target_symbols):,} kinds; "
             f"{len(counts.keys() - self.vocabulary.ids.keys()):,} rare or private ones left out)",
@@ -182,6 +186,22 @@ class WordsTask(LanguageTask):
 
     def report(self, model: WordsModel) -> dict[str, Any]:
         return model.measure(self.reported)
+
+
+def _said_once(texts: list[Text]) -> list[Text]:
+    """Drop quoted replies and copies of a file, which would make a secret look like a habit."""
+    kept: dict[str, Text] = {}
+    for text in texts:
+        first = kept.setdefault(fingerprint(text.lines), text)
+        if first is not text:
+            log.warning("Skipped %s, a copy of %s.", text.account.name, first.account.name)
+            continue
+        for index, line in enumerate(text.lines):
+            if line.startswith(">"):
+                text.lines[index] = ""
+                text.account.skipped["quoted with >"].append(index + 1)
+        text.account.warn_of_skips()
+    return list(kept.values())
 
 
 def _sentences(texts: list[Text]) -> list[str]:
