@@ -4,7 +4,7 @@ from importlib.resources import as_file
 
 from seqling.cli.arguments import Parser
 from seqling.cli.console import as_json
-from seqling.cli.train import train_with_display
+from seqling.cli.train import add_run_flags, train_with_display
 from seqling.errors import OptionError
 from seqling.options import TrainOptions
 from seqling.recipes import RECIPES
@@ -13,12 +13,8 @@ from seqling.recipes import RECIPES
 def recipe(arguments: list[str], summary: str) -> None:
     parser = Parser("recipe", summary, f"{'|'.join(RECIPES)} [--data FILE] -o MODEL")
     parser.add_argument("name", choices=RECIPES, metavar="NAME", help=", ".join(RECIPES))
-    parser.add_argument("-o", "--output", metavar="MODEL", help="file to save the model in")
     parser.add_argument("--data", metavar="FILE", help="your data, for couplets and shakespeare")
-    parser.add_argument("--targets", metavar="FILE", help="lower lines, parallel to --data")
-    parser.add_argument("--dev", metavar="FILE", help="dev set; by default some data is held out")
-    parser.add_argument("--dev-targets", metavar="FILE", help="lower lines, parallel to --dev")
-    parser.add_argument("--resume", action="store_true", help="go on with an unfinished run")
+    add_run_flags(parser)
     parser.add_argument("--show", action="store_true", help="print the recipe's TOML and stop")
     parser.add_options(TrainOptions, only=["time", "steps", "seed", "threads"])
     args, given = parser.parse(arguments)

@@ -22,12 +22,8 @@ def train(arguments: list[str], summary: str) -> None:
     parser.add_argument(
         "files", metavar="FILE", nargs="+", help="data; words and chars take folders too"
     )
-    parser.add_argument("-o", "--output", metavar="MODEL", help="file to save the model in")
-    parser.add_argument("--dev", metavar="FILE", help="dev set; by default some data is held out")
-    parser.add_argument("--targets", metavar="FILE", help="targets, parallel to FILE's sources")
-    parser.add_argument("--dev-targets", metavar="FILE", help="targets, parallel to --dev")
+    add_run_flags(parser)
     parser.add_argument("--config", metavar="FILE", help="TOML file of options; flags override it")
-    parser.add_argument("--resume", action="store_true", help="go on with an unfinished run")
     parser.add_argument("--from", dest="from_model", metavar="MODEL", help="start from this model")
     parser.add_argument("--dry-run", action="store_true", help="show how the data is understood")
     parser.add_options(*TRAINING)
@@ -42,6 +38,14 @@ def train(arguments: list[str], summary: str) -> None:
     model = train_with_display(args.job, files, args.output, resume=args.resume, **given)
     if args.json:
         print(as_json(model.training))
+
+
+def add_run_flags(parser: Parser) -> None:
+    parser.add_argument("-o", "--output", metavar="MODEL", help="file to save the model in")
+    parser.add_argument("--dev", metavar="FILE", help="dev set; by default some data is held out")
+    parser.add_argument("--targets", metavar="FILE", help="targets, parallel to the sources")
+    parser.add_argument("--dev-targets", metavar="FILE", help="targets, parallel to --dev")
+    parser.add_argument("--resume", action="store_true", help="go on with an unfinished run")
 
 
 def train_with_display(job: str, data: Any, output: str | None, **options: Any) -> Model:

@@ -17,12 +17,15 @@ def block_list(path: FilePath | None, model: Contents | None) -> Hashes:
 
     The file is split as text is split, so that an entry such as `x-ray` blocks both its words.
     """
-    if not isinstance(path, str | PathLike | None):
+    trained = hashes_of([]) if model is None else model.tables["blocked"]
+    if path is None:
+        return trained
+    if not isinstance(path, str | PathLike):
         raise OptionError("block is the path of a file that lists the words. Write them to one.")
-    entries = composed(" ".join([] if path is None else read_lines(path)[0])).split()
+    entries = composed(" ".join(read_lines(path)[0])).split()
     tokens = (token for entry in entries for token in tokenize(entry))
     listed = hashes_of(folded(token) for token in tokens if is_word(token))
-    return listed if model is None else np.union1d(listed, model.tables["blocked"])
+    return np.union1d(listed, trained)
 
 
 def is_blocked(word: str, blocked: Hashes) -> bool:
