@@ -4,10 +4,11 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import couplets, language, pairs, recipes, survival
+from benchmarks import accuracy, couplets, language, pairs, peers, recipes, shipping, survival
 from benchmarks.harness import Bench, machine
 
-ROWS = pairs.ROWS | language.ROWS | couplets.ROWS | recipes.ROWS | survival.ROWS
+MODULES = peers, pairs, accuracy, shipping, language, couplets, recipes, survival
+ROWS = {name: row for module in MODULES for name, row in module.ROWS.items()}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("data", type=Path, help="data folder, laid out as in docs/benchmarks.md")

@@ -23,7 +23,7 @@ def machine() -> str:
         facts = dict(line.partition(":")[::2] for line in listing.read_text().splitlines())
         cpu = " ".join(facts.get(key, "").strip() for key in ("model name\t", "cpu family\t"))
     # In a process of its own, so that torch's memory is not inherited by the measured commands.
-    probe = "from seqling.training.team import has_bf16; print('with' if has_bf16() else 'no')"
+    probe = "from seqling.training.device import has_bf16; print('with' if has_bf16() else 'no')"
     bf16 = measure(sys.executable, "-c", probe).output.strip()
     return f"{cpu} (name, family), {usable_cores()} cores, {bf16} bf16"
 
@@ -75,7 +75,13 @@ class Bench:
     missed: int = 0
 
     def file(self, name: str, split: str) -> Path | None:
+        if not (self.data / name).is_dir():
+            raise SystemExit(f"There is no folder {self.data / name}. See docs/benchmarks.md.")
         return next((self.data / name).glob(f"{split}.*"), None)
+
+    def pairs(self, name: str, split: str) -> list[tuple[str, str]]:
+        lines = self.file(name, split).read_text(encoding="utf-8").splitlines()
+        return [line.partition("\t")[::2] for line in lines]
 
     def train(self, job: str, name: str, *flags: object, tag: str = "") -> tuple[Path, Measured]:
         """Train on a set's own training file, with its dev file if it has one."""

@@ -21,6 +21,11 @@ def shakespeare(bench: Bench) -> None:
     print(seqling.load(path).generate("ROMEO:", length=300, temperature=0.8, seed=0))
 
 
+def shakespeare_10m(bench: Bench) -> None:
+    path, _ = bench.train("chars", "shakespeare", "--time", "10m", tag="-10m")
+    bench.report("test loss", bench.test(path, "shakespeare")["loss"], most=1.40)
+
+
 def generation(bench: Bench) -> None:
     if not (path := bench.scratch / "shakespeare.seqling").exists():
         shakespeare(bench)
@@ -128,4 +133,4 @@ def names(bench: Bench) -> None:
 ROWS = {
     row.__name__: row
     for row in (shakespeare, generation, english, bidirectional, chinese, wikitext, names)
-}
+} | {"shakespeare-10m": shakespeare_10m}

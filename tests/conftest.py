@@ -1,6 +1,10 @@
+import random
+import shutil
+
 import pytest
-from helpers import TINY, random_strings, spelled, write_pairs
+from helpers import TINY, random_strings, sentence_pairs, serving, spelled, write_pairs
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 import seqling
 
@@ -20,3 +24,65 @@ def speller(lexicon):
     path = lexicon.with_name("speller.seqling")
     seqling.train("pairs", lexicon, path, steps=400, batch_size=32, ensemble=1, **TINY)
     return path
+
+
+@pytest.fixture(scope="session")
+def served(speller):
+    """A trained model of each job, by name."""
+    rng, paths = random.Random(0), {"speller": speller}
+    words = ["the"], ["cat", "cow", "dog", "crab"], ["sat", "ran", "came"]
+    lines = [" ".join(map(rng.choice, words * rng.randint(1, 4))) + "." for _ in range(400)]
+    opposite = str.maketrans("春风山天花雨", "秋月水地草云")
+    couplets = [(u, u.translate(opposite)) for u in random_strings(300, 0, "春风山天花雨", (2, 5))]
+    for name, job, data in (
+        ("poet", "couplets", couplets),
+        ("typist", "words", lines),
+        ("letters", "chars", lines),
+    ):
+        paths[name] = speller.with_name(f"{name}.seqling")
+        seqling.train(job, data, paths[name], steps=60, **TINY)
+    return paths
+
+
+@pytest.fixture(scope="session")
+def server(served):
+    with serving(*served.values()) as (url, _):
+        yield url
+
+
+@pytest.fixture(scope="session")
+def pair_cases(speller):
+    """Models with every token unit, each with inputs that take the tokenising rules to answer."""
+    forms = [
+        (w, f"N;{n}", w + end) for w in random_strings(300) for n, end in (("SG", ""), ("PL", "s"))
+    ]
+    options = TINY | {"ensemble": 1, "steps": 200}
+    inflector = seqling.train("pairs", forms, **options)
+    sentences = sentence_pairs(300)
+    translator = seqling.train("pairs", sentences, target_unit="subwords", **options)
+    return [
+        (seqling.load(speller), ["gab", "CAFÉ", "de\u0301z"]),
+        (translator, [source for source, _ in sentences[:4]] + ["fade  жж bead."]),
+        (inflector, ["cab\tN;PL", "baжe\tN; SG;NEW"]),
+    ]
+
+
+@pytest.fixture(scope="session")
+def browser():
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    assert program, "The tests of the web pages need chromium on the PATH."
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser):
+    """A phone-sized page, which may not fail, open a dialog or ask for anything from elsewhere."""
+    opened, faults = browser.new_page(viewport={"width": 360, "height": 700}), []
+    local = ("http://127.0.0.1:", "file:", "data:", "blob:")
+    opened.on("pageerror", lambda error: faults.append(error))
+    opened.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
+    opened.on("request", lambda own: own.url.startswith(local) or faults.append(own.url))
+    yield opened
+    opened.close()
+    assert not faults

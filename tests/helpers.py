@@ -1,7 +1,9 @@
 import json
 import random
+import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -73,3 +75,23 @@ def random_model(job, seed, source="abc", target="xyz", scale=2.0, text=None, **
         for _ in range(options.ensemble)
     ]
     return model_of(replace(contents, members=members, tables={"blocked": hashes_of([])}))
+
+
+def sentence_pairs(count):
+    """A made-up language, and one that shouts it."""
+    rng, words = random.Random(0), random_strings(1600, alphabet="abcdef", lengths=(3, 6))
+    # As in real text, a few words are common and most are rare.
+    shares = [1 / rank for rank in range(1, len(words) + 1)]
+    sentences = (" ".join(rng.choices(words, shares, k=rng.randint(4, 7))) for _ in range(count))
+    return [(own + ".", own.upper() + ".") for own in sentences]
+
+
+@contextmanager
+def serving(*models):
+    command = [*SEQLING, "serve", *map(str, models), "--port", "0"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as process:
+        try:
+            yield re.search(r"http://127\.0\.0\.1:\d+/", process.stderr.readline())[0], process
+        finally:
+            process.kill()

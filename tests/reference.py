@@ -49,6 +49,11 @@ def output(layout, w, features):
     return logits - logits.max() - np.log(np.exp(logits - logits.max()).sum())
 
 
+def middles(w, side, xs):
+    widths = [2 * sigmoid(w[f"pace.{side}.weight"] @ x + w[f"pace.{side}.bias"][0]) for x in xs]
+    return np.array([sum(widths[:n]) + width / 2 for n, width in enumerate(widths)])
+
+
 def seq2seq(layout, w, source, target):
     net = layout.network
     embedded = w["source.embedding"][[*source, END]]
@@ -63,17 +68,23 @@ def seq2seq(layout, w, source, target):
         ] * net.layers
     memory = encoded @ w["attention.memory"].T if net.attention != "none" else None
     context, found = np.zeros(0 if net.attention == "none" else net.hidden), []
+    queries = []
     for position, (previous, wanted) in enumerate(zip([END, *target], [*target, END], strict=True)):
         x = w[layout.target_embedding][previous]
         if net.attention == "aligned":
             context = memory[min(position, len(source))]
         for layer in range(net.layers):
-            if layer == (1 if net.attention == "dot" else 0):
+            if layer == (1 if net.attention in ("dot", "monotonic") else 0):
                 x = np.concatenate([x, context])
             states[layer] = cell(w, f"decoder.{layer}", x, states[layer])
             x = states[layer][0]
             if net.attention == "dot" and layer == 0:
                 context = softmax(memory @ x * 4 / np.sqrt(net.hidden)) @ memory
+            if net.attention == "monotonic" and layer == 0:
+                queries.append(x)
+                gaps = middles(w, "source", memory) - middles(w, "target", queries)[-1]
+                cost = np.exp(w["pace.pull"]) * np.log(1 + gaps**2)
+                context = softmax(memory @ x * 4 / np.sqrt(net.hidden) - cost) @ memory
         if net.attention == "additive":
             v = (
                 w["attention.gain"]

@@ -16,6 +16,8 @@ from seqling.training.networks import Pass
 from seqling.vocabulary import Rows
 
 SEQ2SEQ = [
+    {"attention": "monotonic"},
+    {"attention": "monotonic", "bridge": "joined", "ensemble": 2},
     {"attention": "dot"},
     {"attention": "dot", "layers": 1, "encoder_layers": 2, "bridge": "joined"},
     {"attention": "dot", "layers": 3, "shared_embedding": True, "tied_output": True},

@@ -1,4 +1,4 @@
-"""`train` and `load`: the whole Python interface, with the methods of the model they return."""
+"""The whole Python interface, with the methods of the model that `train` and `load` return."""
 
 import tomllib
 from collections.abc import Callable
@@ -9,6 +9,7 @@ from typing import Any
 
 from seqling import jobs, modelfile, storage
 from seqling.errors import OptionError
+from seqling.machine import is_leader
 from seqling.models.base import Model
 from seqling.options import JOBS, SEQ2SEQ, TRAINING, accept
 from seqling.reading.lines import FilePath, read_lines
@@ -51,9 +52,10 @@ def train(
     if resume and output is None:
         raise OptionError("resume needs `output`: the checkpoint lies beside the model.")
     base = load(from_model) if isinstance(from_model, str | PathLike) else from_model
-    with nullcontext() if output is None else claim(Path(output)) as files:
+    with nullcontext() if output is None or not is_leader() else claim(Path(output)) as files:
         show = progress or (lambda _: None)
-        return trainer.run(job, inputs, given, files, base.contents if base else None, resume, show)
+        old = base.contents if base else None
+        return trainer.run(trainer.Request(job, inputs, given, files, old, resume, show))
 
 
 def preview(
@@ -78,6 +80,37 @@ def preview(
         for own in task.accounts
     ]
     return {"files": files, **task.counts(), **task.facts, "first_examples": task.examples}
+
+
+def export(
+    model: FilePath | Model,
+    output: FilePath,
+    *,
+    int8: bool = False,
+    check: Any = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Write one ONNX file that needs only ONNX Runtime, and say how its answers compare."""
+    from seqling.exporting.export import export as write
+
+    return write(
+        model if isinstance(model, Model) else load(model), Path(output), int8, check, options
+    )
+
+
+def report(
+    model: FilePath | Model,
+    output: FilePath,
+    data: Any = None,
+    *,
+    targets: FilePath | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Write one web page on a model's training and, given test `data`, on its errors."""
+    from seqling.reporting.page import write
+
+    own, name = (model, "") if isinstance(model, Model) else (load(model), Path(model).name)
+    return write(own, name, Path(output), data, targets, options)
 
 
 def _training_inputs(job: str, data: Any, dev: Any, targets: Any, dev_targets: Any) -> Any:

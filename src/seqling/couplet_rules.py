@@ -14,7 +14,7 @@ from seqling.tones import LEVEL, OBLIQUE, tones_of, wanted_tones
 from seqling.vocabulary import Vocabulary
 
 # In nats. A character that fits only by a rarer reading pays half.
-_WRONG_TONE, _WRONG_LAST_TONE = 2.0, 14.0
+WRONG_TONE, WRONG_LAST_TONE = 2.0, 14.0
 # What an alternative pays for each character that an earlier answer has in the same place.
 _SAME_AGAIN = 4.0
 _FREE = "?？"
@@ -59,7 +59,7 @@ class Form:
         for position, tone in tones.items():
             if (cost := self.costs.get(self.firsts[position])) is not None:
                 misfit = alphabet.misfit[tone]
-                cost += misfit * (_WRONG_LAST_TONE if position == max(tones) else _WRONG_TONE)
+                cost += misfit * (WRONG_LAST_TONE if position == max(tones) else WRONG_TONE)
                 if options.strict_tones:
                     cost[misfit == 1] = np.inf
         # A place with a choice for every place can always be filled last. Only others can run out.

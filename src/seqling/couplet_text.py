@@ -8,7 +8,8 @@ from seqling.pair_text import PairText
 from seqling.units import composed
 
 # Keyboards give either width for the same mark.
-_FULL_WIDTH = str.maketrans(",.;:?!", "，。；：？！")
+FULL_WIDTH = dict(zip(",.;:?!", "，。；：？！", strict=True))
+_WIDENING = str.maketrans(FULL_WIDTH)
 
 
 def unspaced(line: str) -> str:
@@ -32,7 +33,7 @@ class CoupletText(PairText):
         return None if unspaced(source) else "blank"
 
     def split_source(self, source: str) -> list[str]:
-        return list(unspaced(source).translate(_FULL_WIDTH))
+        return list(unspaced(source).translate(_WIDENING))
 
     def split_target(self, target: str) -> list[str]:
         return self.split_source(target)

@@ -70,8 +70,11 @@ class Layout:
                 "attention.direction": (hidden,),
                 "attention.gain": (1,),
             }
-        # Dot attention needs the first layer for its query, so the second reads its context.
-        reads_context = 1 if net.attention == "dot" else 0
+        if net.attention == "monotonic":
+            for side in ("source", "target"):
+                shapes |= {f"pace.{side}.weight": (hidden,), f"pace.{side}.bias": (1,)}
+            shapes["pace.pull"] = (1,)
+        reads_context = int(net.has_query_layer)
         for layer in range(net.layers):
             width = (hidden if layer else net.embedding) + context * (layer == reads_context)
             shapes |= _lstm(f"decoder.{layer}", width, hidden)

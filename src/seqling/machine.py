@@ -25,6 +25,17 @@ def usable_cores(cgroup: Path = _CGROUP) -> int:
     return cores
 
 
+def launched(name: str, default: int) -> int:
+    """What torchrun says of this process: RANK, WORLD_SIZE, or the LOCAL_ form of either."""
+    is_launched = {"RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"} <= set(os.environ)
+    return int(os.environ.get(name, default)) if is_launched else default
+
+
+def is_leader() -> bool:
+    """Of several processes on one run, only the first prints and writes."""
+    return launched("RANK", 0) == 0
+
+
 def keep_freed_memory() -> None:
     """Stop glibc from handing memory back after each step, only to fault it in at the next."""
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):

@@ -49,7 +49,7 @@ def with_prefix(arrays: storage.Arrays, prefix: str) -> storage.Arrays:
     }
 
 
-def pack(contents: Contents) -> tuple[dict[str, Any], storage.Arrays]:
+def pack(contents: Contents) -> storage.Packed:
     header = {
         "job": contents.job,
         "network": asdict(contents.network),

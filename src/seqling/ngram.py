@@ -33,16 +33,16 @@ def count_ngrams(ids: NDArray[np.int32], size: int) -> Tables:
         suffixes = np.zeros(len(distinct), dtype=np.int32)
         suffixes[longer[places]] = nodes[places]
         kinds = np.bincount(suffixes, minlength=len(raw_counts))
-        tables[f"counts.{order - 1}"] = _narrow(np.where(kinds > 0, kinds, raw_counts))
-        tables[f"children.{order - 1}"] = _narrow(
+        tables[f"counts.{order - 1}"] = narrow(np.where(kinds > 0, kinds, raw_counts))
+        tables[f"children.{order - 1}"] = narrow(
             np.bincount(distinct // size, minlength=len(kinds))
         )
-        tables[f"ids.{order}"] = _narrow(distinct % size)
+        tables[f"ids.{order}"] = narrow(distinct % size)
         nodes, raw_counts = longer, np.bincount(longer[places], minlength=len(distinct))
-    return tables | {f"counts.{ORDER}": _narrow(raw_counts)}
+    return tables | {f"counts.{ORDER}": narrow(raw_counts)}
 
 
-def _narrow(array: NDArray[Any]) -> NDArray[Any]:
+def narrow(array: NDArray[Any]) -> NDArray[Any]:
     return array.astype(np.min_scalar_type(array.max(initial=0)))
 
 
@@ -63,7 +63,7 @@ def _discounts(counts: NDArray[Any]) -> Floats:
 
 
 @dataclass(frozen=True)
-class _Level:
+class Level:
     keys: Ids
     shares: Floats  # For each n-gram: its own part of its context's probability.
     leftovers: Floats  # For each context: the part that it leaves to a shorter one.
@@ -80,8 +80,8 @@ class NGram:
     def __init__(self, tables: Tables) -> None:
         counts = tables["counts.1"]
         self._size, spare = len(counts), _discounts(counts).astype(np.float64)
-        self._unigram = (counts - spare + spare.sum() / self._size) / counts.sum()
-        self._levels = []
+        self.unigram = (counts - spare + spare.sum() / self._size) / counts.sum()
+        self.levels = []
         for order in range(2, ORDER + 1):
             children, counts = tables[f"children.{order - 1}"], tables[f"counts.{order}"]
             parents, taken = np.arange(len(children)).repeat(children), _discounts(counts)
@@ -90,14 +90,14 @@ class NGram:
             shares = ((counts - taken) / totals[parents]).astype(np.float32)
             parents *= self._size
             parents += tables[f"ids.{order}"]
-            self._levels.append(_Level(parents, shares, leftovers.astype(np.float32)))
+            self.levels.append(Level(parents, shares, leftovers.astype(np.float32)))
 
     def distribution(self, context: Sequence[int]) -> Doubles:
         """The next token's probabilities [V], after these tokens of a sentence."""
-        history, found = [END, *context[1 - ORDER :]], self._unigram.copy()
-        for length, level in enumerate(self._levels[: len(history)], 1):
+        history, found = [END, *context[1 - ORDER :]], self.unigram.copy()
+        for length, level in enumerate(self.levels[: len(history)], 1):
             node, *rest = history[-length:]
-            for shorter, token in zip(self._levels, rest, strict=False):
+            for shorter, token in zip(self.levels, rest, strict=False):
                 key = node * self._size + token
                 node = int(shorter.keys.searchsorted(key))
                 if node == len(shorter.keys) or shorter.keys[node] != key:
@@ -111,8 +111,8 @@ class NGram:
     def probabilities(self, ids: NDArray[np.int32]) -> Doubles:
         """The probability of each token of sentences laid end to end."""
         stream = np.concatenate([[END], ids]).astype(np.int64)
-        nodes, found = stream, self._unigram[ids]
-        for order, level in enumerate(self._levels, 2):
+        nodes, found = stream, self.unigram[ids]
+        for order, level in enumerate(self.levels, 2):
             places = np.flatnonzero(_has_context(stream, nodes, order))
             longer = level.find(nodes[places] * self._size + stream[places + 1])
             found[places] *= level.leftovers[nodes[places]]

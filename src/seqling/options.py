@@ -16,7 +16,7 @@ from seqling.errors import OptionError
 SEQ2SEQ = ("pairs", "couplets")
 LANGUAGE = ("words", "chars")
 JOBS = SEQ2SEQ + LANGUAGE
-UNITS = ("characters", "symbols", "tags")
+UNITS = ("characters", "symbols", "tags", "subwords")
 
 Given = Mapping[str, Any]
 
@@ -173,7 +173,7 @@ class NetworkOptions(Options):
         "dot",
         "how the decoder reads the source",
         SEQ2SEQ,
-        choices=("dot", "additive", "aligned", "none"),
+        choices=("monotonic", "dot", "additive", "aligned", "none"),
     )
     bridge: str = option(
         "zero",
@@ -186,6 +186,11 @@ class NetworkOptions(Options):
     residual: bool = option(False, "each layer after the first adds to its input", LANGUAGE)
     bidirectional: bool = option(False, "read each prefix in both directions", ["words"])
     ensemble: int = option(1, "networks trained and searched together", SEQ2SEQ, least=1, most=16)
+
+    @property
+    def has_query_layer(self) -> bool:
+        """Whether the first decoder layer makes dot-product queries, for the second to read."""
+        return self.attention in ("monotonic", "dot")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -211,6 +216,7 @@ class TrainOptions(Options):
     steps: int | None = option(None, "budget in steps, for a repeatable run", least=1)
     seed: int = option(0, "seed of every random choice", least=0, below=2**63)
     threads: int | None = option(None, "CPU threads to train on", least=1, most=1024)
+    device: str = option("cpu", "where to train; any CPU can answer", choices=("cpu", "cuda"))
     batch_size: int = option(32, "rows in a batch", least=1, most=65_536)
     optimizer: str = option("adamw", "optimiser", choices=("adamw", "adam", "rmsprop", "muon"))
     learning_rate: float = option(3e-3, "highest learning rate", above=0)

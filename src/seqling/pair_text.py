@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from seqling import limits, units
+from seqling import limits, subwords, units
 from seqling.errors import DataError
 from seqling.step import UNKNOWN
 from seqling.vocabulary import Vocabulary
@@ -24,6 +24,7 @@ class PairText:
     length_ratio: float = 1.0
     length_slack: int = 0
     chosen_columns: list[str] = field(default_factory=list)  # As the user named them, if at all.
+    subwords: str = ""  # One table for every column whose unit is subwords.
 
     @staticmethod
     def tidy(cell: str) -> str:
@@ -36,7 +37,7 @@ class PairText:
 
     def split_source(self, source: str) -> list[str]:
         if len(self.source_units) == 1:
-            return units.split(source, self.source_units[0])
+            return self._split(source, self.source_units[0])
         return list(self._split_columns(source.split("\t")))
 
     def _split_columns(self, cells: list[str]) -> Iterator[str]:
@@ -45,16 +46,27 @@ class PairText:
                 yield COLUMN_MARK
             is_features = unit == "tags" or (self.copy_unseen and unit != self.target_unit)
             mark = COLUMN_MARK if is_features else ""
-            yield from (mark + symbol for symbol in units.split(cell, unit))
+            yield from (mark + symbol for symbol in self._split(cell, unit))
 
     def split_target(self, target: str) -> list[str]:
-        return units.split(target, self.target_unit)
+        return self._split(target, self.target_unit)
 
     def join_target(self, symbols: Sequence[str]) -> str:
+        if self.target_unit == "subwords":
+            return units.composed(subwords.join(symbols))
         return units.join(symbols, self.target_unit)
 
+    def _split(self, cell: str, unit: str) -> list[str]:
+        if unit == "subwords":
+            return subwords.split(units.composed(cell), self.subwords)
+        return units.split(cell, unit)
+
+    @property
+    def has_sentences(self) -> bool:
+        return "subwords" in (self.target_unit, *self.source_units) and self.target_unit != "tags"
+
     def max_length(self, source_length: int) -> int:
-        return math.ceil(self.length_ratio * source_length) + self.length_slack
+        return math.ceil(round(self.length_ratio * source_length, 2)) + self.length_slack
 
 
 @dataclass(frozen=True)
@@ -62,7 +74,10 @@ class Source:
     ids: list[int]
     unknown: list[str]
     copied: list[str]  # What each UNKNOWN in an answer stands for, in order.
-    length: int  # Symbols, known or not.
+
+    @property
+    def length(self) -> int:
+        return len(self.ids)
 
 
 class PairCodec:
@@ -71,7 +86,7 @@ class PairCodec:
         # Where case is copied through, an unseen capital must stay a capital.
         letters = Vocabulary(s for s in source.symbols if not s.startswith(COLUMN_MARK))
         self.ignores_case = letters.has_one_case()
-        self._either_case = self.ignores_case or not text.copy_unseen
+        self.either_case = self.ignores_case or not text.copy_unseen
 
     def tidy_source(self, source: str) -> str:
         """Return the one spelling of an input; refuse one that the model cannot take."""
@@ -86,18 +101,28 @@ class PairCodec:
             )
         return within_limit("\t".join(cells[:wanted]))
 
+    def read_symbols(self, source: str) -> list[str]:
+        """The symbols that `encode_source` gives an id, in order."""
+        symbols = self.text.split_source(source)
+        ids = self.source.encode(symbols, either_case=self.either_case)
+        return [s for s, token in zip(symbols, ids, strict=True) if not self._is_dropped(s, token)]
+
+    def _is_dropped(self, symbol: str, token: int) -> bool:
+        """The network would take an unknown tag for something to copy."""
+        return token == UNKNOWN and self.text.copy_unseen and symbol.startswith(COLUMN_MARK)
+
     def encode_source(self, source: str) -> Source:
         symbols = self.text.split_source(source)
         ids, unknown, copied = [], [], []
-        tokens = self.source.encode(symbols, either_case=self._either_case)
+        tokens = self.source.encode(symbols, either_case=self.either_case)
         for symbol, token in zip(symbols, tokens, strict=True):
             if token == UNKNOWN:
                 unknown.append(symbol.removeprefix(COLUMN_MARK))
-                if self.text.copy_unseen and symbol.startswith(COLUMN_MARK):
-                    continue  # The network would take it for something to copy.
+                if self._is_dropped(symbol, token):
+                    continue
                 copied += [symbol] * self.text.copy_unseen
             ids.append(token)
-        return Source(ids, unknown, copied, len(symbols))
+        return Source(ids, unknown, copied)
 
     def encode_target(self, target: str, source: Source) -> tuple[list[int], list[str]]:
         """Return the ids, and the symbols that the model can neither write nor copy."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from seqling import limits, storage
 from seqling.errors import OptionError
-from seqling.machine import usable_cores
+from seqling.machine import launched, usable_cores
 from seqling.modelfile import Contents, name_members
 from seqling.options import (
     TRAINING,
@@ -27,8 +27,9 @@ log = logging.getLogger(__name__)
 _MOST_DEFAULT_THREADS = 4
 # With no clock to keep, the closing figures cover what a ten-minute run could afford.
 _UNTIMED_REPORT_WORK = 1200
-# These may differ on resuming: they say how the data is saved, or how many threads work.
-_FREE_ON_RESUME = ("threads", "block", "encoding", "format", "sheet", "header")
+# These may differ on resuming: they say how the data is saved, or what does the work.
+_FREE_ON_RESUME = ("threads", "device", "block", "encoding", "format", "sheet", "header")
+_USUAL = (("ensemble", 1), ("bridge", "zero"), ("device", "cpu"))
 
 
 def inherit(given: Given, base: Contents | None, job: str) -> dict[str, Any]:
@@ -84,13 +85,16 @@ def fingerprints(task: Task, base: Contents | None) -> dict[str, str]:
 
 def settle(task: Task, given: Given, has_bf16: bool) -> dict[str, Any]:
     """Return every option in force, and fit the task's dev checks to the budget."""
-    settings = {"threads": min(usable_cores(), _MOST_DEFAULT_THREADS), **given}
+    cores = max(usable_cores() // launched("LOCAL_WORLD_SIZE", 1), 1)
+    settings = {"threads": min(cores, _MOST_DEFAULT_THREADS), **given}
     if "time" not in given and "steps" not in given:
         settings["time"] = f"{task.default_seconds()}s"
         log.info("No --time or --steps given: %s suits this much data.", settings["time"])
     budget = TrainOptions.pick(settings)
     if budget.seconds is not None:
-        effort = Effort.of_time(budget.seconds, settings["threads"], has_bf16)
+        effort = Effort.of_time(
+            budget.seconds, settings["threads"] * launched("WORLD_SIZE", 1), has_bf16
+        )
     else:
         effort = Effort.of_steps(settings["steps"])
     task.size_checks(effort.work, effort.work if budget.seconds else _UNTIMED_REPORT_WORK)
@@ -113,7 +117,6 @@ def describe(settings: Given, kind: type[NetworkOptions | TrainOptions], job: st
     words = (
         name.replace("_", "-") + ("" if settings[name] is True else f" {settings[name]}")
         for name in declared_for(job, kind)
-        if settings.get(name)
-        and (name, settings[name]) not in (("ensemble", 1), ("bridge", "zero"))
+        if settings.get(name) and (name, settings[name]) not in _USUAL
     )
     return ", ".join(words)

@@ -5,6 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+PERCENTAGES = (
+    *("wer", "token_error_rate", "unknown_rate", "top1", "top3", "keystroke_savings"),
+    *("rules_obeyed", "level_endings", "answers_changed", "model_wer", "share_of_full_size"),
+)
+
 
 @dataclass(frozen=True)
 class Output:

@@ -3,7 +3,7 @@
 import json
 import os
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ FORMAT_VERSION = 1
 _KEY = "seqling"
 
 Arrays = dict[str, NDArray[Any]]
+Packed = tuple[dict[str, Any], Arrays]  # A header that JSON can hold, and the arrays beside it.
 
 
 def cannot_write(path: Path, error: OSError) -> OutputError:
@@ -28,24 +29,30 @@ def cannot_write(path: Path, error: OSError) -> OutputError:
     )
 
 
-def check_destination(path: Path) -> None:
-    """Refuse a path that cannot be written, or that holds something other than a model."""
+def _is_safetensors(start: bytes) -> bool:
+    """Even a cut file has the header's length, then its opening brace."""
+    return start[7:9] == b"\0{"
+
+
+def check_destination(
+    path: Path, kind: str = "a model", recognise: Callable[[bytes], bool] = _is_safetensors
+) -> None:
+    """Refuse a path that cannot be written, or that holds another kind of file."""
     if path.is_dir():
-        raise OutputError(f"{path} is a folder. Give the name of a file, such as model.seqling.")
+        raise OutputError(f"{path} is a folder. Give the name of a file in it.")
     if not path.parent.is_dir():
         raise OutputError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
     if not path.exists():
         return
-    if not path.is_file() or (path.stat().st_size and not _starts_as_safetensors(path)):
-        raise OutputError(f"{path} exists and is not a model. Remove it or choose another name.")
+    if not path.is_file() or (path.stat().st_size and not recognise(_start_of(path))):
+        raise OutputError(f"{path} exists and is not {kind}. Remove it or choose another name.")
     if not os.access(path, os.W_OK):
         raise OutputError(f"{path} is read-only. Choose another name.")
 
 
-def _starts_as_safetensors(path: Path) -> bool:
-    """Even a cut file has the header's length, then its opening brace."""
+def _start_of(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(9)[7:] == b"\0{"
+        return file.read(200)
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -83,7 +90,7 @@ def write(path: Path, kind: str, header: Mapping[str, Any], arrays: Arrays) -> N
     write_atomically(path, save(arrays, {_KEY: text}))
 
 
-def read(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
+def read(path: Path, kind: str) -> Packed:
     if not path.is_file():
         cause = "is a folder" if path.is_dir() else "does not exist"
         raise ModelError(f"{path} {cause}. Give the file that `seqling train` wrote.")
@@ -93,7 +100,7 @@ def read(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
         f"{path} is not a seqling {kind}. Give the file that `seqling train` wrote."
     )
     try:
-        if not _starts_as_safetensors(path):
+        if not _is_safetensors(_start_of(path)):
             raise foreign
         with safe_open(path, framework="numpy") as file:
             if _KEY not in (file.metadata() or {}):

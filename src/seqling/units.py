@@ -1,4 +1,4 @@
-"""The token units of a pair's text: characters, space-separated symbols or tags."""
+"""The token units of a pair's text: characters, symbols, tags, and when subwords suit better."""
 
 import unicodedata
 from collections import Counter
@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 
 # Only these count as blank. str.strip() would also take U+00A0 and U+2028, which are data.
 BLANKS = " \t\r\n"
-_SEPARATORS = {"characters": "", "symbols": " ", "tags": ";"}
+_WORDS_IN_A_SENTENCE = 4
+_SEPARATORS = {"characters": "", "symbols": " ", "tags": ";", "subwords": " "}
 
 
 def composed(text: str) -> str:
@@ -14,7 +15,10 @@ def composed(text: str) -> str:
 
 
 def split(text: str, unit: str) -> list[str]:
-    """Characters are decomposed, so that é shares its e, and a Korean syllable its letters."""
+    """Characters are decomposed, so that é shares its e, and a Korean syllable its letters.
+
+    Subwords need a learnt table. Here, without one, a sentence is split into its words.
+    """
     if unit == "characters":
         return list(unicodedata.normalize("NFD", text.strip(" ")))
     pieces = (piece.strip(" ") for piece in composed(text).split(_SEPARATORS[unit]))
@@ -35,13 +39,18 @@ def looks_like_symbols(texts: Sequence[str]) -> bool:
     return letters <= 2.5 * total or len(counts) <= min(500, total / 10)
 
 
+def has_many_words(texts: Sequence[str]) -> bool:
+    return sum(len(text.split()) for text in texts) >= _WORDS_IN_A_SENTENCE * len(texts)
+
+
 def choose_unit(texts: Sequence[str], *, one_of_several: bool = False) -> str:
     """Choose from a sample of one column. `one_of_several` source columns may hold features."""
     if sum(";" in text and " " not in text for text in texts) >= len(texts) / 2:
         return "tags"
-    is_sentence = sum(text.count(" ") + 1 for text in texts) >= 6 * len(texts)
-    if is_sentence or looks_like_symbols(texts):
+    if looks_like_symbols(texts):
         return "symbols"
+    if has_many_words(texts):
+        return "subwords"
     if one_of_several and len(set(texts)) <= min(50, len(texts) / 20):
         return "tags"
     return "characters"

@@ -18,7 +18,7 @@ _WORD = rf"(?=[\p{{L}}\p{{N}}]){_LETTER}+(?:['’]{_LETTER}+)*"
 # Addresses and digits in groups are single tokens, so that no secret is learnt piece by piece.
 _ADDRESS = r"(?:https?://|www\.)\S*[\w/]|[a-zA-Z\d][\w.+-]{0,63}@[a-zA-Z\d-]+(?:\.[a-zA-Z\d-]+)+"
 _GROUPED_DIGITS = rf"\d+(?:(?:[\p{{Zs}}\p{{Pd}}/)]{{1,3}}|[.,:])\d+)+{_LETTER}*"
-_TOKEN = regex.compile(rf"(?V1){_ADDRESS}|{_GROUPED_DIGITS}|{_WORD}|\p{{Han}}+|(?=\S)\X")
+TOKEN = regex.compile(rf"(?V1){_ADDRESS}|{_GROUPED_DIGITS}|{_WORD}|\p{{Han}}+|(?=\S)\X")
 _WHOLE_WORD = regex.compile(rf"(?V1){_WORD}|\p{{Han}}+")
 _HAN = regex.compile(r"\p{Han}")
 _UNSPACED = regex.compile(r"[\p{Han}\u3000-\u303f\uff00-\uffef]")
@@ -34,14 +34,14 @@ _END = regex.compile(_SENTENCE_END)
 # Text with no sentence ends in it is still cut into stretches, between words if it has any.
 _STRETCH = regex.compile(r"(?s)\S.{0,1500}(?=\s|\Z)|\S{1500}")
 _ENDS_LINE = regex.compile(rf"(?r)(?:{_SENTENCE_END})\Z")
-_LAST_END = {
+LAST_END = {
     False: regex.compile(rf"(?r){_SENTENCE_END}|\n"),
     True: regex.compile(rf"(?r){_SENTENCE_END}|\n[ \t\r]*\n"),
 }
 
 
 def tokenize(sentence: str) -> list[str]:
-    tokens: list[str] = _TOKEN.findall(sentence)
+    tokens: list[str] = TOKEN.findall(sentence)
     if sentence.isascii() or not _HAN.search(sentence):
         return tokens
     import rjieba
@@ -125,7 +125,7 @@ def read_typed(text: str, wrapped: bool) -> Typed:
     """Only the last sentence is read. `wrapped` says that one line break does not end it."""
     # The window moves in jumps, so that one more character leaves its start where it was.
     tail = composed(text[max(len(text) // _LOOK_BACK - 1, 0) * _LOOK_BACK :])
-    if end := _LAST_END[wrapped].search(tail):
+    if end := LAST_END[wrapped].search(tail):
         tail = tail[end.end() :]
     tokens, partial = tokenize(tail), ""
     if tokens and tail.endswith(tokens[-1]):

@@ -12,7 +12,7 @@ _NEVER_OVERRIDDEN = ("--ban", "--block", "--dev", "--input", "--lexicon", "--sou
 
 
 class Parser(argparse.ArgumentParser):
-    def __init__(self, command: str, summary: str, usage: str) -> None:
+    def __init__(self, command: str, summary: str, usage: str, reports: bool = True) -> None:
         super().__init__(
             prog=f"seqling {command}",
             usage=f"seqling {command} {usage} [options]",
@@ -20,7 +20,8 @@ class Parser(argparse.ArgumentParser):
             allow_abbrev=False,
         )
         self._declared: list[str] = []
-        self.add_argument("--json", action="store_true", help="print the result as JSON")
+        if reports:
+            self.add_argument("--json", action="store_true", help="print the result as JSON")
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message}. See `{self.prog} --help`.\n")

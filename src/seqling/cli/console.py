@@ -7,12 +7,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from seqling.machine import is_leader
+from seqling.results import PERCENTAGES
+
 # Users' text in a notice must not move the cursor or recolour the terminal.
 _ESCAPES = {code: ascii(chr(code))[1:-1] for code in (*range(32), *range(127, 160))}
-_PERCENTAGES = (
-    *("wer", "token_error_rate", "unknown_rate", "top1", "top3", "keystroke_savings"),
-    *("rules_obeyed", "level_endings"),
-)
 
 
 def harmless(text: str) -> str:
@@ -30,7 +29,7 @@ class _Stderr(logging.Handler):
 def log_to_stderr() -> None:
     logger = logging.getLogger("seqling")
     logger.handlers, logger.propagate = [_Stderr()], False
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.INFO if is_leader() else logging.ERROR)
 
 
 def as_json(value: Any) -> str:
@@ -45,7 +44,7 @@ def figure(name: str, value: Any) -> str:
     if isinstance(value, list):
         return " ".join(figure(name, item) for item in value) or "none"
     if isinstance(value, float):
-        return f"{value:.2f}%" if name in _PERCENTAGES else f"{value:.4g}"
+        return f"{value:.2f}%" if name in PERCENTAGES else f"{value:.4g}"
     return f"{value:,}" if type(value) is int else harmless(str(value))
 
 

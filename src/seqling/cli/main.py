@@ -21,8 +21,11 @@ COMMANDS = {
     "suggest": ("write", "suggest the next word, or complete one"),
     "generate": ("write", "write text with a chars or words model"),
     "score": ("answer", "give the log-probability of texts or pairs"),
-    "evaluate": ("report", "measure a model on a held-out file"),
-    "info": ("report", "show what a model is and how it was trained"),
+    "evaluate": ("inspect", "measure a model on a held-out file"),
+    "info": ("inspect", "show what a model is and how it was trained"),
+    "report": ("export", "write a web page on how good a model is, and what to fix"),
+    "export": ("export", "write one ONNX file that runs without seqling"),
+    "serve": ("serve", "answer over HTTP, with a playground for the browser"),
     "recipe": ("recipe", "run a classic tutorial experiment"),
 }
 _INTERRUPTED, _CLOSED_PIPE = 130, 141

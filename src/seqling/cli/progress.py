@@ -13,6 +13,7 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from seqling.cli.console import harmless
+from seqling.machine import is_leader
 from seqling.runs.state import Progress
 from seqling.tasks.base import Check
 
@@ -48,7 +49,7 @@ class _Lines:
 @contextmanager
 def progress_display() -> Iterator[Callable[[Progress], None]]:
     console = Console(stderr=True)
-    if not sys.stderr.isatty() or console.is_dumb_terminal:
+    if not (sys.stderr.isatty() and is_leader()) or console.is_dumb_terminal:
         yield _Lines()
         return
     live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)

@@ -9,6 +9,7 @@ from seqling.cli.arguments import Parser
 from seqling.cli.console import as_json, figure, print_figures
 from seqling.cli.progress import progress_display
 from seqling.errors import Interrupted
+from seqling.machine import is_leader
 from seqling.models.base import Model
 from seqling.options import JOBS, TRAINING
 
@@ -36,7 +37,7 @@ def train(arguments: list[str], summary: str) -> None:
     if args.output is None:
         parser.error("give -o MODEL, the file to save the model in")
     model = train_with_display(args.job, files, args.output, resume=args.resume, **given)
-    if args.json:
+    if args.json and is_leader():
         print(as_json(model.training))
 
 

@@ -16,6 +16,7 @@ from seqling.results import Score
 
 Result = TypeVar("Result")
 _MOST_THREADS = 4
+_LONG_TABLES = ("spellings", "subwords")
 
 
 class Model(ABC):
@@ -44,7 +45,7 @@ class Model(ABC):
             "weights": layout.weight_count() * len(contents.members),
             "vocabulary": {side: size for side, size in sizes.items() if size},
             "network": {k: v for k, v in asdict(contents.network).items() if k in applicable},
-            "text": contents.text,
+            "text": {k: v for k, v in contents.text.items() if k not in _LONG_TABLES},
             "training": contents.training,
         }
 

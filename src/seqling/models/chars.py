@@ -56,10 +56,10 @@ class CharsModel(LanguageModel):
     def __init__(self, contents: Contents) -> None:
         super().__init__(contents)
         self.text = CharText(**contents.text)
-        self._either_case = self.vocabulary.has_one_case()
+        self.either_case = self.vocabulary.has_one_case()
 
     def encode(self, text: str) -> list[int]:
-        return self.vocabulary.encode(text, either_case=self._either_case)
+        return self.vocabulary.encode(text, either_case=self.either_case)
 
     def score_all(self, texts: Sequence[str]) -> list[Score]:
         has_items = self.text.has_items

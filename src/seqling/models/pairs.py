@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from seqling import units
 from seqling.modelfile import Contents
 from seqling.models.base import in_batches
-from seqling.models.seq2seq import Seq2SeqModel
+from seqling.models.seq2seq import Lexicon, Seq2SeqModel
 from seqling.options import SearchOptions
-from seqling.pair_text import PairCodec, PairText
+from seqling.pair_text import PairCodec, PairText, Source
 from seqling.reading.pairs import Pair
 from seqling.results import Output, percent
 from seqling.search import Hypothesis, beam_search
@@ -35,24 +36,26 @@ class PairsModel(Seq2SeqModel):
         source, target = Vocabulary(contents.source_symbols), Vocabulary(contents.target_symbols)
         super().__init__(contents, PairCodec(PairText(**contents.text), source, target))
 
-    def search(
-        self, sources: Sequence[str], options: SearchOptions
-    ) -> list[tuple[list[Output], list[str]]]:
-        codec = self.codec
-        encoded = [codec.encode_source(source) for source in sources]
-
+    def search_ids(
+        self, sources: Sequence[Source], options: SearchOptions
+    ) -> list[list[Hypothesis]]:
         def work(batch: list[int]) -> list[list[Hypothesis]]:
-            own = [encoded[index] for index in batch]
-            longest = np.array([options.max_length or codec.text.max_length(s.length) for s in own])
+            own, limit = [sources[index] for index in batch], self.codec.text.max_length
+            longest = np.array([options.max_length or limit(source.length) for source in own])
             rules = WholeAnswers(np.array([len(source.copied) for source in own]))
             state = self.start(source.ids for source in own)
             return beam_search(self.stepper, state, longest, rules, options.beam, options.nbest)
 
         width = max(options.beam, options.nbest)
-        lengths = [(source.length + 1) * width for source in encoded]
-        answers = []
+        return in_batches(work, [(s.length + 1) * width for s in sources], self.batch_tokens)
+
+    def search(
+        self, sources: Sequence[str], options: SearchOptions
+    ) -> list[tuple[list[Output], list[str]]]:
+        codec, answers = self.codec, []
+        encoded = [codec.encode_source(source) for source in sources]
         for text, source, hypotheses in zip(
-            sources, encoded, in_batches(work, lengths, self.batch_tokens), strict=True
+            sources, encoded, self.search_ids(encoded, options), strict=True
         ):
             outputs: dict[str, Output] = {}
             for found in hypotheses:
@@ -66,26 +69,35 @@ class PairsModel(Seq2SeqModel):
 
     def measure(self, pairs: Sequence[Pair], options: SearchOptions) -> dict[str, Any]:
         """Each distinct source counts once, against the nearest of its targets."""
+        references = self.references(pairs)
+        answers = [outputs[0].text for outputs, _ in self.search(list(references), options)]
+        rates = self.error_rates(answers, references)
+        return {"examples": len(references), **rates, **self.likelihood(pairs)}
+
+    def error_rates(self, answers: Sequence[str], references: Lexicon) -> dict[str, float]:
+        misses = [self.nearest(*both) for both in zip(answers, references.values(), strict=True)]
+        edits, lengths, _ = zip(*misses, strict=True)
+        rates = {
+            "wer": percent(sum(map(bool, edits)), len(edits)),
+            "token_error_rate": percent(sum(edits), sum(lengths)),
+        }
+        if self.codec.text.has_sentences:
+            from seqling import translation
+
+            rates |= translation.figures(answers, list(references.values()))
+        return rates
+
+    def nearest(self, answer: str, targets: Sequence[str]) -> tuple[int, int, str]:
+        """The edit distance to the nearest target, its length in tokens, and that target."""
         from rapidfuzz.distance import Levenshtein
 
-        references = self.references(pairs)
-        wrong = edits = length = 0
-        for (outputs, _), targets in zip(
-            self.search(list(references), options), references.values(), strict=True
-        ):
-            answer = self._comparable(outputs[0].text)
-            distance, size = min(
-                (Levenshtein.distance(answer, target), len(target))
-                for target in map(self._comparable, targets)
-            )
-            wrong, edits, length = wrong + bool(distance), edits + distance, length + size
-        return {
-            "examples": len(references),
-            "wer": percent(wrong, len(references)),
-            "token_error_rate": percent(edits, length),
-            **self.likelihood(pairs),
-        }
+        tokens = self.comparable(answer)
+        return min(
+            (Levenshtein.distance(tokens, own := self.comparable(target)), len(own), target)
+            for target in targets
+        )
 
-    def _comparable(self, target: str) -> Sequence[str]:
-        text = self.codec.text
-        return target if text.target_unit == "characters" else text.split_target(target)
+    def comparable(self, target: str) -> Sequence[str]:
+        """What errors are counted in: composed characters, symbols, or a sentence's words."""
+        unit = self.codec.text.target_unit
+        return target if unit == "characters" else units.split(target, unit)

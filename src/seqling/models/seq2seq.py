@@ -16,9 +16,9 @@ from seqling.pair_text import PairCodec
 from seqling.reading.lines import FilePath
 from seqling.reading.pairs import Pair, PairData, read_pairs
 from seqling.results import Answer, Output, Score, likelihood_figures, percent
-from seqling.runtime.seq2seq import DecoderState, Seq2SeqStepper
+from seqling.runtime.seq2seq import DecoderState, Seq2SeqStepper, source_forms
 from seqling.search import force
-from seqling.step import IGNORED
+from seqling.step import END, IGNORED, Floats
 from seqling.units import BLANKS
 from seqling.vocabulary import Rows
 
@@ -158,18 +158,35 @@ class Seq2SeqModel(Model):
     ) -> dict[str, Any]:
         given = accept(options, self.job, FileOptions, BeamOptions)
         search = self.search_options(BeamOptions.among(given))
+        pairs, skipped = self.read_examples(data, targets, FileOptions.pick(given))
+        return self.measure(pairs, search) | {"skipped": skipped}
+
+    def read_examples(
+        self, data: PairData, targets: FilePath | None, files: FileOptions
+    ) -> tuple[list[Pair], int]:
+        """Read pairs laid out as the training file was. Also count the rows skipped."""
         text = self.codec.text
         corpus = read_pairs(
             data,
-            FileOptions.pick(given),
+            files,
             targets,
             trained_columns=text.columns,
             trained_names=text.chosen_columns,
-            objection=self.codec.text.objection,
+            objection=text.objection,
         )
         pairs = [(self.codec.tidy_source(source), target) for source, target in corpus.pairs]
-        skipped = sum(account.skipped_count for account in corpus.accounts)
-        return self.measure(pairs, search) | {"skipped": skipped}
+        return pairs, sum(account.skipped_count for account in corpus.accounts)
+
+    def attention(self, source: str, target: str) -> Floats | None:
+        """How much each target symbol reads of each source symbol, end marks included, [T, S]."""
+        if "padding" not in source_forms(self.contents.layout):
+            return None
+        encoded = self.codec.encode_source(source)
+        state, rows = self.start([encoded.ids]), []
+        for token in np.array([END, *self.codec.encode_target(target, encoded)[0]])[:, None]:
+            rows.append(self.stepper.attention(state, token)[0])
+            _, state = self.stepper.step(state, token)
+        return np.stack(rows)
 
     @abstractmethod
     def measure(self, pairs: Sequence[Pair], options: SearchOptions) -> dict[str, Any]: ...

@@ -27,7 +27,7 @@ class Suggester:
             if word_text.is_plain_word(spelling) and not is_blocked(spelling, blocked)
         )
         self._keys = [key for key, _ in words]
-        self._ids = np.array([token for _, token in words], dtype=np.int64)
+        self.ids = np.array([token for _, token in words], dtype=np.int64)
 
     def suggest(self, typed: Typed, count: int, after: Distribution) -> list[Suggestion]:
         """Probabilities are shares of all the words that could be offered for this typed text."""
@@ -46,15 +46,15 @@ class Suggester:
             (ids[1:], following[ids[0]]) if is_known else (ids, following[UNKNOWN] * _UNSEEN_SHARE)
         )
         total = ended + following[ids].sum()
-        next_words = after([*context, partial])[self._ids] * (ended / total)
+        next_words = after([*context, partial])[self.ids] * (ended / total)
         found = [
             *self._ranked(ids, following[ids] / total, count, partial, is_first),
-            *self._ranked(self._ids, next_words, count, "", False),
+            *self._ranked(self.ids, next_words, count, "", False),
         ]
         return _top(iter(sorted(found, key=lambda suggestion: -suggestion.probability)), count)
 
     def _starting_with(self, key: str) -> Ids:
-        return self._ids[bisect_left(self._keys, key) : bisect_left(self._keys, key + "\U0010ffff")]
+        return self.ids[bisect_left(self._keys, key) : bisect_left(self._keys, key + "\U0010ffff")]
 
     def _ranked(
         self, ids: Ids, shares: Doubles, count: int, partial: str, is_first: bool

@@ -57,14 +57,10 @@ class WordsModel(LanguageModel):
         self.text = WordText(**contents.text)
         tables = with_prefix(contents.tables, "ngram")
         self.ngram = NGram(tables) if tables else None
-        self._spellings = [self.text.spellings.get(s, s) for s in contents.target_symbols]
+        self.spellings = [self.text.spellings.get(s, s) for s in contents.target_symbols]
         self._suggesters: dict[bytes, Suggester] = {}
         # Replaced whole and never changed, so that threads can share the model.
         self._recent: dict[Context, tuple[Doubles, TextState]] = {}
-
-    def info(self) -> dict[str, Any]:
-        text = {k: v for k, v in self.contents.text.items() if k != "spellings"}
-        return super().info() | {"text": text}
 
     def encode(self, tokens: Sequence[str]) -> Context:
         return self.text.encode(tokens, self.vocabulary)
@@ -79,20 +75,20 @@ class WordsModel(LanguageModel):
             else:
                 log_probs, state = self.read(recent[known][1], context[len(known) :])
             recent = dict(list(recent.items())[1 - _REMEMBERED_CONTEXTS :])
-            recent[context] = self._mixed(log_probs, context), state
+            recent[context] = self.mixed(log_probs, context), state
             self._recent = recent
         return recent[context][0]
 
-    def _mixed(self, log_probs: Floats, context: Context) -> Doubles:
+    def mixed(self, log_probs: Floats, context: Context) -> Doubles:
         network = np.exp(log_probs).astype(np.float64)
         if self.ngram is None:
             return network + 1e-45  # Keeps a logarithm or a share of the rarest words finite.
         return mix(self.text.ngram_weight, self.ngram.distribution(context), network)
 
-    def _suggester(self, block: FilePath | None) -> Suggester:
+    def suggester(self, block: FilePath | None) -> Suggester:
         blocked = block_list(block, self.contents)
         if (found := self._suggesters.get(blocked.tobytes())) is None:
-            found = Suggester(self._spellings, blocked)
+            found = Suggester(self.spellings, blocked)
             self._suggesters = {blocked.tobytes(): found}
         return found
 
@@ -100,7 +96,7 @@ class WordsModel(LanguageModel):
         """Suggest the next word after a space, or completions inside a word."""
         if type(n) is not int or n < 1:
             raise OptionError(f"-n is {n!r}. Give a whole number, at least 1.")
-        suggester = self._suggester(block)
+        suggester = self.suggester(block)
         found = [
             suggester.suggest(read_typed(own, self.text.wrapped), n, self.distribution)
             for own in strings(text if isinstance(text, list | tuple) else [text])
@@ -145,13 +141,12 @@ class WordsModel(LanguageModel):
         return {"examples": len(sentences), **figures, **typist.figures()}
 
     def _type(self, sentence: str, typist: Typist) -> int:
-        tokens, suggester = tokenize(sentence), self._suggester(None)
+        tokens, suggester = tokenize(sentence), self.suggester(None)
         # Reading the sentence in one call gives the distributions that typing it would, sooner.
         ids = self.encode(tokens[: LONGEST_SENTENCE - 1])
         log_probs, _ = self.stepper.read(self.stepper.start(1), np.array([END, *ids])[:, None])
         ready = {
-            tuple(tokens[:at]): self._mixed(log_probs[at, 0], ids[:at])
-            for at in range(len(ids) + 1)
+            tuple(tokens[:at]): self.mixed(log_probs[at, 0], ids[:at]) for at in range(len(ids) + 1)
         }
 
         def after(context: Sequence[str]) -> Doubles:
@@ -167,7 +162,7 @@ class WordsModel(LanguageModel):
         self, prompt: str, options: SampleOptions, rng: np.random.Generator
     ) -> Iterator[Iterator[str]]:
         blocked = block_list(options.block, self.contents)
-        is_banned = [False, True, *(is_blocked(word, blocked) for word in self._spellings)]
+        is_banned = [False, True, *(is_blocked(word, blocked) for word in self.spellings)]
         penalties = floats(-np.inf if banned else 0 for banned in is_banned)
         if np.isinf(penalties[RESERVED:]).all():
             raise ModelError(
@@ -203,7 +198,7 @@ class WordsModel(LanguageModel):
                 sentence = []
                 continue
             is_first = word_text.starts_sentence(sentence)
-            word = word_text.as_typed(self._spellings[token - RESERVED], "", is_first)
+            word = word_text.as_typed(self.spellings[token - RESERVED], "", is_first)
             before = sentence or ["。" if word_text.is_unspaced(last) else "."]
             yield (word_text.space_between(before, word) if last.strip() else "") + word
             sentence = [*sentence, word] if len(sentence) + 1 < LONGEST_SENTENCE else []

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
@@ -28,6 +28,24 @@ class Checkpoint:
     arrays: storage.Arrays
     base: Contents | None  # The --from model, whose own file the run may since have replaced.
 
+    def pack(self) -> storage.Packed:
+        header: dict[str, Any] = {
+            "job": self.job,
+            "settings": self.settings,
+            "fingerprints": self.fingerprints,
+            "state": asdict(self.state),
+        }
+        header["base"], base = modelfile.pack(self.base) if self.base else (None, {})
+        return header, self.arrays | {f"base.{name}": array for name, array in base.items()}
+
+    @classmethod
+    def unpack(cls, path: Path, header: dict[str, Any], arrays: storage.Arrays) -> Self:
+        state = RunState(**header["state"])
+        base = header["base"] and modelfile.unpack(
+            path, header["base"], with_prefix(arrays, "base")
+        )
+        return cls(header["job"], header["settings"], header["fingerprints"], state, arrays, base)
+
 
 @dataclass(frozen=True)
 class Output:
@@ -38,27 +56,12 @@ class Output:
         return self.model.with_name(self.model.name + ".checkpoint")
 
     def write_checkpoint(self, saved: Checkpoint) -> None:
-        header: dict[str, Any] = {
-            "job": saved.job,
-            "settings": saved.settings,
-            "fingerprints": saved.fingerprints,
-        }
-        header["state"] = asdict(saved.state)
-        header["base"], base = modelfile.pack(saved.base) if saved.base else (None, {})
-        arrays = saved.arrays | {f"base.{name}": array for name, array in base.items()}
-        storage.write(self.checkpoint, "checkpoint", header, arrays)
+        storage.write(self.checkpoint, "checkpoint", *saved.pack())
 
     def read_checkpoint(self) -> Checkpoint | None:
         if not self.checkpoint.exists():
             return None
-        header, arrays = storage.read(self.checkpoint, "checkpoint")
-        state = RunState(**header["state"])
-        base = header["base"] and modelfile.unpack(
-            self.checkpoint, header["base"], with_prefix(arrays, "base")
-        )
-        return Checkpoint(
-            header["job"], header["settings"], header["fingerprints"], state, arrays, base
-        )
+        return Checkpoint.unpack(self.checkpoint, *storage.read(self.checkpoint, "checkpoint"))
 
     def write_model(self, contents: Contents) -> None:
         """A run that was stopped early does not cost the user a model that was finished."""

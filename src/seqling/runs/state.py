@@ -57,6 +57,10 @@ class StopRequest:
     signal: int = 0
     since: float = 0.0
 
+    def note(self, number: int) -> None:
+        if not self.signal:
+            self.signal, self.since = number, time.monotonic()
+
 
 @contextmanager
 def stop_requests() -> Iterator[StopRequest]:
@@ -67,8 +71,7 @@ def stop_requests() -> Iterator[StopRequest]:
         # A terminal and a parent process may both pass on one Ctrl-C, so a quick repeat is no news.
         if request.signal and time.monotonic() - request.since > _PATIENCE_SECONDS:
             raise KeyboardInterrupt
-        if not request.signal:
-            request.signal, request.since = number, time.monotonic()
+        request.note(number)
 
     is_main = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()

@@ -4,7 +4,8 @@ Importing the `onnx` package takes longer than all the rest of a one-word `predi
 numbers below are those of onnx.proto, and the tests pass each graph through onnx's checker.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from itertools import count
 from typing import Any
 
@@ -12,11 +13,21 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 _IR_VERSION, _OPSET = 8, 17
-_ELEMENT_TYPES = {"float32": 1, "int32": 6, "int64": 7, "bool": 9}
+_ELEMENT_TYPES = {
+    "float32": 1,
+    "uint8": 2,
+    "int8": 3,
+    "uint16": 4,
+    "int32": 6,
+    "int64": 7,
+    "bool": 9,
+    "float64": 11,
+    "uint32": 12,
+}
 
-# The name of a value in the graph, or an array to add as a constant.
-Value = str | NDArray[Any]
-Shape = Sequence[int | str]
+# The name of a value in the graph, or a constant to add: an array, an int64 or a float32.
+Value = str | NDArray[Any] | int | float
+Shape = Sequence[int | str | None]
 
 
 def element_type(dtype: DTypeLike) -> int:
@@ -47,7 +58,9 @@ def _message(*fields: tuple[int, int | str | bytes]) -> bytes:
     return b"".join(parts)
 
 
-def _attribute(name: str, value: int | str | Sequence[int]) -> bytes:
+def _attribute(name: str, value: "int | str | Sequence[int] | Graph") -> bytes:
+    if isinstance(value, Graph):
+        return _message((1, name), (6, _message((2, name), *value._fields)), (20, 5))
     if isinstance(value, int):
         return _message((1, name), (3, value), (20, 2))
     if isinstance(value, str):
@@ -56,15 +69,27 @@ def _attribute(name: str, value: int | str | Sequence[int]) -> bytes:
 
 
 def _value_info(name: str, dtype: DTypeLike, shape: Shape) -> bytes:
-    sizes = (_message((1 if isinstance(size, int) else 2, size)) for size in shape)
+    sizes = (b"" if n is None else _message((1 if isinstance(n, int) else 2, n)) for n in shape)
     tensor = _message((1, element_type(dtype)), (2, _message(*((1, size) for size in sizes))))
     return _message((1, name), (2, _message((1, tensor))))
 
 
+# How every file that `Graph.serialized` writes begins: the IR version, then the producer's name.
+OPENING = _message((1, _IR_VERSION), (2, "seqling"))
+
+
 class Graph:
-    def __init__(self) -> None:
+    def __init__(self, int8: bool = False) -> None:
+        self.int8 = int8  # Whether the networks' matrices are stored in 8 bits.
         self._fields: list[tuple[int, bytes]] = []
         self._names = (f"v{number}" for number in count())
+        self._constants: dict[tuple[str, tuple[int, ...], bytes], str] = {}
+
+    def inner(self) -> "Graph":
+        """A graph for a loop's body, which can read the values of this one."""
+        body = copy(self)
+        body._fields = []
+        return body
 
     def input(self, name: str, dtype: DTypeLike, shape: Shape) -> str:
         self._fields.append((11, _value_info(name, dtype, shape)))
@@ -74,12 +99,42 @@ class Graph:
         self._node("Identity", [value], [name])
         self._fields.append((12, _value_info(name, dtype, shape)))
 
-    def constant(self, array: NDArray[Any]) -> str:
-        name = next(self._names)
-        sizes = ((1, size) for size in array.shape)
-        tensor = _message(*sizes, (2, element_type(array.dtype)), (8, name), (9, array.tobytes()))
-        self._fields.append((5, tensor))
-        return name
+    def constant(self, value: NDArray[Any] | int | float) -> str:
+        """Equal constants, such as a shared embedding, are stored once."""
+        kind = {int: np.int64, float: np.float32}.get(type(value))
+        array = np.asarray(value, kind)
+        key = array.dtype.name, array.shape, array.tobytes()
+        if key not in self._constants:
+            self._constants[key] = next(self._names)
+        return self._constants[key]
+
+    def cast(self, x: str, dtype: DTypeLike) -> str:
+        return self.op("Cast", x, to=element_type(dtype))
+
+    def reshape(self, x: str, *sizes: int) -> str:
+        """A size of 0 is kept as it is, and one of -1 takes what is left."""
+        return self.op("Reshape", x, ints(*sizes))
+
+    def size(self, x: str, axis: int) -> str:
+        return self.row(self.op("Shape", x), axis)
+
+    def join(self, *values: Value, axis: int = -1) -> str:
+        return self.op("Concat", *values, axis=axis)
+
+    def unsqueeze(self, x: str, *axes: int) -> str:
+        return self.op("Unsqueeze", x, ints(*axes))
+
+    def squeeze(self, x: str, axis: int) -> str:
+        return self.op("Squeeze", x, ints(axis))
+
+    def row(self, x: Value, index: Value, axis: int = 0) -> str:
+        return self.op("Gather", x, index, axis=axis)
+
+    def slice(self, x: str, start: int, stop: int = 2**62, axis: int = 1) -> str:
+        return self.op("Slice", x, ints(start), ints(stop), ints(axis))
+
+    def filled(self, value: Value, like: str) -> str:
+        return self.op("Expand", value, self.op("Shape", like))
 
     def op(self, kind: str, *inputs: Value, **attributes: Any) -> str:
         return self.ops(kind, 1, *inputs, **attributes)[0]
@@ -91,9 +146,16 @@ class Graph:
         self._node(kind, given, names, **attributes)
         return names
 
-    def serialized(self) -> bytes:
-        graph = _message((2, "seqling"), *self._fields)
-        return _message((1, _IR_VERSION), (7, graph), (8, _message((1, ""), (2, _OPSET))))
+    def serialized(self, metadata: Mapping[str, str] = {}) -> bytes:
+        constants = (
+            (5, _message(*((1, n) for n in shape), (2, element_type(dtype)), (8, name), (9, data)))
+            for (dtype, shape, data), name in self._constants.items()
+        )
+        return OPENING + _message(
+            (7, _message((2, "seqling"), *self._fields, *constants)),
+            (8, _message((1, ""), (2, _OPSET))),
+            *((14, _message((1, key), (2, value))) for key, value in metadata.items()),
+        )
 
     def _node(
         self, kind: str, inputs: Iterable[str], outputs: Iterable[str], **attributes: Any

@@ -14,34 +14,49 @@ from seqling.step import END, Floats, Ids, Weights
 TextState = list[NDArray[Any]]
 
 
-def forward_graph(layout: Layout, weights: Weights) -> Blocks:
-    g, net = Blocks(Graph(), layout, weights), layout.network
-    x = g.op("Gather", weights["target.embedding"], g.input("tokens", np.int64, ("T", "B")))
-    form, state = (np.float32, ("B", net.hidden)), {}
+def state_names(layout: Layout) -> list[str]:
+    return [f"{part}{layer}" for layer in range(layout.network.layers) for part in "hc"]
+
+
+def read_forward(g: Blocks, tokens: str) -> str:
+    """Read `tokens` [T, B], giving the top layer's outputs. The state is an input and an output."""
+    net, x = g.layout.network, g.embed("target.embedding", tokens)
+    form = np.float32, ("B", net.hidden)
     for layer in range(net.layers):
-        h, c = f"h{layer}", f"c{layer}"
-        y, state[h], state[c] = g.lstm(f"lstm.{layer}", x, g.input(h, *form), g.input(c, *form))
+        names = f"h{layer}", f"c{layer}"
+        y, *state = g.lstm(f"lstm.{layer}", x, *(g.input(name, *form) for name in names))
         x = g.op("Add", x, y) if net.residual and layer else y
+        for name, value in zip(names, state, strict=True):
+            g.output(f"next_{name}", value, *form)
+    return x
+
+
+def read_both_ways(g: Blocks, prefixes: str) -> str:
+    x = g.embed("target.embedding", prefixes)
+    for layer in range(g.layout.network.layers):
+        x, h, _ = g.bilstm(f"lstm.{layer}", x, "")
+    return g.both_directions(h)
+
+
+def forward_graph(layout: Layout, weights: Weights) -> Blocks:
+    g = Blocks(Graph(), layout, weights)
+    x = read_forward(g, g.input("tokens", np.int64, ("T", "B")))
     g.output("log_probs", g.log_probs(x), np.float32, ("T", "B", layout.target_size))
-    for name, value in state.items():
-        g.output(f"next_{name}", value, *form)
     return g
 
 
 def bidirectional_graph(layout: Layout, weights: Weights) -> Blocks:
     g = Blocks(Graph(), layout, weights)
-    x = g.op("Gather", weights["target.embedding"], g.input("prefixes", np.int64, ("T", "B")))
-    for layer in range(layout.network.layers):
-        x, h, _ = g.bilstm(f"lstm.{layer}", x, "")
-    g.output("log_probs", g.log_probs(g.both_directions(h)), np.float32, ("B", layout.target_size))
+    x = read_both_ways(g, g.input("prefixes", np.int64, ("T", "B")))
+    g.output("log_probs", g.log_probs(x), np.float32, ("B", layout.target_size))
     return g
 
 
 class LanguageStepper:
     def __init__(self, layout: Layout, weights: Weights) -> None:
         self._hidden = layout.network.hidden
-        self._names = [f"{part}{layer}" for layer in range(layout.network.layers) for part in "hc"]
-        self._session = open_session(self._graph(layout, weights))
+        self._names = state_names(layout)
+        self._session = open_session(self._graph(layout, weights).serialized())
 
     _graph = staticmethod(forward_graph)
 
@@ -51,7 +66,7 @@ class LanguageStepper:
     def read(self, state: TextState, tokens: Ids) -> tuple[Floats, TextState]:
         """Read `tokens` [T, B]; return the log-probabilities after each, [T, B, V]."""
         feed = dict(zip(self._names, state, strict=True), tokens=tokens)
-        log_probs, *state = self._session.run(None, feed)
+        *state, log_probs = self._session.run(None, feed)
         return log_probs, state
 
     def step(self, state: TextState, tokens: Ids) -> tuple[Floats, TextState]:

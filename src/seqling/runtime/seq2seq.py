@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from seqling.layout import Layout
 from seqling.runtime.blocks import Blocks, open_session
-from seqling.runtime.graph import Graph, Shape, element_type, ints
-from seqling.step import END, Floats, Ids, Weights, floats
+from seqling.runtime.graph import Graph, Shape, ints
+from seqling.step import END, Floats, Ids, Weights
 
 Named = dict[str, NDArray[Any]]
 Forms = dict[str, tuple[type, Shape]]
@@ -20,6 +20,7 @@ def source_forms(layout: Layout) -> Forms:
     memory = (np.float32, ("B", "S", layout.network.hidden))
     padding = (np.float32, ("B", 1, "S"))
     forms: dict[str, Forms] = {
+        "monotonic": {"memory": memory, "padding": padding, "places": (np.float32, ("B", "S", 1))},
         "dot": {"memory": memory, "padding": padding},
         "additive": {"memory": memory, "padding": padding, "keys": memory},
         "aligned": {"memory": memory, "last": (np.int64, ("B", 1))},
@@ -35,6 +36,8 @@ def state_forms(layout: Layout) -> Forms:
     forms: Forms = {f"{part}{layer}": vector for layer in range(net.layers) for part in "hc"}
     if net.attention == "additive":
         forms["context"] = vector
+    if net.attention == "monotonic":
+        forms["covered"] = (np.float32, ("B", 1))
     if net.attention == "aligned":
         forms["position"] = (np.int64, ("B", 1))
     return forms
@@ -43,17 +46,17 @@ def state_forms(layout: Layout) -> Forms:
 def encode(g: Blocks, source: str) -> dict[str, str]:
     """Turn `source` [S, B], closed and padded by END, into the values of both sets of forms."""
     net = g.layout.network
-    is_symbol = g.op("Cast", g.op("Greater", source, ints(END)), to=element_type(np.int64))
+    is_symbol = g.cast(g.op("Greater", source, END), np.int64)
     last = g.op("Transpose", g.op("ReduceSum", is_symbol, ints(0)))  # [B, 1]
-    lengths = g.op("Cast", g.op("Add", g.squeeze(last, 1), ints(1)), to=element_type(np.int32))
-    x, finals = g.op("Gather", g.weights["source.embedding"], source), []
+    lengths = g.cast(g.op("Add", g.squeeze(last, 1), 1), np.int32)
+    x, finals = g.embed("source.embedding", source), []
     for layer in range(net.encoder_layers):
         x, h, c = g.bilstm(f"encoder.{layer}", x, lengths)
         finals.append({"h": h, "c": c})
 
-    position = g.op("Mul", last, ints(0))
-    zeros = g.op("Expand", g.op("Cast", position, to=element_type(np.float32)), ints(1, net.hidden))
-    values = {"last": last, "position": position, "context": zeros}
+    covered = g.filled(0.0, last)
+    zeros = g.op("Expand", covered, ints(1, net.hidden))
+    values = {"last": last, "position": g.filled(0, last), "covered": covered, "context": zeros}
     for part in "hc":
         starts = [zeros] * net.layers
         if net.bridge == "interleaved":
@@ -65,52 +68,73 @@ def encode(g: Blocks, source: str) -> dict[str, str]:
         values |= {f"{part}{layer}": start for layer, start in enumerate(starts)}
     if net.attention != "none":
         values["memory"] = g.op("Transpose", g.linear("attention.memory", x), perm=[1, 0, 2])
-    if net.attention in ("dot", "additive"):
-        is_end = g.op("Sub", ints(1), is_symbol)
-        ends_before = g.op("CumSum", is_end, np.array(0, dtype=np.int64), exclusive=1)
-        ends_before = g.op("Cast", g.op("Transpose", ends_before), to=element_type(np.float32))
-        values["padding"] = g.unsqueeze(g.op("Mul", ends_before, floats([-1e30])), 1)
+    if "padding" in source_forms(g.layout):
+        ends_before = g.op("CumSum", g.op("Sub", 1, is_symbol), 0, exclusive=1)
+        ends_before = g.cast(g.op("Transpose", ends_before), np.float32)
+        values["padding"] = g.unsqueeze(g.op("Mul", ends_before, -1e30), 1)
+    if net.attention == "monotonic":
+        half = _half_width(g, "source", values["memory"])
+        values["places"] = g.op("Sub", g.op("Mul", g.op("CumSum", half, 1), 2.0), half)
     if net.attention == "additive":
         keys = g.linear("attention.key", values["memory"])
         values["keys"] = g.op("Add", keys, g.weights["attention.bias"])
     return values
 
 
+def _half_width(g: Blocks, side: str, x: str) -> str:
+    weight, bias = (g.weights[f"pace.{side}.{part}"] for part in ("weight", "bias"))
+    return g.op("Sigmoid", g.op("Add", g.op("MatMul", x, weight[:, None]), bias))
+
+
+def _straying(g: Blocks, query: str, old: dict[str, str]) -> tuple[str, str]:
+    """Return the cost [B, S, 1] of reading each source symbol, and the width covered so far."""
+    half = _half_width(g, "target", query)
+    place = g.op("Add", old["covered"], half)
+    gap = g.op("Sub", old["places"], g.unsqueeze(place, 1))
+    cost = g.op("Log", g.op("Add", g.op("Mul", gap, gap), 1.0))
+    return g.op("Mul", cost, np.exp(g.weights["pace.pull"])), g.op("Add", place, half)
+
+
 def decode(g: Blocks, tokens: str, old: dict[str, str]) -> tuple[str, dict[str, str]]:
-    """Read `tokens` [B]. Return the log-probabilities [B, V] and the new state."""
+    """Read `tokens` [B]. Return log-probabilities [B, V], and the new state with any `shares`."""
     net, new = g.layout.network, {}
-    x, context = g.op("Gather", g.weights[g.layout.target_embedding], tokens), None
+    x, context = g.embed(g.layout.target_embedding, tokens), None
     if net.attention == "aligned":
         position = g.op("Min", old["position"], old["last"])
         context = g.op("GatherND", old["memory"], position, batch_dims=1)
-        new["position"] = g.op("Add", position, ints(1))
+        new["position"] = g.op("Add", position, 1)
     elif net.attention == "additive":
         context = old["context"]
     for layer in range(net.layers):
-        if context and layer == (1 if net.attention == "dot" else 0):
+        if context and layer == int(net.has_query_layer):
             x = g.join(x, context)
         h, c = f"h{layer}", f"c{layer}"
         _, x, new[c] = g.lstm(f"decoder.{layer}", g.unsqueeze(x, 0), old[h], old[c])
         new[h] = x
-        if net.attention == "dot" and layer == 0:
-            query = g.op("Mul", x, floats([g.layout.attention_scale]))
+        if net.has_query_layer and layer == 0:
+            query = g.op("Mul", x, g.layout.attention_scale)
             scores = g.op("MatMul", old["memory"], g.unsqueeze(query, 2))  # [B, S, 1]
-            context = _attend(g, scores, old)
+            if net.attention == "monotonic":
+                cost, new["covered"] = _straying(g, x, old)
+                scores = g.op("Sub", scores, cost)
+            context, new["shares"] = _attend(g, scores, old)
     if net.attention == "additive":
         query = g.unsqueeze(g.linear("attention.query", x), 1)  # [B, 1, H]
         direction = g.weights["attention.direction"]
         normalised = g.weights["attention.gain"] * direction / np.linalg.norm(direction)
         scores = g.op("MatMul", g.op("Tanh", g.op("Add", old["keys"], query)), normalised[:, None])
-        context = new["context"] = _attend(g, scores, old)
+        context, new["shares"] = _attend(g, scores, old)
+        new["context"] = context
     return g.log_probs(g.join(x, context) if context else x), new
 
 
-def _attend(g: Blocks, scores: str, source: dict[str, str]) -> str:
-    scores = g.op("Add", g.op("Reshape", scores, ints(0, 1, -1)), source["padding"])  # [B, 1, S]
-    return g.squeeze(g.op("MatMul", g.op("Softmax", scores, axis=-1), source["memory"]), 1)
+def _attend(g: Blocks, scores: str, source: dict[str, str]) -> tuple[str, str]:
+    """Return the context [B, H], and each source symbol's share in it [B, 1, S]."""
+    shares = g.op("Softmax", g.op("Add", g.reshape(scores, 0, 1, -1), source["padding"]), axis=-1)
+    return g.squeeze(g.op("MatMul", shares, source["memory"]), 1), shares
 
 
-def _of_members(forms: Forms, layout: Layout) -> Forms:
+def of_members(forms: Forms, layout: Layout) -> Forms:
     members = range(layout.network.ensemble)
     return {f"{name}_{member}": form for member in members for name, form in forms.items()}
 
@@ -145,19 +169,21 @@ def encoder_graph(layout: Layout, members: list[Weights]) -> Graph:
     g = Graph()
     values = encode_all(g, layout, members, g.input("source", np.int64, ("S", "B")))
     for forms in (source_forms(layout), state_forms(layout)):
-        for name, form in _of_members(forms, layout).items():
+        for name, form in of_members(forms, layout).items():
             g.output(name, values[name], *form)
     return g
 
 
 def decoder_graph(layout: Layout, members: list[Weights]) -> Graph:
     g = Graph()
-    forms = _of_members(source_forms(layout) | state_forms(layout), layout)
+    forms = of_members(source_forms(layout) | state_forms(layout), layout)
     old = {name: g.input(name, *form) for name, form in forms.items()}
     log_probs, new = decode_all(g, layout, members, g.input("tokens", np.int64, ("B",)), old)
     g.output("log_probs", log_probs, np.float32, ("B", layout.target_size))
-    for name, form in _of_members(state_forms(layout), layout).items():
+    for name, form in of_members(state_forms(layout), layout).items():
         g.output(f"next_{name}", new[name], *form)
+    if shares := [value for name, value in new.items() if name.startswith("shares")]:
+        g.output("shares", g.op("Mean", *shares), np.float32, ("B", 1, "S"))
     return g
 
 
@@ -170,10 +196,11 @@ class DecoderState:
 
 class Seq2SeqStepper:
     def __init__(self, layout: Layout, members: list[Weights]) -> None:
-        self._encoder = open_session(encoder_graph(layout, members))
-        self._decoder = open_session(decoder_graph(layout, members))
-        self._source_names = list(_of_members(source_forms(layout), layout))
-        self._state_names = list(_of_members(state_forms(layout), layout))
+        self._encoder = open_session(encoder_graph(layout, members).serialized())
+        self._decoder = open_session(decoder_graph(layout, members).serialized())
+        self._source_names = list(of_members(source_forms(layout), layout))
+        self._state_names = list(of_members(state_forms(layout), layout))
+        self._outputs = ["log_probs", *(f"next_{name}" for name in self._state_names)]
 
     def start(self, source: Ids) -> DecoderState:
         """Read `source` [S, B], each column closed and padded by END."""
@@ -187,9 +214,14 @@ class Seq2SeqStepper:
 
     def step(self, state: DecoderState, tokens: Ids) -> tuple[Floats, DecoderState]:
         feed = {"tokens": tokens, **state.source, **state.moving}
-        log_probs, *values = self._decoder.run(None, feed)
+        log_probs, *values = self._decoder.run(self._outputs, feed)
         moving = dict(zip(self._state_names, values, strict=True))
         return log_probs, DecoderState(state.owners, state.source, moving)
+
+    def attention(self, state: DecoderState, tokens: Ids) -> Floats:
+        """The share [B, S] of each source symbol in the step that reads `tokens`."""
+        feed = {"tokens": tokens, **state.source, **state.moving}
+        return self._decoder.run(["shares"], feed)[0][:, 0]
 
     def select(self, state: DecoderState, rows: Ids) -> DecoderState:
         owners, source = state.owners[rows], state.source

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from seqling import units
+from seqling import subwords, units
 from seqling.errors import OptionError
 from seqling.modelfile import Contents
 from seqling.models.pairs import PairsModel
@@ -66,13 +66,18 @@ class PairsTask(Seq2SeqTask):
                 )
         target_unit = given.get("target_unit") or units.choose_unit([t for _, t in pairs])
         text = PairText(source_units, target_unit, list(corpus.columns))
+        if "subwords" in (each := [*source_units, target_unit]):
+            rows = (zip([*s.split("\t"), t], each, strict=True) for s, t in corpus.pairs)
+            cells = [units.composed(c) for row in rows for c, unit in row if unit == "subwords"]
+            text = replace(text, subwords=subwords.learn(cells))
         return replace(text, copy_unseen=given.get("copy_unseen", _shares_alphabet(text, pairs)))
 
     def shares_embedding(self) -> bool:
-        return self.text.copy_unseen
+        text = self.text
+        return text.copy_unseen or {text.target_unit, *text.source_units} == {"subwords"}
 
     def choose_min_count(self, targets: Tally) -> int:
-        return 2 if len(targets.counts) > 5000 else 1
+        return 2 if len(targets.counts) > 5000 and not self.text.subwords else 1
 
     def choose(self, effort: Effort, given: Given) -> dict[str, Any]:
         rows = len(self.target_rows)
@@ -88,7 +93,7 @@ class PairsTask(Seq2SeqTask):
         epochs /= 1 if effort.steps else ensemble
         rate = round(0.012 * min(1, 96 / hidden) ** 0.8 * min(1, batch_size / 64) ** 0.5, 4)
         return {
-            **structure(given, hidden, "dot"),
+            **structure(given, hidden, "monotonic"),
             **output,
             "bridge": "joined",
             "shared_embedding": self.shared,
@@ -113,7 +118,11 @@ class PairsTask(Seq2SeqTask):
             yield batch
 
     def check(self, model: PairsModel) -> Check:
-        figures = model.measure(self.checked, _GREEDY)
+        # Whole sentences are seldom exactly right, so their error rate would rank by luck.
+        is_exact = self.text.target_unit != "subwords"
+        figures = (
+            model.measure(self.checked, _GREEDY) if is_exact else model.likelihood(self.checked)
+        )
         references = model.references(sample(self.checked, 3))
         samples = [
             f"{source} → {outputs[0].text}"
@@ -122,7 +131,7 @@ class PairsTask(Seq2SeqTask):
                 references.items(), model.search(list(references), _GREEDY), strict=True
             )
         ]
-        return Check(figures["loss"], figures["wer"], samples)
+        return Check(figures["loss"], figures.get("wer"), samples)
 
 
 def _shares_alphabet(text: PairText, pairs: list[Pair]) -> bool:

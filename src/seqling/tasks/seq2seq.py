@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from seqling import subwords
 from seqling.errors import DataError
 from seqling.modelfile import Contents
 from seqling.models.seq2seq import Seq2SeqModel
@@ -42,7 +43,9 @@ class Seq2SeqTask(Task):
         train, self.dev = self._split(corpus, inputs, files)
         chosen = requested(files)
         chosen = chosen if len(chosen) == len(corpus.columns) else []
-        self.text = replace(self.choose_text(corpus, given, base), chosen_columns=chosen)
+        self.text = replace(
+            self.choose_text(replace(corpus, pairs=train), given, base), chosen_columns=chosen
+        )
         if len(self.text.source_units) != len(corpus.columns) - 1:
             raise DataError(
                 f"The model takes {len(self.text.source_units)} source columns, but the data has "
@@ -59,6 +62,8 @@ class Seq2SeqTask(Task):
             "training data": fingerprint(map("\t".join, train)),
             "dev data": fingerprint(map("\t".join, self.dev)),
         }
+        if self.text.subwords:  # Another version of SentencePiece may learn other pieces.
+            self.fingerprints["subword table"] = fingerprint(subwords.pieces(self.text.subwords))
         self.examples = [
             f"{shown(self.text.split_source(source))} → {shown(self.text.split_target(target))}"
             for source, target in corpus.pairs[:5]
@@ -113,6 +118,10 @@ class Seq2SeqTask(Task):
         least = given.get("min_count") or self.choose_min_count(targets)
         target = [*(base.target_symbols if base else ()), *commonest(targets.counts, least)]
         source = [*(base.source_symbols if base else ()), *commonest(sources.counts, least)]
+        if self.text.subwords:  # New text can split into pieces that no training text did.
+            listed = subwords.pieces(self.text.subwords)
+            source += listed * ("subwords" in self.text.source_units)
+            target += listed * (self.text.target_unit == "subwords")
         self.shared = given.get("shared_embedding", self.shares_embedding())
         return Vocabulary(target + source if self.shared else source), Vocabulary(target)
 

@@ -24,7 +24,7 @@ def random_weights(layout: Layout, target_counts: Ids, seed: int, member: int) -
             weight = np.log((target_counts + 1) / (target_counts + 1).mean())
         elif name == "attention.gain":
             weight = np.ones(shape)
-        elif name.endswith("bias"):
+        elif name.endswith(("bias", "pull")):
             weight = np.zeros(shape)
         else:
             weight = rng.uniform(-1, 1, shape) / math.sqrt(shape[-1])

@@ -61,9 +61,12 @@ class Learner:
         return [part for part in parts if part]
 
     def gather(self, names: list[str], shards: Sequence[Tensors]) -> float:
-        """Add up the shards' gradients for these weights."""
+        """Add up the shards' gradients for these weights, and return the sum's squared norm."""
         total = [self.gradient[name] for name in names]
-        torch._foreach_copy_(total, [shards[0][name] for name in names])
+        if shards:
+            torch._foreach_copy_(total, [shards[0][name] for name in names])
+        else:  # The batch had fewer rows than there are processes.
+            torch._foreach_zero_(total)
         for shard in shards[1:]:
             torch._foreach_add_(total, [shard[name] for name in names])
         return self.squared_norm(names)

@@ -14,6 +14,7 @@ from seqling.options import NetworkOptions, TrainOptions
 from seqling.runs.state import Clock, Progress, RunState, StopRequest
 from seqling.step import Weights
 from seqling.tasks.base import Check, Task
+from seqling.training.group import Group
 from seqling.training.team import Team
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,7 @@ class Loop:
     network: NetworkOptions
     options: TrainOptions
     team: Team
+    group: Group
     state: RunState
     best: list[Weights]
     clock: Clock
@@ -48,17 +50,26 @@ class Loop:
         """Train, leaving the best weights in `best`. Return whether the budget was used up."""
         state, clock = self.state, self.clock
         saved_at = shown_at = -math.inf
+        done = 0.0
         for batch in self.task.batches(self.options, state.step):
-            done = self._share_done()
-            is_over = self.stop.signal or (done >= 1 and state.updates)
-            if is_over or clock.elapsed - saved_at >= _CHECKPOINT_SECONDS:
+            # Clocks differ a little, so every process acts on the one that is furthest on.
+            done, signal, is_save_due, has_check_time = self.group.highest(
+                self._share_done(),
+                self.stop.signal,
+                clock.elapsed - saved_at >= _CHECKPOINT_SECONDS,
+                self.options.steps or state.check_seconds <= _CHECK_TIME_SHARE * clock.elapsed,
+            )
+            if signal:
+                self.stop.note(int(signal))
+            is_over = signal or (done >= 1 and state.updates)
+            if is_over or is_save_due:
                 self.save_checkpoint(self)
                 saved_at = clock.elapsed
             if is_over:
                 break
             if done * _CHECKS >= state.next_check and state.updates:
                 state.next_check = int(done * _CHECKS) + 1
-                if self.options.steps or state.check_seconds <= _CHECK_TIME_SHARE * clock.elapsed:
+                if has_check_time:
                     self._check()
             loss = self.team.step(batch, state.step, self._rate(min(done, 0.999)), state.updates)
             state.step += 1
@@ -71,7 +82,7 @@ class Loop:
             if clock.elapsed - shown_at >= _PROGRESS_SECONDS:
                 self._show()
                 shown_at = clock.elapsed
-        finished = self._share_done() >= 1
+        finished = done >= 1
         if state.updates:
             self._check()
         if state.best_rank is None and finished:
@@ -99,9 +110,12 @@ class Loop:
             np.abs(w).max() < _LARGEST_WEIGHT for weights in members for w in weights.values()
         )
         check = self.task.check(self.task.model(self.network, members)) if is_sound else None
-        if check is None or not math.isfinite(check.loss):
+        # Unlike CPUs may round differently, and all must keep the same weights as the best.
+        figures = self.group.leaders(check and [check.loss, check.error])
+        if not figures or not math.isfinite(figures[0]):
             self._recover()
             return
+        check = Check(figures[0], figures[1], check.samples if check else [])
         if state.best_rank is None or list(check.rank) <= state.best_rank:
             self.best, state.best_rank, state.best_step = members, list(check.rank), state.step
         state.history.append(

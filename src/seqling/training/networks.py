@@ -131,15 +131,29 @@ class Pass:
             flat = self.tensor(positions * rows + np.arange(rows))
             context = functional.embedding(flat, memory.flatten(0, 1))  # [T, B, H]
         for layer in range(net.layers):
-            if context is not None and layer == (1 if net.attention == "dot" else 0):
+            if context is not None and layer == int(net.has_query_layer):
                 x = torch.cat([x, context], dim=2)
             x, _ = self.lstm(f"decoder.{layer}", x, states[layer])
-            if net.attention == "dot" and layer == 0:
+            if net.has_query_layer and layer == 0:
                 # In bf16, oneDNN would compile and keep six kernels for each pair of lengths.
-                queries, memory = x.float() * self.layout.attention_scale, memory.float()
+                queries, memory = x.float(), memory.float()
                 scores = torch.bmm(queries.transpose(0, 1), memory.permute(1, 2, 0))  # [B, T, S]
+                scores = scores * self.layout.attention_scale
+                if net.attention == "monotonic":
+                    scores = scores - self._straying(queries, memory)
                 context = _attend(scores, memory, is_padding).to(x.dtype)
         return x if context is None else torch.cat([x, context], dim=2)
+
+    def _straying(self, queries: Tensor, memory: Tensor) -> Tensor:
+        """What each output pays, [B, T, S], for reading a source symbol far from its own place."""
+        gap = self._places("source", memory)[:, None] - self._places("target", queries)[:, :, None]
+        return self.weights["pace.pull"].float().exp() * torch.log1p(gap * gap)
+
+    def _places(self, side: str, x: Tensor) -> Tensor:
+        """Each symbol of `x` [T, B, H] has a width from 0 to 2. Return their middles, [B, T]."""
+        weight, bias = (self.weights[f"pace.{side}.{part}"].float() for part in ("weight", "bias"))
+        half = torch.sigmoid((x * weight).sum(dim=2) + bias)
+        return (2 * half.cumsum(dim=0) - half).T
 
     def _decode_with_input_feeding(
         self, embedded: Tensor, memory: Tensor, is_padding: Tensor, states: list[LstmState | None]

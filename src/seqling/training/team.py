@@ -22,21 +22,14 @@ from seqling.modelfile import name_members, with_prefix
 from seqling.options import TrainOptions
 from seqling.step import IGNORED, Ids, Weights
 from seqling.tasks.batches import Batch
+from seqling.training import device
+from seqling.training.group import Group
 from seqling.training.learner import Learner, as_arrays
 from seqling.training.loss import draw_shortlist, logits, loss_and_slope
 from seqling.training.networks import Dropout, Pass, Tensors
 
 Result = TypeVar("Result")
 _FEWEST_ROWS_A_SHARD = 16
-
-
-def has_bf16() -> bool:
-    """oneDNN also accepts bf16 where it must emulate it slowly, so the CPU is asked too."""
-    return bool(
-        torch.backends.mkldnn.is_available()
-        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-        and torch.cpu._is_avx512_bf16_supported()
-    )
 
 
 def _prepare_thread() -> None:
@@ -53,20 +46,32 @@ class Team:
         options: TrainOptions,
         target_counts: Ids,
         tokens_a_step: float,
+        group: Group,
     ) -> None:
         assert options.threads
         self._layout, self._options, self._tokens_a_step = layout, options, tokens_a_step
-        like = torch.empty(0, dtype=torch.bfloat16 if has_bf16() else torch.float32)
+        self._group = group
+        self._like = like = device.number_type(options.device)
         self._callers_threads = torch.get_num_threads()
         torch.set_num_threads(1)
         keep_freed_memory()
-        self._learners = [Learner(weights, options, like) for weights in members]
+        self._learners = [
+            # Processes match their gradients by position, so the order must not be a file's.
+            Learner({name: weights[name] for name in layout.shapes()}, options, like)
+            for weights in members
+        ]
         self._dropout = Dropout(options.dropout, options.seed, like)
         self._priors = (target_counts.astype(np.float64) + 1) ** 0.75
-        self._shards = max(1, options.threads // len(members))
+        self._shards = 1 if like.is_cuda else max(1, options.threads // len(members))
         self._parts = list(product(self._learners, self._learners[0].parts(self._shards)))
-        self._pool = ThreadPoolExecutor(options.threads, initializer=_prepare_thread)
+        self._pool = ThreadPoolExecutor(
+            1 if like.is_cuda else options.threads, initializer=_prepare_thread
+        )
         self._carried: Tensor | None = None  # Running text's state, [2 * layers, B, H].
+        self._add_up = group.gradient_adder(
+            [weight for own in self._learners for weight in own.master.values()],
+            [gradient for own in self._learners for gradient in own.gradient.values()],
+        )
 
     def close(self) -> None:
         self._pool.shutdown()
@@ -74,31 +79,35 @@ class Team:
 
     def step(self, batch: Batch, step: int, rate: float, updates: int) -> float:
         """Learn from one batch. Return its mean loss, or NaN if it could not be learnt from."""
-        shards = max(1, min(self._shards, batch.rows // _FEWEST_ROWS_A_SHARD))
-        rows = [
-            slice(*span) for span in pairwise(batch.rows * n // shards for n in range(shards + 1))
-        ]
+        own = _split(slice(0, batch.rows), self._group.size)[self._group.rank]
+        count = own.stop - own.start
+        shards = _split(own, max(min(self._shards, count // _FEWEST_ROWS_A_SHARD), min(count, 1)))
         found = self._each(
-            lambda member, own: self._gradient(member, batch, own, step),
-            product(range(len(self._learners)), rows),
+            lambda member, rows: self._gradient(member, batch, rows, step),
+            product(range(len(self._learners)), shards),
         )
-        gradients = {
-            learner: [gradient for gradient, _, _ in found[member * shards : (member + 1) * shards]]
-            for member, learner in enumerate(self._learners)
-        }
-        squares = dict.fromkeys(self._learners, 0.0)
-        gathered = self._each(lambda own, names: own.gather(names, gradients[own]), self._parts)
-        for (learner, _), square in zip(self._parts, gathered, strict=True):
-            squares[learner] += square
+        each = iter(found)
+        gradients = {learner: [next(each)[0] for _ in shards] for learner in self._learners}
+        squares = self._each(lambda own, names: own.gather(names, gradients[own]), self._parts)
         loss = sum(plain for _, plain, _ in found) / (batch.tokens * len(self._learners))
-        if not math.isfinite(loss + sum(squares.values())):
+        if self._add_up:
+            loss = self._add_up(loss)
+            squares = self._each(Learner.squared_norm, self._parts)
+        if not math.isfinite(loss + sum(squares)):
             return math.nan
+        totals = dict.fromkeys(self._learners, 0.0)
+        for (learner, _), square in zip(self._parts, squares, strict=True):
+            totals[learner] += square
         self._each(
-            lambda own, names: own.update(names, math.sqrt(squares[own]), rate, updates + 1),
+            lambda own, names: own.update(names, math.sqrt(totals[own]), rate, updates + 1),
             self._parts,
         )
-        if carried := [state for _, _, state in found if state is not None]:
-            self._carried = torch.cat(carried, dim=1)
+        if batch.carried is not None:
+            net = self._layout.network
+            self._carried = self._like.new_zeros(2 * net.layers, batch.rows, net.hidden).float()
+            for rows, (_, _, state) in zip(shards, found, strict=True):
+                assert state is not None
+                self._carried[:, rows] = state
         return loss
 
     def _each(self, work: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]) -> list[Result]:
@@ -134,7 +143,13 @@ class Team:
         self._carried = None
 
     def state(self) -> storage.Arrays:
-        arrays = {} if self._carried is None else as_arrays({"carried": self._carried})
+        """Every process of the group must call this at the same step."""
+        arrays = {}
+        if self._carried is not None:
+            own = _split(slice(0, self._carried.shape[1]), self._group.size)[self._group.rank]
+            carried = torch.zeros_like(self._carried)
+            carried[:, own] = self._carried[:, own]
+            arrays = as_arrays({"carried": self._group.total(carried)})
         for part in self._learners[0].state():
             arrays |= name_members([as_arrays(own.state()[part]) for own in self._learners], part)
         return arrays
@@ -143,4 +158,9 @@ class Team:
         for member, learner in enumerate(self._learners):
             learner.restore({p: with_prefix(arrays, f"{p}.{member}") for p in learner.state()})
         if "carried" in arrays:
-            self._carried = torch.tensor(arrays["carried"])
+            self._carried = torch.tensor(arrays["carried"], device=self._like.device)
+
+
+def _split(rows: slice, parts: int) -> list[slice]:
+    edges = (rows.start + (rows.stop - rows.start) * n // max(parts, 1) for n in range(parts + 1))
+    return [slice(*span) for span in pairwise(edges)]

@@ -1,0 +1,1 @@
+"""A model -> one standard ONNX file. docs/export.md describes the file."""

@@ -1,0 +1,1 @@
+"""A model and a test file -> one self-contained web page."""

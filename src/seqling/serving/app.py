@@ -1,0 +1,139 @@
+"""The routes. Models work on a few threads, so that the event loop stays free to refuse."""
+
+import json
+import time
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from importlib.metadata import version
+from importlib.resources import files
+from itertools import groupby
+from typing import Any, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import StreamingResponse
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
+
+from seqling.errors import ModelError
+from seqling.models.base import Model
+from seqling.serving import schemas
+from seqling.serving.answers import Answers, in_fields
+from seqling.serving.guard import Guard, Load, Refusal
+
+Result = TypeVar("Result")
+_THREADS = 4
+# A generation gives its thread up this often, and learns whether its client is still there.
+_TURN_SECONDS = 0.02
+_LINES = "application/x-ndjson"
+_PLAYGROUND = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+
+
+def make_app(models: Mapping[str, Model], hosts: frozenset[str] | None) -> ASGIApp:
+    app = FastAPI(
+        title="seqling",
+        version=version("seqling"),
+        docs_url=None,  # These two pages load scripts from the internet.
+        redoc_url=None,
+        responses={"4XX": {"model": schemas.Refused, "description": "Refused"}},
+    )
+    answers, load, threads = Answers(models), Load(), CapacityLimiter(_THREADS)
+
+    async def in_turn(work: Callable[..., Result], *arguments: Any) -> Result:
+        return await to_thread.run_sync(work, *arguments, limiter=threads)
+
+    @app.get("/health")
+    async def health() -> schemas.Health:
+        return schemas.Health(status="ok", requests=load.requests)
+
+    @app.get("/models")
+    async def list_models() -> schemas.Models:
+        return answers.listed()
+
+    @app.post("/predict")
+    async def predict(body: schemas.PredictRequest) -> schemas.Predictions:
+        """Answer each input, in order. A blank one has no outputs."""
+        return await in_turn(answers.predict, *answers.check_predict(body), body.inputs)
+
+    @app.post("/score")
+    async def score(body: schemas.ScoreRequest) -> schemas.Scores:
+        """Give each input's log-probability, in order."""
+        return await in_turn(answers.score, answers.check_score(body), body.inputs)
+
+    @app.post("/suggest")
+    async def suggest(body: schemas.SuggestRequest) -> schemas.Suggestions:
+        """Suggest the next word, or complete one."""
+        return await in_turn(answers.suggest, body)
+
+    @app.post("/explain")
+    async def explain(body: schemas.ExplainRequest) -> schemas.Explanation:
+        """Split an input and an answer into symbols, with their attention or their tones."""
+        return await in_turn(answers.explain, body)
+
+    @app.post(
+        "/generate", response_class=StreamingResponse, responses={200: {"content": {_LINES: {}}}}
+    )
+    async def generate(body: schemas.GenerateRequest, request: Request) -> Response:
+        """Stream JSON lines: `{"index", "text"}` for each piece, then `{"done"}` or `{"error"}`."""
+        pieces = await in_turn(answers.generate, body)
+
+        async def lines() -> AsyncIterator[str]:
+            is_over = False
+            while not is_over and not await request.is_disconnected():
+                text, is_over = await in_turn(_one_turn, pieces)
+                yield text
+
+        return StreamingResponse(lines(), media_type=_LINES)
+
+    _add_playground(app)
+    for kind in (Refusal, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _refuse)
+    return Guard(app, load, hosts)
+
+
+def _one_turn(pieces: Iterator[tuple[int, str]]) -> tuple[str, bool]:
+    """Generate for a moment. Return the lines to send, and whether they are the last."""
+    made, deadline = [], time.monotonic() + _TURN_SECONDS
+    closing: list[dict[str, Any]] = []
+    try:
+        for piece in pieces:
+            made.append(piece)
+            if time.monotonic() > deadline:
+                break
+        else:
+            closing = [{"done": True}]
+    except ModelError as error:
+        closing = [{"error": in_fields(error)}]
+    joined = [
+        {"index": index, "text": "".join(text for _, text in own)}
+        for index, own in groupby(made, key=lambda piece: piece[0])
+    ]
+    return "".join(json.dumps(line) + "\n" for line in [*joined, *closing]), bool(closing)
+
+
+def _add_playground(app: FastAPI) -> None:
+    """Each file is read now and gets its own route, so no request ever names a path."""
+
+    def route(content: bytes, kind: str) -> Callable[[], Any]:
+        async def send() -> Response:
+            return Response(content, media_type=kind)
+
+        return send
+
+    for file in (files("seqling.serving") / "playground").iterdir():
+        if kind := _PLAYGROUND.get("." + file.name.rpartition(".")[2]):
+            path = "/" + file.name.removeprefix("index.html")
+            app.add_api_route(path, route(file.read_bytes(), kind), include_in_schema=False)
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        # A misspelt field is also a missing one, and its spelling is the news.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        place = [] if fault["type"] == "json_invalid" else fault["loc"][1:]
+        error = Refusal(422, ".".join(map(str, place))[:100] or "body", f"{fault['msg']}.")
+    elif isinstance(error, HTTPException):
+        field = "body" if error.status_code == 400 else None
+        error = Refusal(error.status_code, field, f"{error.detail}. See /openapi.json.")
+    assert isinstance(error, Refusal)
+    return error.response()

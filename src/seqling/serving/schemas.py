@@ -1,0 +1,110 @@
+"""What a request may hold, its limits, and what comes back."""
+
+from dataclasses import fields
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from seqling import limits
+from seqling.options import Options, SampleOptions, SearchOptions, value_type
+from seqling.results import Output, Score, Suggestion
+
+Text = Annotated[str, Field(max_length=limits.SERVED_CHARACTERS)]
+Texts = Annotated[list[Text], Field(max_length=limits.SERVED_ITEMS)]
+_MOST = {
+    "beam": limits.SERVED_BEAM,
+    "nbest": limits.SERVED_BEAM,
+    "max_length": limits.PAIR_CHARACTERS,
+    "length": limits.SERVED_CHARACTERS,
+    "count": limits.SERVED_ITEMS,
+}
+_NAMES_A_FILE = "block"
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+    model: Text | None = Field(None, description="needed only if several models could answer")
+
+
+def _with_options(name: str, kind: type[Options], **own: Any) -> Any:
+    """A request with a field for each declared option. None leaves the model's default."""
+    for declared in fields(kind):
+        if declared.name != _NAMES_A_FILE:
+            rules, value = declared.metadata, value_type(declared)
+            field = Field(
+                None,
+                description=rules["help"],
+                ge=rules.get("least"),
+                gt=rules.get("above"),
+                le=_MOST.get(declared.name, rules.get("most")),
+                max_length=limits.SERVED_CHARACTERS if value is str else None,
+            )
+            own[declared.name] = value | None, field
+    return create_model(name, __base__=Request, **own)
+
+
+PredictRequest = _with_options("PredictRequest", SearchOptions, inputs=(Texts, ...))
+GenerateRequest = _with_options("GenerateRequest", SampleOptions, prompt=(Text, ""))
+
+
+class ScoreRequest(Request):
+    inputs: Texts = Field(description="texts; a pair is its source, a tab and its target")
+
+
+class SuggestRequest(Request):
+    text: Text = Field(description="end it with a space for the next word")
+    n: int = Field(3, ge=1, le=limits.SERVED_ITEMS)
+
+
+class ExplainRequest(Request):
+    input: Text
+    output: str = Field(max_length=2 * limits.PAIR_CHARACTERS)
+
+
+class Prediction(BaseModel):
+    input: str
+    outputs: list[Output]
+    unknown: list[str]
+
+
+class Predictions(BaseModel):
+    results: list[Prediction]
+
+
+class Scores(BaseModel):
+    results: list[Score]
+
+
+class Suggestions(BaseModel):
+    suggestions: list[Suggestion]
+
+
+class Explanation(BaseModel):
+    source: list[str]
+    target: list[str]
+    attention: list[list[float]] | None = Field(
+        None, description="a row for each target symbol and the end; a column likewise"
+    )
+    source_tones: list[str] | None = None
+    target_tones: list[str] | None = None
+
+
+class ModelEntry(BaseModel):
+    name: str
+    job: str
+    source_units: list[str]
+    read_as: str | None
+
+
+class Models(BaseModel):
+    models: list[ModelEntry]
+
+
+class Health(BaseModel):
+    status: str
+    requests: int = Field(description="being answered, or waiting")
+
+
+class Refused(BaseModel):
+    error: str
+    field: str | None
