@@ -10,6 +10,7 @@ from helpers import TINY, flags, random_strings, run, run_json, spelled, write_p
 
 import seqling
 from seqling import api
+from seqling.tasks.base import Check
 from seqling.units import choose_unit
 
 
@@ -67,6 +68,12 @@ def test_the_saved_model_is_the_best_on_dev(lexicon):
     best = min(model.training["history"], key=lambda check: (check["dev_error"], check["dev_loss"]))
     assert model.training["best_step"] == best["step"] < 300
     assert model.evaluate(dev)["loss"] == pytest.approx(best["dev_loss"])
+
+
+def test_the_loss_decides_between_error_rates_that_are_within_noise():
+    best = Check(0.20, 15.0).rank
+    assert Check(0.19, 17.0, noise=3.0).beats(best) and not Check(0.21, 13.0, noise=3.0).beats(best)
+    assert Check(0.21, 11.0, noise=3.0).beats(best) and not Check(0.19, 19.0, noise=3.0).beats(best)
 
 
 def test_no_source_is_held_out_in_part_and_an_overlapping_dev_set_is_reported(caplog):

@@ -52,6 +52,10 @@ def test_other_jobs_get_samples_and_their_most_surprising_line(
     (test := tmp_path / "test.txt").write_text("\n".join([usual] * 30 + [odd]), encoding="utf-8")
     found = seqling.report(served[name], tmp_path / "r.html", test)
     assert found["figures"]["loss"]["value"] == seqling.load(served[name]).evaluate(test)["loss"]
+    for own in found["figures"].values():
+        assert (
+            not own["interval"] or own["interval"][0] <= own["value"] <= own["interval"][1] + 1e-9
+        )
     page.goto((tmp_path / "r.html").as_uri())
     expect(page.locator("#surprising td").first).to_have_text(odd)
     assert page.locator("#samples li").count()
@@ -70,7 +74,7 @@ def test_advice_tells_too_little_time_from_too_little_data():
     rng = np.random.default_rng(0)
     noise = [(word, " ".join(rng.choice([*"ABCD"], 4))) for word in random_strings(100)]
     learnable = [(word, word[::-1]) for word in random_strings(8000, lengths=(8, 12))]
-    options = {"hidden": 32, "ensemble": 1, "dropout": 0.0, "steps": 200}
+    options = {"hidden": 32, "ensemble": 1, "dropout": 0.0, "steps": 200, "batch_size": 32}
     memorised, hurried = (seqling.train("pairs", data, **options) for data in (noise, learnable))
     assert learning.advice(memorised.training).startswith("More data")
     assert learning.advice(hurried.training).startswith("More time")

@@ -281,6 +281,7 @@ def _record(task: Task, state: RunState, settings: Given) -> dict[str, Any]:
     return {
         "steps": state.step,
         "best_step": state.best_step,
+        "epochs": round(state.tokens / int(task.target_counts.sum()), 1),
         **task.counts(),
         "train_loss": fmean(state.recent_losses),
         "settings": _recorded(settings),

@@ -55,6 +55,8 @@ def bands(lengths: Sequence[int], values: Sequence[float]) -> list[Band]:
         if len(groups[-1]) >= len(lengths) / _LENGTH_BANDS:
             groups.append([])
         groups[-1] += same
+    if len(groups) > 1 and len(groups[-1]) < len(lengths) / _LENGTH_BANDS / 2:
+        groups[-2:] = [groups[-2] + groups[-1]]
     return [
         Band(
             "–".join(map(str, sorted({group[0][0], group[-1][0]}))),

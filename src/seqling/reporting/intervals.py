@@ -12,7 +12,6 @@ PARTS = 20
 _STUDENT_T, _NORMAL_Z = 2.093, 1.96  # The first is for PARTS - 1 degrees of freedom.
 # Each example is right or wrong, which has an interval that holds even at 0% and 100%.
 _SHARES_OF_EXAMPLES = ("wer", "rules_obeyed")
-_COUNTS = ("examples", "tokens", "skipped")
 _UNBOUNDED = ("loss", "bits_per_char", "token_error_rate")
 Figures = dict[str, Any]
 Span = tuple[float, float]
@@ -45,7 +44,7 @@ def estimates(
     for name, value in whole.items():
         if name in _SHARES_OF_EXAMPLES:
             spans[name] = wilson(value, whole["examples"])
-        elif each and name not in _COUNTS:
+        elif each and isinstance(value, float):  # The whole numbers are counts.
             half = _STUDENT_T * stdev(part[name] for part in each) / math.sqrt(PARTS)
             most = math.inf if name in _UNBOUNDED else 100
             if half:  # Parts that all agree show only that the data is too little to tell.

@@ -8,6 +8,7 @@ WIDTH, HEIGHT = 420, 220
 LEFT, RIGHT, TOP, BOTTOM = 46, 400, 12, 184
 _TOO_FEW_STEPS = 200
 _EARLY = 0.7
+_ENOUGH_EPOCHS = 20
 # Dev loss this far above training loss, as a share of it, shows that the data is being memorised.
 _WIDE_GAP = 0.12
 
@@ -31,6 +32,12 @@ def advice(training: dict[str, Any]) -> str:
         return (
             "More data is likely to help most, and more time only a little: the loss is clearly "
             f"higher on examples that the model did not train on {losses}."
+        )
+    # Dropout raises the training loss, and so can hide that gap.
+    if (epochs := training.get("epochs", 0)) >= _ENOUGH_EPOCHS:
+        return (
+            "More data is likely to help most, and more time only a little: the run read its data "
+            f"{epochs:.0f} times, and gains are small after about {_ENOUGH_EPOCHS}."
         )
     return (
         "More time is likely to help: the model does nearly as well on new examples as on its "

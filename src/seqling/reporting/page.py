@@ -24,6 +24,7 @@ _MARK = b'<meta name="generator" content="seqling">'
 _MEANINGS = {
     "examples": "Examples",
     "tokens": "Tokens",
+    "words": "Words",
     "skipped": "Rows skipped",
     "wer": "Examples wrong (WER)",
     "token_error_rate": "Token error rate",
@@ -114,5 +115,5 @@ def _figure(value: Any, name: str = "") -> str:
 def _visible(text: str) -> str:
     """Show a difference that would otherwise be nothing, a blank or a floating accent."""
     if not text.strip():
-        return "".join({"\n": "↵", "\t": "⇥"}.get(blank, "␣") for blank in text) or "∅"
+        return "".join({"\n": "↵", "\t": "⇥"}.get(blank, "␣") for blank in text) or "—"
     return "◌" + text if regex.match(r"\p{M}", text) else text

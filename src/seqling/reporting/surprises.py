@@ -75,5 +75,5 @@ def _findings(
         "bands": bands([s.tokens for s in scores], [-s.log_prob / s.tokens for s in scores]),
         "bands_show": "Loss, nats a token",
         "unknown": Counter(own for score in scores for own in score.unknown).most_common(SHOWN),
-        "surprising": ranked[:SHOWN],
+        "surprising": sorted(ranked[:SHOWN], key=lambda own: own.log_prob / own.tokens),
     }

@@ -36,12 +36,18 @@ class Inputs:
 @dataclass(frozen=True)
 class Check:
     loss: float
-    error: float | None = None  # A percentage. Where there is one, it ranks models before loss.
+    error: float | None = None  # A percentage.
     samples: list[str] = field(default_factory=list)
+    noise: float = 0.0  # The standard error of `error`.
 
     @property
-    def rank(self) -> tuple[float, float]:
-        return self.error or 0.0, self.loss
+    def rank(self) -> list[float]:
+        return [self.error or 0.0, self.loss]
+
+    def beats(self, rank: list[float]) -> bool:
+        """Errors within noise of each other would choose by luck, so then the loss decides."""
+        error, loss = self.rank
+        return loss <= rank[1] if abs(error - rank[0]) <= self.noise else error < rank[0]
 
 
 class Task(ABC):

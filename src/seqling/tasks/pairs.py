@@ -81,26 +81,38 @@ class PairsTask(Seq2SeqTask):
 
     def choose(self, effort: Effort, given: Given) -> dict[str, Any]:
         rows = len(self.target_rows)
-        by_work, by_data = 128 * (effort.work / 80) ** 0.25, 100 * (self.tokens / 140_000) ** 0.3
-        hidden = given.get("hidden", sizing.width(min(by_work, max(by_data, 96))))
-        is_ample = rows >= 30_000 and effort.work >= 60
-        batch_size = given.get("batch_size", 32 if rows < 2000 else 128 if is_ample else 64)
+        # A second encoder layer and Muon each slow a step, which only more data and time repay.
+        is_deep = self.tokens >= 200_000 and effort.work >= 100
+        by_work = (100 if is_deep else 128) * (effort.work / 80) ** 0.25
+        by_data = max(100 * (self.tokens / 140_000) ** 0.3, 96)
+        hidden = given.get("hidden", sizing.width(min(by_work, by_data)))
+        batch_size = given.get("batch_size", _batch_size(rows, effort.work))
         output = sizing.output_layer(len(self.target))
-        token_work = 12e-6 + 1.6e-9 * hidden**2 + 8e-6 * ("shortlist" in output)
+        token_work = (
+            8e-6 + (1.7e-9 if is_deep else 8e-10) * hidden**2 + 1e-5 * ("shortlist" in output)
+        )
         epochs = effort.epochs(self.tokens, batch_size * self.tokens / rows, token_work)
-        # Once one network has time to learn the data by heart, a second helps more than more time.
-        ensemble = given.get("ensemble", 1 if epochs < 24 else 2 if epochs < 240 else 4)
+        # Once one network has time to learn the data by heart, another helps more than more time.
+        # And a small step is mostly fixed cost, so two threads train two as fast as they train one.
+        is_second_free = effort.threads > 1 and batch_size * hidden <= 64 * 96
+        ensemble = 4 if epochs >= 120 else 2 if epochs >= 24 or is_second_free else 1
+        ensemble = given.get("ensemble", ensemble)
         epochs /= 1 if effort.steps else ensemble
-        rate = round(0.012 * min(1, 96 / hidden) ** 0.8 * min(1, batch_size / 64) ** 0.5, 4)
+        rate = 0.012 * min(1, 96 / hidden) ** 0.8 * min(1, batch_size / 64) ** 0.5
+        rate = round(rate * max(1, batch_size / 128) ** 0.5, 4)
+        layers = {"encoder_layers": 2} if is_deep and given.get("bridge") != "interleaved" else {}
         return {
             **structure(given, hidden, "monotonic"),
             **output,
+            **layers,
             "bridge": "joined",
             "shared_embedding": self.shared,
             "ensemble": ensemble,
             "batch_size": batch_size,
+            "optimizer": "muon" if is_deep else "adamw",
             "learning_rate": rate,
-            "dropout": sizing.dropout(epochs, 0.08),
+            # A network cannot copy exactly what it is not shown.
+            "dropout": min(sizing.dropout(epochs, 0.04 if self.text.copy_unseen else 0.065), 0.33),
             "weight_decay": sizing.weight_decay(epochs, rate, epochs * rows / batch_size),
             "label_smoothing": 0.1,
         }
@@ -131,7 +143,17 @@ class PairsTask(Seq2SeqTask):
                 references.items(), model.search(list(references), _GREEDY), strict=True
             )
         ]
-        return Check(figures["loss"], figures.get("wer"), samples)
+        if not is_exact:
+            return Check(figures["loss"], samples=samples)
+        error = figures["wer"]
+        noise = math.sqrt(error * (100 - error) / figures["examples"])
+        return Check(figures["loss"], error, samples, noise)
+
+
+def _batch_size(rows: int, work: float) -> int:
+    if rows >= 60_000 and work >= 200:
+        return 256
+    return 128 if rows >= 20_000 and work >= 60 else 64 if rows >= 2000 else 32
 
 
 def _shares_alphabet(text: PairText, pairs: list[Pair]) -> bool:

@@ -17,12 +17,13 @@ class Effort:
 
     work: float  # In seconds of one thread with bf16.
     steps: int | None = None
+    threads: int = 1  # Left at 1 under a step budget, whose network must not hang on the machine.
 
     @classmethod
     def of_time(cls, seconds: float, threads: int, has_bf16: bool) -> "Effort":
         # Threads wait on each other, so each one past the second adds less.
         useful = min(threads, 2) + max(threads - 2, 0) / 2
-        return cls(seconds * useful * (1 if has_bf16 else _SPEED_WITHOUT_BF16))
+        return cls(seconds * useful * (1 if has_bf16 else _SPEED_WITHOUT_BF16), threads=threads)
 
     @classmethod
     def of_steps(cls, steps: int) -> "Effort":

@@ -111,13 +111,13 @@ class Loop:
         )
         check = self.task.check(self.task.model(self.network, members)) if is_sound else None
         # Unlike CPUs may round differently, and all must keep the same weights as the best.
-        figures = self.group.leaders(check and [check.loss, check.error])
+        figures = self.group.leaders(check and [check.loss, check.error, check.noise])
         if not figures or not math.isfinite(figures[0]):
             self._recover()
             return
-        check = Check(figures[0], figures[1], check.samples if check else [])
-        if state.best_rank is None or list(check.rank) <= state.best_rank:
-            self.best, state.best_rank, state.best_step = members, list(check.rank), state.step
+        check = Check(figures[0], figures[1], check.samples if check else [], figures[2])
+        if state.best_rank is None or check.beats(state.best_rank):
+            self.best, state.best_rank, state.best_step = members, check.rank, state.step
         state.history.append(
             {
                 "step": state.step,
