@@ -49,6 +49,8 @@ def search(ids: list[int]) -> tuple[list[int], float]:
 
 
 def pairs(text: str) -> str:
+    if text.count("\t") + 1 != len(facts["source_units"]):
+        sys.exit(f"Give {len(facts['source_units'])} column(s), with a tab between each two.")
     source, unit, copies = [], facts["target_unit"], facts["copy_unseen"]
     for number, (cell, own) in enumerate(zip(text.split("\t"), facts["source_units"], strict=True)):
         is_features = len(facts["source_units"]) > 1 and (own == "tags" or (copies and own != unit))
@@ -95,16 +97,18 @@ def chars(text: str) -> str:
 
 def words(text: str) -> str:
     """Three suggestions, for one sentence. The metadata has fuller patterns, for `regex`."""
-    text = text.replace("’", "'")
-    tokens = re.findall(r"\w+(?:'\w+)*|\S", text.lower() if facts["lowercase"] else text)
-    partial = tokens.pop().lower() if text[-1:].isalnum() else ""
-    log_probs, _ = step([END, *map(id_of, tokens)])
-    fitting = [n for n in facts["suggestable"] if symbols[n].lower().startswith(partial)]
-    return "\t".join(
-        facts["spellings"][n] for n in sorted(fitting, key=lambda n: -log_probs[n])[:3]
+    tokens = re.findall(r"\w+(?:'\w+)*|\S", text.replace("’", "'"))
+    partial = tokens.pop() if text[-1:].isalnum() else ""
+    log_probs, _ = step(
+        [END, *(id_of(own.lower() if facts["lowercase"] else own) for own in tokens)]
     )
+    fitting = [n for n in facts["suggestable"] if symbols[n].lower().startswith(partial.lower())]
+    best = [facts["spellings"][n] for n in sorted(fitting, key=lambda n: -log_probs[n])[:3]]
+    is_capital = partial[0].isupper() if partial else not any(own[0].isalnum() for own in tokens)
+    return "\t".join(word[0].upper() + word[1:] if is_capital else word for word in best)
 
 
 answer = {"pairs": pairs, "couplets": couplets, "chars": chars, "words": words}[facts["job"]]
 for argument in sys.argv[2:]:
-    print(answer(unicodedata.normalize("NFC", argument)))
+    is_blank = "source_symbols" in facts and not argument.strip()
+    print("" if is_blank else answer(unicodedata.normalize("NFC", argument)))

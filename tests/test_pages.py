@@ -6,6 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from helpers import serving
 from playwright.sync_api import expect
 
 import seqling
@@ -56,7 +57,7 @@ def test_couplets_with_an_input_method(playground, served):
     )
     keyboard.send(
         "Input.dispatchKeyEvent",
-        {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 229},
+        {"type": "keyDown", "text": "\r", "key": "Enter", "windowsVirtualKeyCode": 229},
     )
     keyboard.send("Input.insertText", {"text": "春风雨"})
     playground.keyboard.press("Enter")
@@ -87,6 +88,17 @@ def test_words_are_suggested_while_typing_but_not_while_composing(playground, se
     with playground.expect_response("**/suggest"):
         keyboard.send("Input.insertText", {"text": "你"})
     assert asked == [typed + "你"]
+
+
+def test_taking_a_suggestion_replaces_only_a_word_that_grows_when_composed(page, tmp_path):
+    word = "\u095bरा"  # NFC spells its first letter with two code points.
+    seqling.train("words", [f"{own} {word}." for own in "abcdefghijkl"], tmp_path / "m", steps=2)
+    with serving(tmp_path / "m") as (url, _):
+        page.goto(url)
+        with page.expect_response(lambda reply: word[0] in (reply.request.post_data or "")):
+            page.get_by_label("Type here").fill("a " + word[0])
+        page.locator(".bar button").filter(has_text="रा").click()
+        expect(page.get_by_label("Type here")).to_have_value("a ज\u093cरा ")
 
 
 def test_characters_stream_at_the_chosen_temperature(playground, served):

@@ -115,7 +115,7 @@ def test_a_signal_to_one_stops_both_and_the_run_resumes_to_the_same_file(lexicon
     ranks[1].send_signal(signal.SIGTERM)
     finish(ranks, 143)
     assert 0 < storage.read(tmp_path / "broken.checkpoint", "checkpoint")[0]["state"]["step"] < 80
-    finish(start_ranks(*commands("broken", "--resume")))
+    finish(start_ranks(commands("broken", "--resume")[0], commands("broken")[1]))
     assert (tmp_path / "broken").read_bytes() == (tmp_path / "whole").read_bytes()
 
 

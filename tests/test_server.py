@@ -8,9 +8,10 @@ from contextlib import ExitStack
 
 import httpx
 import pytest
-from helpers import random_strings, run, run_json, serving
+from helpers import random_model, random_strings, run, run_json, serving
 
 from seqling import limits
+from seqling.step import END
 
 JSON = {"content-type": "application/json"}
 LONG = {"model": "letters", "length": 10_000, "count": 10}
@@ -111,7 +112,7 @@ def test_attention_follows_the_letters(client):
             "strict_tones",
         ),
         ("predict", {"model": "speller", "inputs": ["a"], "lexicon": "x.tsv"}, 422, "lexicon"),
-        ("predict", {"model": "poet", "inputs": ["春风"], "pattern": "?"}, 422, "inputs.0"),
+        ("predict", {"model": "poet", "inputs": ["春风"], "pattern": "?"}, 422, "pattern"),
         ("score", {"model": "speller", "inputs": ["no tab"]}, 422, "inputs.0"),
         ("suggest", {"text": "a", "n": 0}, 422, "n"),
         ("suggest", {"text": "a" * 10_001}, 422, "text"),
@@ -170,6 +171,17 @@ def test_long_generations_block_nobody_and_end_when_their_clients_leave(client):
         assert under_way(client, 8) == 8
     # Left to run, they would take minutes.
     assert under_way(client, 0, seconds=5) == 0
+
+
+def test_a_search_for_new_items_that_finds_none_ends_when_its_client_leaves(tmp_path):
+    # It never ends an item, so each of 2,000 tries would take 10,000 steps.
+    model = random_model("chars", 0, text={"read_as": "items"})
+    model.contents.members[0]["output.bias"][END] = -500
+    model.save(tmp_path / "m")
+    with serving(tmp_path / "m") as (url, _), httpx.Client(base_url=url, trust_env=False) as own:
+        with own.stream("POST", "generate", json={"length": 10_000}):
+            assert under_way(own, 1) == 1
+        assert under_way(own, 0, seconds=5) == 0
 
 
 def test_past_the_queue_limit_a_request_is_refused_at_once(client):

@@ -88,14 +88,14 @@ def export(
     *,
     int8: bool = False,
     check: Any = None,
+    targets: FilePath | None = None,
     **options: Any,
 ) -> dict[str, Any]:
     """Write one ONNX file that needs only ONNX Runtime, and say how its answers compare."""
     from seqling.exporting.export import export as write
 
-    return write(
-        model if isinstance(model, Model) else load(model), Path(output), int8, check, options
-    )
+    own = model if isinstance(model, Model) else load(model)
+    return write(own, Path(output), int8, check, targets, options)
 
 
 def report(

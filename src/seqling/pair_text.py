@@ -63,7 +63,9 @@ class PairText:
 
     @property
     def has_sentences(self) -> bool:
-        return "subwords" in (self.target_unit, *self.source_units) and self.target_unit != "tags"
+        """Whether targets are sentences. A script without spaces has them as characters."""
+        is_unspaced = self.target_unit == "characters" and "subwords" in self.source_units
+        return self.target_unit == "subwords" or (is_unspaced and self.length_ratio >= 1)
 
     def max_length(self, source_length: int) -> int:
         return math.ceil(round(self.length_ratio * source_length, 2)) + self.length_slack

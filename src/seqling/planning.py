@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 
 # Past this, the threads wait on each other and on Python more than they gain.
 _MOST_DEFAULT_THREADS = 4
+# With fewer, processes mostly wait for each other.
+_FEWEST_ROWS_A_PROCESS = 32
 # With no clock to keep, the closing figures cover what a ten-minute run could afford.
 _UNTIMED_REPORT_WORK = 1200
 # These may differ on resuming: they say how the data is saved, or what does the work.
@@ -64,6 +66,8 @@ def resumed(given: Given, saved: Given) -> dict[str, Any]:
                 f"Cannot resume: {flag(name)} {was} and is now {given[name]}. "
                 "Restore it, or leave out --resume to start afresh."
             )
+    if saved.get("processes", 1) != launched("WORLD_SIZE", 1):  # The cores are divided afresh.
+        saved = {name: value for name, value in saved.items() if name != "threads"}
     return {**saved, **given}
 
 
@@ -90,18 +94,20 @@ def settle(task: Task, given: Given, has_bf16: bool) -> dict[str, Any]:
     if "time" not in given and "steps" not in given:
         settings["time"] = f"{task.default_seconds()}s"
         log.info("No --time or --steps given: %s suits this much data.", settings["time"])
-    budget = TrainOptions.pick(settings)
+    budget, processes = TrainOptions.pick(settings), launched("WORLD_SIZE", 1)
     if budget.seconds is not None:
-        effort = Effort.of_time(
-            budget.seconds, settings["threads"] * launched("WORLD_SIZE", 1), has_bf16
-        )
+        effort = Effort.of_time(budget.seconds, settings["threads"] * processes, has_bf16)
     else:
         effort = Effort.of_steps(settings["steps"])
     task.size_checks(effort.work, effort.work if budget.seconds else _UNTIMED_REPORT_WORK)
-    settings = task.choose(effort, given) | settings
+    chosen, least = task.choose(effort, given), _FEWEST_ROWS_A_PROCESS * processes
+    if processes > 1 and chosen["batch_size"] < least:
+        chosen = task.choose(effort, {"batch_size": least, **given})
+    settings = chosen | settings
     settings |= asdict(NetworkOptions.pick(settings)) | asdict(TrainOptions.pick(settings))
     known = declared_for(task.job, *TRAINING)
-    return {name: value for name, value in settings.items() if name in known and value is not None}
+    settings = {k: value for k, value in settings.items() if k in known and value is not None}
+    return settings | ({"processes": processes} if processes > 1 else {})
 
 
 def check_size(weights: int) -> None:

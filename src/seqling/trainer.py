@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Callable
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
@@ -58,44 +58,45 @@ class _Plan:
 
 def run(request: Request) -> Model:
     # Alone, bad input is refused before torch is loaded. A group needs torch to meet at all.
-    with _joined_group() as group:
-        clock, output, job = Clock(), request.output, request.job
-        saved = output.read_checkpoint() if output and request.resume else None
-        if group and (packed := group.leaders_arrays(saved.pack() if saved else None)):
-            saved = Checkpoint.unpack(_SHARED, *packed)
-        if saved and saved.job != job:
-            raise OptionError(f"Cannot resume: the unfinished run trains {saved.job}, not {job}.")
-        given, base = request.given, request.base
-        # The run's own early save may stand where the --from model did.
-        if saved and (base is None or base.training["fingerprints"] == saved.fingerprints):
-            base = saved.base
-        given = planning.resumed(given, saved.settings) if saved else given
-        given = planning.inherit(given, base, job)
-        task = jobs.task_of(job, request.inputs, given, base)
-        fingerprints = planning.fingerprints(task, base)
-        if saved:
-            planning.check_unchanged(fingerprints, saved.fingerprints)
-        elif request.resume and (finished := _finished_model(output, given, fingerprints, group)):
-            return finished
-        _log_data(task)
+    group = _joined_group()
+    clock, output, job = Clock(), request.output, request.job
+    resume = group.leaders(request.resume) if group else request.resume
+    saved = output.read_checkpoint() if output and resume else None
+    if group and (packed := group.leaders_arrays(saved.pack() if saved else None)):
+        saved = Checkpoint.unpack(_SHARED, *packed)
+    if saved and saved.job != job:
+        raise OptionError(f"Cannot resume: the unfinished run trains {saved.job}, not {job}.")
+    given, base = request.given, request.base
+    # The run's own early save may stand where the --from model did.
+    if saved and (base is None or base.training["fingerprints"] == saved.fingerprints):
+        base = saved.base
+    given = planning.resumed(given, saved.settings) if saved else given
+    given = planning.inherit(given, base, job)
+    task = jobs.task_of(job, request.inputs, given, base)
+    fingerprints = planning.fingerprints(task, base)
+    if saved:
+        planning.check_unchanged(fingerprints, saved.fingerprints)
+    elif resume and (finished := _finished_model(output, given, fingerprints, group)):
+        return finished
+    _log_data(task)
 
-        reading_seconds = clock.elapsed
-        from seqling.training import device
-        from seqling.training.group import Group
+    reading_seconds = clock.elapsed
+    from seqling.training import device
+    from seqling.training.group import Group
 
-        group = group or Group()
-        has_bf16 = device.has_bf16(given.get("device", "cpu"))
-        clock.set(reading_seconds)  # Loading torch is start-up, and is off the clock.
-        settings = _agreed(planning.settle(task, given, has_bf16), fingerprints, group)
-        plan = _Plan(task, settings, fingerprints, base, saved)
-        planning.check_size(_weight_count(plan))
-        _log_plan(plan, has_bf16, group.size)
-        return _train(plan, request, group, clock)
+    group = group or Group()
+    has_bf16 = device.has_bf16(given.get("device", "cpu"))
+    clock.set(reading_seconds)  # Loading torch is start-up, and is off the clock.
+    settings = _agreed(planning.settle(task, given, has_bf16), fingerprints, group)
+    plan = _Plan(task, settings, fingerprints, base, saved)
+    planning.check_size(_weight_count(plan))
+    _log_plan(plan, has_bf16, group.size)
+    return _train(plan, request, group, clock)
 
 
-def _joined_group() -> AbstractContextManager["Group | None"]:
+def _joined_group() -> "Group | None":
     if launched("WORLD_SIZE", 1) == 1:
-        return nullcontext()
+        return None
     from seqling.training.processes import joined
 
     return joined()
@@ -172,13 +173,15 @@ def _train(plan: _Plan, request: Request, group: "Group", clock: Clock) -> Model
                 output.checkpoint.unlink(missing_ok=True)  # Nothing was learnt: nothing to resume.
         if state.best_rank is None:
             raise KeyboardInterrupt  # Stopped before the first step: there is no model yet.
-        contents = _finished_contents(plan, loop, is_finished)
-        if output:
+        contents = None if group.rank else _finished_contents(plan, loop, is_finished)
+        if output and contents:
             output.write_model(contents)
             contents = modelfile.read(output.model)
             if is_finished:
                 output.checkpoint.unlink(missing_ok=True)
-        group.leaders(None)  # torchrun ends every process when one fails, so wait for the save.
+        # This also makes the others wait for the save: torchrun ends all when one has failed.
+        contents = _leaders_model(contents, group)
+        assert contents
 
     model = jobs.model_of(contents)
     model.training |= {
@@ -208,6 +211,13 @@ def _finished_contents(plan: _Plan, loop: "Loop", is_finished: bool) -> Contents
     return replace(contents, training=record)
 
 
+def _leaders_model(contents: Contents | None, group: "Group | None") -> Contents | None:
+    if group is None or group.size == 1:
+        return contents
+    packed = group.leaders_arrays(modelfile.pack(contents) if contents else None)
+    return modelfile.unpack(_SHARED, *packed) if packed else None
+
+
 def _finished_model(
     output: Output | None, given: Given, fingerprints: dict[str, str], group: "Group | None"
 ) -> Model | None:
@@ -223,9 +233,7 @@ def _finished_model(
                 "further use --from; to replace it leave out --resume."
             )
         planning.resumed(_recorded(given), contents.training["settings"])
-    if group and (packed := group.leaders_arrays(modelfile.pack(contents) if contents else None)):
-        contents = modelfile.unpack(_SHARED, *packed)
-    if contents is None:
+    if (contents := _leaders_model(contents, group)) is None:
         return None
     log.info("This run has already finished, so there is nothing to resume.")
     model = jobs.model_of(contents)

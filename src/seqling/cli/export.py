@@ -17,10 +17,12 @@ def export(arguments: list[str], summary: str) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", required=True, help="file to write")
     parser.add_argument("--int8", action="store_true", help="store the weights in 8 bits")
     parser.add_argument("--check", metavar="FILE", help="compare answers on these pairs")
+    parser.add_argument("--targets", metavar="FILE", help="targets, parallel to --check's sources")
     parser.add_options(SearchOptions, only=["beam", "nbest", "max_length"])
     parser.add_options(FileOptions)
     args, given = parser.parse(arguments)
-    figures = api.export(args.model, args.output, int8=args.int8, check=args.check, **given)
+    given |= {"int8": args.int8, "check": args.check, "targets": args.targets}
+    figures = api.export(args.model, args.output, **given)
     if not args.json:
         del figures["not_carried"]  # Each has been named in a warning.
     print_figures(figures, args.json)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from seqling import storage
-from seqling.errors import ModelError, OptionError
+from seqling.errors import DataError, ModelError, OptionError
 from seqling.exporting import check, metadata
 from seqling.exporting.beam import add_search
 from seqling.exporting.language import add_step
@@ -40,24 +40,31 @@ def build(model: Model, options: SearchOptions, int8: bool) -> bytes:
 
 
 def export(
-    model: Model, path: Path, int8: bool, data: Any, given: dict[str, Any]
+    model: Model, path: Path, int8: bool, data: Any, targets: Any, given: dict[str, Any]
 ) -> dict[str, Any]:
     storage.check_destination(path, "an ONNX export", lambda start: start.startswith(OPENING))
     nbest = {"nbest": given.pop("nbest", None)}
     given = accept(nbest, model.job, SearchOptions) | accept(
         given, model.job, BeamOptions, FileOptions
     )
+    if data is None and targets is not None:
+        raise OptionError("--targets needs --check, the file of sources.")
     options, pairs = SearchOptions(), None
     if isinstance(model, Seq2SeqModel):
         options = model.search_options(SearchOptions.among(given))
         options = replace(options, nbest=given.get("nbest", options.beam))
         if data is not None:
-            pairs, _ = model.read_examples(data, None, FileOptions.pick(given))
+            pairs, _ = model.read_examples(data, targets, FileOptions.pick(given))
     elif data is not None:
         raise OptionError(f"--check does not apply to {model.job}. Leave it out.")
 
     content = exact = build(model, options, int8=False)
     figures = _compare(model, exact, options, pairs)
+    if not figures["checked"]:
+        raise DataError(
+            "No line could be compared, so the export is not written. Give --check FILE, with "
+            "short couplets that the model can answer and that have no rare readings."
+        )
     if not (
         figures["answers_changed"] <= _CHANGED_BY_ROUNDING
         and figures["largest_score_change"] <= _SCORE_TOLERANCE

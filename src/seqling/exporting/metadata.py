@@ -69,6 +69,10 @@ def _not_carried(model: Model) -> list[str]:
     left = ["Sampling: the graph gives probabilities, and the caller draws from them."]
     if text.get("read_as") == "items":
         left.append("The filter that leaves out copies of training items.")
+    if model.job == "words":
+        left.append("Letter case: suggest follows what is typed, and capitalises a first word.")
     if model.job == "words" and any(map(word_text.is_han, model.contents.target_symbols)):
-        left.append("Chinese word cutting: cut with jieba, without its guesses at new words.")
+        left.append(
+            "Chinese words: suggest cuts them with jieba, and weighs whether the last has ended."
+        )
     return left

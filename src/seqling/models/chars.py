@@ -101,7 +101,7 @@ class CharsModel(LanguageModel):
 
     def continuations(
         self, prompt: str, options: SampleOptions, rng: np.random.Generator
-    ) -> Iterator[Iterator[str]]:
+    ) -> Iterator[Iterator[str] | None]:
         prompt = self.text.tidy(prompt)
         ids = self.encode(prompt)
         if unknown := dict.fromkeys(unknown_among(prompt, ids)):
@@ -141,7 +141,7 @@ class CharsModel(LanguageModel):
         start: tuple[Floats, TextState],
         options: SampleOptions,
         rng: np.random.Generator,
-    ) -> Iterator[Iterator[str]]:
+    ) -> Iterator[Iterator[str] | None]:
         longest = max((options.length or 2 * self.text.longest_item) - len(prompt), 0)
         made: set[str] = set()
         left_out: Counter[str] = Counter()
@@ -149,7 +149,11 @@ class CharsModel(LanguageModel):
         while count < options.count and misses < (
             1 if is_greedy(options) else _MOST_MISSES_IN_A_ROW
         ):
-            rest = "".join(self._sample(start, int(not prompt), longest + 1, options, rng))
+            rest = ""
+            for character in self._sample(start, int(not prompt), longest + 1, options, rng):
+                rest += character
+                yield None
+            yield None
             item = self.text.tidy(prompt + rest).strip(BLANKS).casefold()
             if len(rest) > longest or not item:
                 fault = "too long" if item else "blank"

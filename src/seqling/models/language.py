@@ -10,7 +10,7 @@ import numpy as np
 
 from seqling.modelfile import Contents
 from seqling.models.base import Model, in_batches, strings
-from seqling.options import SampleOptions, accept
+from seqling.options import Given, SampleOptions, accept
 from seqling.runtime.language import LanguageStepper, TextState, language_stepper
 from seqling.step import END, UNKNOWN, Doubles, Floats, Ids
 from seqling.vocabulary import Rows, Vocabulary
@@ -75,6 +75,10 @@ class LanguageModel(Model):
 
     def stream(self, prompt: str = "", **options: Any) -> Iterator[Iterator[str]]:
         """Give each continuation as an iterator over its pieces, made as they are asked for."""
+        return (pieces for pieces in self.attempts(prompt, options) if pieces is not None)
+
+    def attempts(self, prompt: str, options: Given) -> Iterator[Iterator[str] | None]:
+        """`stream`, with a None for each step that shows nothing yet, so a caller can pause."""
         sampling = SampleOptions(**accept(options, self.job, SampleOptions))
         return self.continuations(
             strings([prompt])[0], sampling, np.random.default_rng(sampling.seed)
@@ -83,4 +87,4 @@ class LanguageModel(Model):
     @abstractmethod
     def continuations(
         self, prompt: str, options: SampleOptions, rng: np.random.Generator
-    ) -> Iterator[Iterator[str]]: ...
+    ) -> Iterator[Iterator[str] | None]: ...

@@ -110,11 +110,12 @@ def findings(model: PairsModel, pairs: list[Pair], options: SearchOptions) -> di
         ]
     wrong = list(misses.values())
     changes = Counter((s.wanted, s.got) for m in wrong for s in m.stretches if not s.is_same)
-    doubted = [miss for miss in wrong if miss.margin >= _CONFIDENT]
+    # A sentence has many right translations, so preferring another casts no doubt on the file's.
+    doubted = [] if is_sentences else [miss for miss in wrong if miss.margin >= _CONFIDENT]
     return {
         "figures": estimates(measure(list(references)), random_parts(list(references)), measure),
         "bands": by_length,
-        "bands_show": "Words wrong, %" if is_sentences else "Examples wrong, %",
+        "bands_show": "Token error rate, %" if is_sentences else "Examples wrong, %",
         "unknown": Counter(s for _, unknown in searched.values() for s in unknown).most_common(
             SHOWN
         ),

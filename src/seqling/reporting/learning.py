@@ -13,6 +13,12 @@ _ENOUGH_EPOCHS = 20
 _WIDE_GAP = 0.12
 
 
+def _comparable_loss(training: dict[str, Any]) -> str:
+    """A word model's dev loss counts its 4-gram and unseen words, and its training loss neither."""
+    is_recorded = all("network_loss" in check for check in training["history"])
+    return "network_loss" if is_recorded else "dev_loss"
+
+
 def advice(training: dict[str, Any]) -> str:
     history, steps = training["history"], training["steps"]
     last, best = history[-1], next(h for h in history if h["step"] == training["best_step"])
@@ -22,13 +28,14 @@ def advice(training: dict[str, Any]) -> str:
         return "Every dev example is right, so neither more time nor more data can show a gain."
     if steps < _TOO_FEW_STEPS:
         return f"More time is likely to help: the run took only {steps:,} steps. Raise --time."
-    losses = f"({last['dev_loss']:.3g} on dev, {last['train_loss']:.3g} in training)"
+    dev_loss = last[_comparable_loss(training)]
+    losses = f"({dev_loss:.3g} on dev, {last['train_loss']:.3g} in training)"
     if best["step"] < _EARLY * steps and last["dev_loss"] > best["dev_loss"]:
         return (
             f"More data is likely to help, and more time is not: the model was best at step "
             f"{best['step']:,} of {steps:,}, and then got worse on dev."
         )
-    if last["dev_loss"] > (1 + _WIDE_GAP) * last["train_loss"]:
+    if dev_loss > (1 + _WIDE_GAP) * last["train_loss"]:
         return (
             "More data is likely to help most, and more time only a little: the loss is clearly "
             f"higher on examples that the model did not train on {losses}."
@@ -57,8 +64,9 @@ class Chart:
 
 
 def charts(training: dict[str, Any]) -> list[Chart]:
-    found = [_chart("Loss, nats a token", training, {"dev": "dev_loss", "training": "train_loss"})]
-    if "dev_error" in training["history"][0]:
+    losses = {"dev": _comparable_loss(training), "training": "train_loss"}
+    found = [_chart("The network's loss, nats a token", training, losses)]
+    if all("dev_error" in check for check in training["history"]):
         found.append(_chart("Dev examples wrong, %", training, {"dev": "dev_error"}))
     return found
 

@@ -22,6 +22,10 @@ _FIELDS = {
 }
 _FLAG = re.compile("|".join(sorted(_FIELDS, key=len, reverse=True)))
 _USUAL_LENGTH = 400
+_ATTENDED_AT_THE_COST_OF_ONE = 100
+_COUPLET_CONTROLS = ("pattern", "strict_tones", "ban")
+# Each piece with the number of its text, and None for work that has shown nothing yet.
+Pieces = Iterator[tuple[int, str] | None]
 
 
 def in_fields(error: Exception) -> str:
@@ -42,7 +46,8 @@ def _each(
         return work(texts)
     except DataError as error:
         if (half := len(texts) // 2) == 0:
-            raise Refusal(422, f"inputs.{first}", in_fields(error)) from None
+            named = (own for own in _COUPLET_CONTROLS if flag(own) in str(error))
+            raise Refusal(422, next(named, f"inputs.{first}"), in_fields(error)) from None
         return _each(work, texts[:half], first) + _each(work, texts[half:], first + half)
 
 
@@ -50,6 +55,18 @@ def _check_work(field: str, amount: int, what: str) -> None:
     if amount > limits.SERVED_WORK:
         cause = f"{what} is {amount:,}, past the limit of {limits.SERVED_WORK:,}"
         raise Refusal(422, field, f"{cause}. Split the request.")
+
+
+def _numbered(texts: Iterator[Iterator[str] | None]) -> Pieces:
+    number = 0
+    for pieces in texts:
+        yield from [None] if pieces is None else ((number, piece) for piece in pieces)
+        number += pieces is not None
+
+
+def _cost(length: int, other: int) -> int:
+    """Attention compares each of `length` symbols with `other`, which counts for long texts."""
+    return length * (1 + other // _ATTENDED_AT_THE_COST_OF_ONE)
 
 
 class Answers:
@@ -87,8 +104,8 @@ class Answers:
         # Each of a couplet's alternatives takes a search of its own.
         searches = options.nbest if model.job == "couplets" else 1
         rows = max(options.beam, options.nbest) * searches
-        characters = sum(max(len(text), options.max_length or 0) for text in request.inputs)
-        _check_work("inputs", characters * rows, "Characters times beam")
+        cost = sum(_cost(max(len(t), options.max_length or 0), len(t)) for t in request.inputs)
+        _check_work("inputs", cost * rows, "The work (characters times beam)")
         return model, options
 
     def predict(self, model: Seq2SeqModel, options: SearchOptions, texts: list[str]) -> Any:
@@ -99,7 +116,8 @@ class Answers:
         return schemas.Predictions(results=results)
 
     def check_score(self, request: schemas.ScoreRequest) -> Model:
-        _check_work("inputs", sum(map(len, request.inputs)), "The count of characters")
+        cost = sum(_cost(len(text), max(text.rfind("\t"), 0)) for text in request.inputs)
+        _check_work("inputs", cost, "The work (characters)")
         return self._model(request.model)
 
     def score(self, model: Model, texts: list[str]) -> schemas.Scores:
@@ -109,19 +127,18 @@ class Answers:
         model = self._model(request.model, ["words"])
         return schemas.Suggestions(suggestions=model.suggest(request.text, request.n))
 
-    def generate(self, request: Any) -> Iterator[tuple[int, str]]:
-        """Give each piece with the number of its text."""
+    def generate(self, request: Any) -> Pieces:
         model: LanguageModel = self._model(request.model, LANGUAGE)
         try:
             given = accept(SampleOptions.among(request.model_dump()), model.job, SampleOptions)
             length = given.get("length", _USUAL_LENGTH)
             _check_work("count", given.get("count", 1) * length, "Count times length")
-            texts = model.stream(request.prompt, **given)
+            texts = model.attempts(request.prompt, given)
         except OptionError as error:
             raise _refused_option(error) from None
         except ModelError as error:
             raise Refusal(422, "model", in_fields(error)) from None
-        return ((number, piece) for number, pieces in enumerate(texts) for piece in pieces)
+        return _numbered(texts)
 
     def explain(self, request: schemas.ExplainRequest) -> schemas.Explanation:
         model: Seq2SeqModel = self._model(request.model, SEQ2SEQ)

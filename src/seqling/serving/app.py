@@ -2,13 +2,14 @@
 
 import json
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import suppress
 from importlib.metadata import version
 from importlib.resources import files
 from itertools import groupby
 from typing import Any, TypeVar
 
-from anyio import CapacityLimiter, to_thread
+from anyio import Semaphore, to_thread
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import StreamingResponse
@@ -18,7 +19,7 @@ from starlette.types import ASGIApp
 from seqling.errors import ModelError
 from seqling.models.base import Model
 from seqling.serving import schemas
-from seqling.serving.answers import Answers, in_fields
+from seqling.serving.answers import Answers, Pieces, in_fields
 from seqling.serving.guard import Guard, Load, Refusal
 
 Result = TypeVar("Result")
@@ -37,10 +38,13 @@ def make_app(models: Mapping[str, Model], hosts: frozenset[str] | None) -> ASGIA
         redoc_url=None,
         responses={"4XX": {"model": schemas.Refused, "description": "Refused"}},
     )
-    answers, load, threads = Answers(models), Load(), CapacityLimiter(_THREADS)
+    answers, load, turns = Answers(models), Load(), Semaphore(_THREADS)
 
-    async def in_turn(work: Callable[..., Result], *arguments: Any) -> Result:
-        return await to_thread.run_sync(work, *arguments, limiter=threads)
+    async def in_turn(client: Request, work: Callable[..., Result], *arguments: Any) -> Result:
+        async with turns:
+            if await client.is_disconnected():
+                raise Refusal(499, None, "The client has left.")
+            return await to_thread.run_sync(work, *arguments)
 
     @app.get("/health")
     async def health() -> schemas.Health:
@@ -51,37 +55,38 @@ def make_app(models: Mapping[str, Model], hosts: frozenset[str] | None) -> ASGIA
         return answers.listed()
 
     @app.post("/predict")
-    async def predict(body: schemas.PredictRequest) -> schemas.Predictions:
+    async def predict(body: schemas.PredictRequest, client: Request) -> schemas.Predictions:
         """Answer each input, in order. A blank one has no outputs."""
-        return await in_turn(answers.predict, *answers.check_predict(body), body.inputs)
+        return await in_turn(client, answers.predict, *answers.check_predict(body), body.inputs)
 
     @app.post("/score")
-    async def score(body: schemas.ScoreRequest) -> schemas.Scores:
+    async def score(body: schemas.ScoreRequest, client: Request) -> schemas.Scores:
         """Give each input's log-probability, in order."""
-        return await in_turn(answers.score, answers.check_score(body), body.inputs)
+        return await in_turn(client, answers.score, answers.check_score(body), body.inputs)
 
     @app.post("/suggest")
-    async def suggest(body: schemas.SuggestRequest) -> schemas.Suggestions:
+    async def suggest(body: schemas.SuggestRequest, client: Request) -> schemas.Suggestions:
         """Suggest the next word, or complete one."""
-        return await in_turn(answers.suggest, body)
+        return await in_turn(client, answers.suggest, body)
 
     @app.post("/explain")
-    async def explain(body: schemas.ExplainRequest) -> schemas.Explanation:
+    async def explain(body: schemas.ExplainRequest, client: Request) -> schemas.Explanation:
         """Split an input and an answer into symbols, with their attention or their tones."""
-        return await in_turn(answers.explain, body)
+        return await in_turn(client, answers.explain, body)
 
     @app.post(
         "/generate", response_class=StreamingResponse, responses={200: {"content": {_LINES: {}}}}
     )
-    async def generate(body: schemas.GenerateRequest, request: Request) -> Response:
+    async def generate(body: schemas.GenerateRequest, client: Request) -> Response:
         """Stream JSON lines: `{"index", "text"}` for each piece, then `{"done"}` or `{"error"}`."""
-        pieces = await in_turn(answers.generate, body)
+        pieces = await in_turn(client, answers.generate, body)
 
         async def lines() -> AsyncIterator[str]:
             is_over = False
-            while not is_over and not await request.is_disconnected():
-                text, is_over = await in_turn(_one_turn, pieces)
-                yield text
+            with suppress(Refusal):
+                while not is_over:
+                    text, is_over = await in_turn(client, _one_turn, pieces)
+                    yield text
 
         return StreamingResponse(lines(), media_type=_LINES)
 
@@ -91,13 +96,14 @@ def make_app(models: Mapping[str, Model], hosts: frozenset[str] | None) -> ASGIA
     return Guard(app, load, hosts)
 
 
-def _one_turn(pieces: Iterator[tuple[int, str]]) -> tuple[str, bool]:
+def _one_turn(pieces: Pieces) -> tuple[str, bool]:
     """Generate for a moment. Return the lines to send, and whether they are the last."""
-    made, deadline = [], time.monotonic() + _TURN_SECONDS
+    deadline = time.monotonic() + _TURN_SECONDS
+    made: list[tuple[int, str]] = []
     closing: list[dict[str, Any]] = []
     try:
         for piece in pieces:
-            made.append(piece)
+            made += [piece] if piece else []
             if time.monotonic() > deadline:
                 break
         else:

@@ -39,6 +39,7 @@ class Check:
     error: float | None = None  # A percentage.
     samples: list[str] = field(default_factory=list)
     noise: float = 0.0  # The standard error of `error`.
+    network_loss: float | None = None  # Where `loss` has parts that the training loss lacks.
 
     @property
     def rank(self) -> list[float]:

@@ -84,7 +84,8 @@ class PairsTask(Seq2SeqTask):
         # A second encoder layer and Muon each slow a step, which only more data and time repay.
         is_deep = self.tokens >= 200_000 and effort.work >= 100
         by_work = (100 if is_deep else 128) * (effort.work / 80) ** 0.25
-        by_data = max(100 * (self.tokens / 140_000) ** 0.3, 96)
+        has_time_to_spare = effort.work >= 0.003 * self.tokens
+        by_data = max(100 * (self.tokens / 140_000) ** 0.3, 128 if has_time_to_spare else 96)
         hidden = given.get("hidden", sizing.width(min(by_work, by_data)))
         batch_size = given.get("batch_size", _batch_size(rows, effort.work))
         output = sizing.output_layer(len(self.target))
@@ -95,7 +96,15 @@ class PairsTask(Seq2SeqTask):
         # Once one network has time to learn the data by heart, another helps more than more time.
         # And a small step is mostly fixed cost, so two threads train two as fast as they train one.
         is_second_free = effort.threads > 1 and batch_size * hidden <= 64 * 96
-        ensemble = 4 if epochs >= 120 else 2 if epochs >= 24 or is_second_free else 1
+        ensemble = (
+            8
+            if epochs >= 400
+            else 4
+            if epochs >= 90
+            else 2
+            if epochs >= 24 or is_second_free
+            else 1
+        )
         ensemble = given.get("ensemble", ensemble)
         epochs /= 1 if effort.steps else ensemble
         rate = 0.012 * min(1, 96 / hidden) ** 0.8 * min(1, batch_size / 64) ** 0.5
@@ -131,7 +140,7 @@ class PairsTask(Seq2SeqTask):
 
     def check(self, model: PairsModel) -> Check:
         # Whole sentences are seldom exactly right, so their error rate would rank by luck.
-        is_exact = self.text.target_unit != "subwords"
+        is_exact = not self.text.has_sentences
         figures = (
             model.measure(self.checked, _GREEDY) if is_exact else model.likelihood(self.checked)
         )
@@ -145,15 +154,17 @@ class PairsTask(Seq2SeqTask):
         ]
         if not is_exact:
             return Check(figures["loss"], samples=samples)
-        error = figures["wer"]
-        noise = math.sqrt(error * (100 - error) / figures["examples"])
-        return Check(figures["loss"], error, samples, noise)
+        # Two more right and two more wrong, so that a rate of 0% or 100% still has some noise.
+        count = figures["examples"] + 4
+        share = (figures["wer"] / 100 * figures["examples"] + 2) / count
+        noise = 100 * math.sqrt(share * (1 - share) / count)
+        return Check(figures["loss"], figures["wer"], samples, noise)
 
 
 def _batch_size(rows: int, work: float) -> int:
     if rows >= 60_000 and work >= 200:
         return 256
-    return 128 if rows >= 20_000 and work >= 60 else 64 if rows >= 2000 else 32
+    return 128 if rows >= 20_000 and work >= 60 else 64 if rows >= 5000 else 32
 
 
 def _shares_alphabet(text: PairText, pairs: list[Pair]) -> bool:

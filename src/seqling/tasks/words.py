@@ -160,26 +160,26 @@ class WordsTask(LanguageTask):
             )
         )
 
-    def _mix(self, model: WordsModel) -> tuple[float, Doubles]:
+    def _mix(self, network: Doubles) -> tuple[float, Doubles]:
         """Return the n-gram's best weight, and the checked tokens' log-probabilities with it."""
-        network = model.network_log_probs(self._checked_rows)
         if not self._uses_ngram:
             return 0.0, network
         weight = fit_mix(self._ngram_found, np.exp(network))
         return weight, np.log(mix(weight, self._ngram_found, np.exp(network)))
 
     def check(self, model: WordsModel) -> Check:
-        log_probs = self._mix(model)[1] - UNSEEN_COST * (self._checked_rows.ids == UNKNOWN)
-        return Check(
-            -float(log_probs.mean()), samples=model.generate(count=2, seed=0, temperature=0.8)
-        )
+        network = model.network_log_probs(self._checked_rows)
+        log_probs = self._mix(network)[1] - UNSEEN_COST * (self._checked_rows.ids == UNKNOWN)
+        samples = model.generate(count=2, seed=0, temperature=0.8)
+        return Check(-float(log_probs.mean()), samples=samples, network_loss=-float(network.mean()))
 
     def finish(self, model: WordsModel) -> Contents:
         if not self._uses_ngram:
             return model.contents
+        weight, _ = self._mix(model.network_log_probs(self._checked_rows))
         return replace(
             model.contents,
-            text=asdict(replace(self.text, ngram_weight=self._mix(model)[0])),
+            text=asdict(replace(self.text, ngram_weight=weight)),
             tables=self._tables
             | {f"ngram.{name}": table for name, table in self._ngram_tables.items()},
         )

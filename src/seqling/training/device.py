@@ -22,9 +22,9 @@ def has_bf16(device: str = "cpu") -> bool:
     )
 
 
-def number_type(device: str) -> Tensor:
+def number_type(device: str, in_bf16: bool) -> Tensor:
     """An empty tensor of the type and on the device to compute in. Master weights stay fp32."""
-    dtype = torch.bfloat16 if has_bf16(device) else torch.float32
+    dtype = torch.bfloat16 if in_bf16 else torch.float32
     if device == "cpu":
         return torch.empty(0, dtype=dtype)
     # cuDNN copies separate weights into one block at each call, which is cheap at these sizes.

@@ -50,7 +50,7 @@ class Learner:
                 tensor.copy_(
                     torch.from_numpy(state[part][name])
                 ) if part in state else tensor.zero_()
-        self._refresh(list(self.master))
+        self.refresh(list(self.master))
 
     def parts(self, count: int) -> list[list[str]]:
         """Share the weights out, so that each of `count` threads has about as much to update."""
@@ -88,9 +88,10 @@ class Learner:
             self._rmsprop(rest, rate)
         elif rest:
             self._adam(rest, rate, count)
-        self._refresh(names)
+        self.refresh(names)
 
-    def _refresh(self, names: list[str]) -> None:
+    @torch.no_grad()
+    def refresh(self, names: list[str]) -> None:
         if stale := [name for name in names if self.live[name].dtype != torch.float32]:
             torch._foreach_copy_([self.live[n] for n in stale], [self.master[n] for n in stale])
 

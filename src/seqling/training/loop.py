@@ -4,8 +4,9 @@ import logging
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -105,32 +106,35 @@ class Loop:
         return rate * min((done + 1e-3) / _WARM_UP, (1 - done) / (1 - _WARM_UP))
 
     def _check(self) -> None:
-        state, started, members = self.state, time.monotonic(), self.team.members()
-        is_sound = all(
-            np.abs(w).max() < _LARGEST_WEIGHT for weights in members for w in weights.values()
-        )
-        check = self.task.check(self.task.model(self.network, members)) if is_sound else None
+        state, started = self.state, time.monotonic()
+        self.team.follow_leader()
+        members = self.team.members()
         # Unlike CPUs may round differently, and all must keep the same weights as the best.
-        figures = self.group.leaders(check and [check.loss, check.error, check.noise])
-        if not figures or not math.isfinite(figures[0]):
+        found = self._measure(members) if self.group.rank == 0 else None
+        if not (found := self.group.leaders(found)) or not math.isfinite(found["loss"]):
             self._recover()
             return
-        check = Check(figures[0], figures[1], check.samples if check else [], figures[2])
+        check = Check(**found)
         if state.best_rank is None or check.beats(state.best_rank):
             self.best, state.best_rank, state.best_step = members, check.rank, state.step
-        state.history.append(
-            {
-                "step": state.step,
-                "seconds": round(self.clock.elapsed, 2),
-                "train_loss": fmean(state.recent_losses),
-                "dev_loss": check.loss,
-                **({} if check.error is None else {"dev_error": check.error}),
-            }
-        )
+        entry = {
+            "step": state.step,
+            "seconds": round(self.clock.elapsed, 2),
+            "train_loss": fmean(state.recent_losses),
+            "dev_loss": check.loss,
+            "dev_error": check.error,
+            "network_loss": check.network_loss,
+        }
+        state.history.append({name: value for name, value in entry.items() if value is not None})
         state.last_check_seconds = time.monotonic() - started
         state.check_seconds += state.last_check_seconds
         self.latest = check
         self._show()
+
+    def _measure(self, members: list[Weights]) -> dict[str, Any] | None:
+        if all(np.abs(w).max() < _LARGEST_WEIGHT for own in members for w in own.values()):
+            return asdict(self.task.check(self.task.model(self.network, members)))
+        return None
 
     def _recover(self) -> None:
         state = self.state

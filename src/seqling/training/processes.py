@@ -1,8 +1,10 @@
 """A run shared among the processes that torchrun starts, on one machine or several."""
 
+import atexit
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -15,14 +17,22 @@ from seqling.errors import TrainingError
 from seqling.storage import Packed
 from seqling.training.group import Group
 
+# The longest that one process waits for another, as it reads its data or checks the model.
+_PATIENCE = timedelta(minutes=10)
 
-@contextmanager
-def joined() -> Iterator[Group]:
-    with _contact():
-        distributed.init_process_group("cpu:gloo,cuda:nccl" if _has_nccl() else "gloo")
-    try:
-        yield Processes()
-    finally:
+
+def joined() -> Group:
+    """The processes meet once, and stay together for any later run."""
+    if not distributed.is_initialized():
+        with _contact():
+            backend = "cpu:gloo,cuda:nccl" if _has_nccl() else "gloo"
+            distributed.init_process_group(backend, timeout=_PATIENCE)
+        atexit.register(_leave)
+    return Processes()
+
+
+def _leave() -> None:
+    if distributed.is_initialized():
         distributed.destroy_process_group()
 
 
@@ -34,6 +44,8 @@ def _has_nccl() -> bool:
 def _contact() -> Iterator[None]:
     try:
         yield
+    except torch.OutOfMemoryError:
+        raise MemoryError from None
     except RuntimeError as error:
         raise TrainingError(
             f"Lost contact with the run's other processes ({str(error).splitlines()[0]:.200}). "

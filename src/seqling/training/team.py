@@ -51,7 +51,9 @@ class Team:
         assert options.threads
         self._layout, self._options, self._tokens_a_step = layout, options, tokens_a_step
         self._group = group
-        self._like = like = device.number_type(options.device)
+        # Muon's update depends on the precision, and all processes must make the same update.
+        [lacks_bf16] = group.highest(not device.has_bf16(options.device))
+        self._like = like = device.number_type(options.device, not lacks_bf16)
         self._callers_threads = torch.get_num_threads()
         torch.set_num_threads(1)
         keep_freed_memory()
@@ -111,7 +113,10 @@ class Team:
         return loss
 
     def _each(self, work: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]) -> list[Result]:
-        return [future.result() for future in [self._pool.submit(work, *job) for job in jobs]]
+        try:
+            return [future.result() for future in [self._pool.submit(work, *job) for job in jobs]]
+        except torch.OutOfMemoryError:  # A GPU's.
+            raise MemoryError from None
 
     def _gradient(
         self, member: int, batch: Batch, rows: slice, step: int
@@ -133,6 +138,14 @@ class Team:
         loss, slope = loss_and_slope(run, scores, targets, options.label_smoothing, scale)
         gradients = torch.autograd.grad(scores, list(live.values()), slope)
         return dict(zip(live, gradients, strict=True)), loss, state
+
+    def follow_leader(self) -> None:
+        """Undo the drift that comes of unlike CPUs rounding the same update differently."""
+        if self._group.size > 1:
+            for learner in self._learners:
+                for weight in learner.master.values():
+                    self._group.total(weight.zero_() if self._group.rank else weight)
+                learner.refresh(list(learner.master))
 
     def members(self) -> list[Weights]:
         return [learner.weights() for learner in self._learners]

@@ -13,9 +13,10 @@ export default function words(view, { name: model }) {
 
   function take({ text, replaces }, before) {
     if (before !== typed()) return; // The bar is a keystroke behind the text.
-    // `replaces` is in composed form, which may be shorter than what was typed.
-    let start = before.length - replaces.length;
-    while (start > 0 && before.slice(start).normalize() !== replaces) start -= 1;
+    // `replaces` is in composed form, which may be shorter or longer than what was typed.
+    let start = before.length;
+    while (start >= 0 && before.slice(start).normalize() !== replaces) start -= 1;
+    if (start < 0) return;
     const isUnspaced = /\p{Script=Han}$/u.test(text);
     const needsSpace = !replaces && !isUnspaced && /[.,;:!?]$/.test(before);
     box.setRangeText((needsSpace ? " " : "") + text + (isUnspaced ? "" : " "), start, box.selectionEnd, "end");
