@@ -30,7 +30,7 @@ GOOD = "".join(f"word{n}\tw {n}\n" for n in range(30))
         (GOOD, ["--learning-rate", "nan"], "--learning-rate is nan"),
         (GOOD, ["--time", "soon"], "--time is 'soon'"),
         (GOOD, ["--time", "5s", "--steps", "5"], "two budgets"),
-        (GOOD, ["--attention", "flash"], "one of dot"),
+        (GOOD, ["--attention", "flash"], "one of monotonic, dot"),
         (GOOD, ["--window", "9"], "does not apply to pairs"),
         (GOOD, ["--encoding", "klingon"], "--encoding is 'klingon'"),
         (GOOD, ["--dev", "missing.tsv"], "Cannot read missing.tsv"),

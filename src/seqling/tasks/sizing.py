@@ -45,7 +45,10 @@ def dropout(epochs: float, per_doubling: float) -> float:
 
 def weight_decay(epochs: float, rate: float, steps: float) -> float:
     """It too pays only on data that is read many times. A long run needs less at each step."""
-    return round(min(0.03 * epochs, 0.35, 12 / (rate * steps)), 3)
+    # Strong decay needs steps to recover from, and must not erase an epoch before the next ends.
+    bearable = 0.35 if steps < 2400 else 0.7
+    over_the_run = max(12, 0.45 * epochs)
+    return round(min(0.03 * epochs, bearable, over_the_run / (rate * steps)), 3)
 
 
 def output_layer(vocabulary: int) -> dict[str, Any]:
