@@ -8,7 +8,8 @@ from helpers import random_model
 from seqling.machine import usable_cores
 from seqling.options import TrainOptions
 from seqling.tasks.batches import Batch, bucketed
-from seqling.training import team
+from seqling.training import device, team
+from seqling.training.group import Group
 from seqling.training.learner import Learner
 
 TWINS = {
@@ -39,13 +40,13 @@ def test_each_update_equals_its_torch_optim_twin(name, shape):
 
 
 def test_threads_that_share_a_batch_learn_what_one_thread_does(monkeypatch):
-    monkeypatch.setattr(team, "has_bf16", lambda: False)
+    monkeypatch.setattr(device, "has_bf16", lambda _: False)
     contents, rng = random_model("pairs", 0, scale=0.3).contents, np.random.default_rng(0)
     batch = Batch(rng.integers(2, 5, (4, 96)), np.vstack([rng.integers(2, 5, (3, 96)), [0] * 96]))
     moments = []
     for threads in (1, 3):
-        options = TrainOptions(threads=threads)
-        with closing(team.Team(contents.layout, contents.members, options, np.ones(5), 384)) as own:
+        network, options = (contents.layout, contents.members), TrainOptions(threads=threads)
+        with closing(team.Team(*network, options, np.ones(5), 384, Group())) as own:
             own.step(batch, 0, 0.01, 0)
             moments.append({n: a for n, a in own.state().items() if n.startswith("first_moment")})
     for name, moment in moments[0].items():
