@@ -52,4 +52,18 @@ def laptop(bench: Bench) -> None:
     bench.report("slowdown with AVX2 only", narrow / alone, most=2.5)
 
 
-ROWS = {"french": french, "korean": korean, "laptop": laptop}
+def processes(bench: Bench) -> None:
+    """The same steps of one network: on two threads, and on two processes under torchrun."""
+    model, data = bench.scratch / "processes.seqling", bench.file("cmudict", "train")
+    flags = "--steps", 200, "--hidden", 192, "--batch-size", 256, "--ensemble", 1, "--json"
+    command = "-m", "seqling", "train", "pairs", data, "-o", model, *flags
+    launcher = "-m", "torch.distributed.run", "--master-addr", "127.0.0.1", "--nproc-per-node", 2
+    one, two, both = (
+        measure(sys.executable, *prefix, *command, "--threads", threads).json["tokens_per_second"]
+        for prefix, threads in (((), 1), ((), 2), (launcher, 1))
+    )
+    bench.report("two threads, speed over one", two / one)
+    bench.report("two processes, speed over one", both / one)
+
+
+ROWS = {"french": french, "korean": korean, "laptop": laptop, "processes": processes}

@@ -105,7 +105,7 @@ def plot(curves: dict[str, Curve], path: Path) -> None:
     axes.set(xlabel="seconds of training", ylabel="test words wrong, %")
     for axis, ticks in (
         (axes.xaxis, (4, 8, 15, 30, 60, 120, 180)),
-        (axes.yaxis, (8, 10, 15, 20, 30)),
+        (axes.yaxis, (8, 10, 15, 20, 30, 50, 70)),
     ):
         axis.set_ticks(ticks, map(str, ticks))
     axes.minorticks_off()
