@@ -109,6 +109,7 @@ class PairsTask(Seq2SeqTask):
         epochs /= 1 if effort.steps else ensemble
         rate = 0.012 * min(1, 96 / hidden) ** 0.8 * min(1, batch_size / 64) ** 0.5
         rate = round(rate * max(1, batch_size / 128) ** 0.5, 4)
+        decay = sizing.weight_decay(epochs, rate, epochs * rows / batch_size)
         layers = {"encoder_layers": 2} if is_deep and given.get("bridge") != "interleaved" else {}
         return {
             **structure(given, hidden, "monotonic"),
@@ -122,7 +123,8 @@ class PairsTask(Seq2SeqTask):
             "learning_rate": rate,
             # A network cannot copy exactly what it is not shown.
             "dropout": min(sizing.dropout(epochs, 0.04 if self.text.copy_unseen else 0.065), 0.33),
-            "weight_decay": sizing.weight_decay(epochs, rate, epochs * rows / batch_size),
+            # With that much to learn, the full decay leaves a network underfitted.
+            "weight_decay": round(decay / 3, 3) if is_deep else decay,
             "label_smoothing": 0.1,
         }
 
