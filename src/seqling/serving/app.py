@@ -103,7 +103,8 @@ def _one_turn(pieces: Pieces) -> tuple[str, bool]:
     closing: list[dict[str, Any]] = []
     try:
         for piece in pieces:
-            made += [piece] if piece else []
+            if piece:
+                made.append(piece)
             if time.monotonic() > deadline:
                 break
         else:

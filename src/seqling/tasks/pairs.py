@@ -93,19 +93,9 @@ class PairsTask(Seq2SeqTask):
             8e-6 + (1.7e-9 if is_deep else 8e-10) * hidden**2 + 1e-5 * ("shortlist" in output)
         )
         epochs = effort.epochs(self.tokens, batch_size * self.tokens / rows, token_work)
-        # Once one network has time to learn the data by heart, another helps more than more time.
-        # And a small step is mostly fixed cost, so two threads train two as fast as they train one.
+        # A small step is mostly fixed cost, so two threads train two as fast as they train one.
         is_second_free = effort.threads > 1 and batch_size * hidden <= 64 * 96
-        ensemble = (
-            8
-            if epochs >= 400
-            else 4
-            if epochs >= 90
-            else 2
-            if epochs >= 24 or is_second_free
-            else 1
-        )
-        ensemble = given.get("ensemble", ensemble)
+        ensemble = given.get("ensemble", _ensemble(epochs, is_second_free))
         epochs /= 1 if effort.steps else ensemble
         rate = 0.012 * min(1, 96 / hidden) ** 0.8 * min(1, batch_size / 64) ** 0.5
         rate = round(rate * max(1, batch_size / 128) ** 0.5, 4)
@@ -161,6 +151,15 @@ class PairsTask(Seq2SeqTask):
         share = (figures["wer"] / 100 * figures["examples"] + 2) / count
         noise = 100 * math.sqrt(share * (1 - share) / count)
         return Check(figures["loss"], figures["wer"], samples, noise)
+
+
+def _ensemble(epochs: float, is_second_free: bool) -> int:
+    """Once one network has time to learn the data by heart, another helps more than more time."""
+    if epochs >= 400:
+        return 8
+    if epochs >= 90:
+        return 4
+    return 2 if epochs >= 24 or is_second_free else 1
 
 
 def _batch_size(rows: int, work: float) -> int:
