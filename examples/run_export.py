@@ -4,11 +4,14 @@ python run_export.py MODEL.onnx TEXT...
 """
 
 import json
+import os
 import re
 import sys
 import unicodedata
 
 import numpy as np
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It counts only before the import.
 import onnxruntime
 
 END, UNKNOWN = 0, 1

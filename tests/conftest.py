@@ -1,3 +1,4 @@
+import os
 import random
 import shutil
 
@@ -8,6 +9,7 @@ from playwright.sync_api import sync_playwright
 
 import seqling
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Some tests import ONNX Runtime themselves.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from dataclasses import asdict, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from seqling.modelfile import Contents
 from seqling.options import NetworkOptions
 from seqling.pair_text import PairText
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
 SEQLING = [sys.executable, "-m", "seqling"]
 TINY = {"embedding": 16, "hidden": 32, "threads": 1}
 

@@ -1,14 +1,18 @@
 """The pieces that both networks are made of, as ONNX nodes, and the session that runs them."""
 
+import os
+
 import numpy as np
-import onnxruntime
 
 from seqling.layout import DIRECTIONS, Layout
 from seqling.runtime.graph import Graph
 from seqling.step import Floats, Weights
 
-# Some builds of ONNX Runtime report their use to its maker unless told not to.
-onnxruntime.disable_telemetry_events()
+# ONNX Runtime reports its use to its maker. Only this, set before the import, stops all of it.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()  # For a caller who imported it first.
 
 
 def open_session(graph: bytes) -> onnxruntime.InferenceSession:
