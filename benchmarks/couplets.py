@@ -5,7 +5,7 @@ from statistics import median
 
 import seqling
 from benchmarks.harness import Bench, seconds_of
-from seqling.options import FileOptions
+from seqling.options import TableOptions
 from seqling.reading.pairs import read_pairs
 
 
@@ -22,7 +22,7 @@ def couplets(bench: Bench) -> None:
     bench.report("peak training memory, MB", run.megabytes, most=2000)
 
     uppers = [
-        upper for upper, _ in read_pairs([bench.file("couplets", "test")], FileOptions()).pairs
+        upper for upper, _ in read_pairs([bench.file("couplets", "test")], TableOptions()).pairs
     ]
     times = [seconds_of(model.predict, upper) for upper in [u for u in uppers if len(u) == 7][:100]]
     bench.report("one 7-character line, median ms", 1000 * median(times), most=50)

@@ -23,7 +23,7 @@ def machine() -> str:
         facts = dict(line.partition(":")[::2] for line in listing.read_text().splitlines())
         cpu = " ".join(facts.get(key, "").strip() for key in ("model name\t", "cpu family\t"))
     # In a process of its own, so that torch's memory is not inherited by the measured commands.
-    probe = "from seqling.training.device import has_bf16; print('with' if has_bf16() else 'no')"
+    probe = "from seqling.training.backend import has_bf16; print('with' if has_bf16() else 'no')"
     bf16 = measure(sys.executable, "-c", probe).output.strip()
     return f"{cpu} (name, family), {usable_cores()} cores, {bf16} bf16"
 

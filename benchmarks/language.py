@@ -9,8 +9,8 @@ import numpy as np
 import seqling
 from benchmarks.harness import Bench, seconds_of
 from benchmarks.harness import seqling as command
-from seqling.jobs import model_of
-from seqling.modelfile import Contents
+from seqling.jobs.table import model_of
+from seqling.modelfile.contents import Contents
 
 _WORD_FIGURES = ("perplexity", "unknown_rate", "top1", "top3", "keystroke_savings")
 
@@ -82,9 +82,11 @@ def english(bench: Bench) -> None:
     path, _ = bench.train("words", name, "--time", "3m")
     model, test = seqling.load(path), bench.file(name, "test")
     text = model.contents.text
-    counting = model_of(replace(model.contents, text=text | {"ngram_weight": 1.0})).evaluate(test)
+    counting = model_of(replace(model.contents, text=replace(text, ngram_weight=1.0))).evaluate(
+        test
+    )
     mixed = model.evaluate(test)
-    print("  mix:", {key: round(mixed[key], 2) for key in _WORD_FIGURES}, text["ngram_weight"])
+    print("  mix:", {key: round(mixed[key], 2) for key in _WORD_FIGURES}, text.ngram_weight)
     print("  4-gram alone:", {key: round(counting[key], 2) for key in _WORD_FIGURES})
     bench.report("top-3", mixed["top3"], least=41.5)
     bench.report("points above the 4-gram alone", mixed["top3"] - counting["top3"], least=2)

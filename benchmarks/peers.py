@@ -8,7 +8,7 @@ from statistics import fmean, median
 from benchmarks import peer_tools
 from benchmarks.harness import Bench, Measured, seqling
 from benchmarks.peer_tools import Pairs, Trained
-from seqling.units import composed
+from seqling.text.units import composed
 
 _DATA = "g2p-2021/fre"
 _PEER_SECONDS = (15, 30, 60, 120, 150, 180)

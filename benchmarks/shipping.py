@@ -19,8 +19,8 @@ import psutil
 import seqling
 from benchmarks.harness import SEQLING, Bench, seconds_of
 from benchmarks.harness import seqling as command
-from seqling.pair_text import Source
-from seqling.vocabulary import Rows
+from seqling.jobs.common.seq2seq.codec import Source
+from seqling.text.vocabulary import Sequences
 
 _DATA = "g2p-2021/fre"
 _EXAMPLE = Path(__file__).parents[1] / "examples" / "web"
@@ -54,7 +54,7 @@ def export(bench: Bench) -> None:
     sources = [model.codec.encode_source(word) for word in words]
 
     def run(batch: list[Source]) -> list[tuple[str, float]]:
-        rows = Rows.of(source.ids for source in batch).padded(np.arange(len(batch)))
+        rows = Sequences.of(source.ids for source in batch).padded(np.arange(len(batch)))
         ids, log_probs, _ = session.run(None, {"source": rows.T})
         texts = (model.codec.decode(r[r > 0], s) for r, s in zip(ids[:, 0], batch, strict=True))
         return list(zip(texts, log_probs[:, 0], strict=True))

@@ -4,20 +4,46 @@ import re
 import subprocess
 import sys
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from seqling.hashed import hashes_of
-from seqling.jobs import model_of
-from seqling.modelfile import Contents
+from seqling.jobs.table import model_of, text_class_of
+from seqling.modelfile.contents import Contents
 from seqling.options import NetworkOptions
-from seqling.pair_text import PairText
+from seqling.text.hashed import hashes_of
 
+FIXTURES = Path(__file__).parent / "fixtures"
 EXAMPLES = Path(__file__).parents[1] / "examples"
 SEQLING = [sys.executable, "-m", "seqling"]
 TINY = {"embedding": 16, "hidden": 32, "threads": 1}
+
+SEQ2SEQ = [
+    {"attention": "monotonic"},
+    {"attention": "monotonic", "bridge": "joined", "ensemble": 2},
+    {"attention": "dot"},
+    {"attention": "dot", "layers": 1, "encoder_layers": 2, "bridge": "joined"},
+    {"attention": "dot", "layers": 3, "shared_embedding": True, "tied_output": True},
+    {"attention": "dot", "ensemble": 3},
+    {"attention": "additive"},
+    {
+        "attention": "additive",
+        "bridge": "interleaved",
+        "encoder_hidden": 6,
+        "encoder_layers": 2,
+        "layers": 4,
+    },
+    {"attention": "aligned", "tied_output": True},
+    {"attention": "none", "bridge": "joined"},
+    {"attention": "none", "bridge": "joined", "encoder_hidden": 3, "encoder_layers": 2},
+]
+LANGUAGE = [
+    {"layers": 1},
+    {"layers": 3, "residual": True},
+    {"tied_output": True},
+    {"bidirectional": True},
+]
 
 
 def run(*arguments, stdin=None, status=0, **settings):
@@ -58,16 +84,17 @@ def write_pairs(path, pairs):
 
 def random_model(job, seed, source="abc", target="xyz", scale=2.0, text=None, **network):
     """With small weights the state barely moves the scores, and a misplaced row goes unseen."""
-    units = PairText(["characters"], "characters", [0, 1], length_slack=4)
+    units = {"source_units": ["characters"], "target_unit": "characters", "columns": [0, 1]}
     defaults = {
-        "pairs": asdict(units),
-        "couplets": asdict(units),
+        "pairs": units | {"length_slack": 4},
+        "couplets": units,
         "chars": {"read_as": "text", "lowercase": False},
         "words": {"lowercase": True, "wrapped": False, "spellings": {}},
     }
+    text = text_class_of(job)(**defaults[job] | (text or {}))
     options = NetworkOptions(**{"embedding": 4, "hidden": 6, "encoder_hidden": 5} | network)
     source = list(source) if job in ("pairs", "couplets") else []
-    contents = Contents(job, options, source, list(target), defaults[job] | (text or {}), [])
+    contents = Contents(job, options, source, list(target), text, [])
     rng, shapes = np.random.default_rng(seed), contents.layout.shapes()
     members = [
         {

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from seqling.layout import BIDIRECTIONAL_CONTEXT
-from seqling.step import END
+from seqling.ids import END
+from seqling.modelfile.layout import BIDIRECTIONAL_CONTEXT
 
 
 def sigmoid(x):

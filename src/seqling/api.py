@@ -1,25 +1,31 @@
 """The whole Python interface, with the methods of the model that `train` and `load` return."""
 
-import tomllib
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from seqling import jobs, modelfile, storage
 from seqling.errors import OptionError
+from seqling.jobs.common.job import AnyJob
+from seqling.jobs.common.model import Model
+from seqling.jobs.table import JOBS, model_of, read_contents
 from seqling.machine import is_leader
-from seqling.models.base import Model
-from seqling.options import JOBS, SEQ2SEQ, TRAINING, accept
+from seqling.modelfile import storage
+from seqling.options import Given
+from seqling.reading.inputs import Inputs
 from seqling.reading.lines import FilePath, read_lines
+
+if TYPE_CHECKING:
+    from seqling.training.state import Progress
 
 
 def load(path: FilePath) -> Model:
     """Open a model file. This never imports torch, and runs no code from the file."""
-    contents = modelfile.read(Path(path))
+    contents = read_contents(_path(path, "model"))
     try:
-        return jobs.model_of(contents)
+        return model_of(contents)
     except (KeyError, TypeError) as error:
         raise storage.damaged(Path(path), f"its header is wrong ({error})") from None
 
@@ -35,7 +41,7 @@ def train(
     config: FilePath | None = None,
     resume: bool = False,
     from_model: FilePath | Model | None = None,
-    progress: Callable[[Any], None] | None = None,
+    progress: Callable[["Progress"], None] | None = None,
     **options: Any,
 ) -> Model:
     """Train a model for one of the jobs pairs, couplets, words and chars.
@@ -44,18 +50,18 @@ def train(
     model is saved there, and the run keeps a checkpoint beside it. `options` are the flags of
     `seqling train`, with underscores. Notices go to the logger named "seqling".
     """
-    from seqling import trainer
-    from seqling.runs.output import claim
+    from seqling.training.files import claim
+    from seqling.training.run import Order, run
 
-    given = _training_options(job, config, options)
-    inputs = _training_inputs(job, data, dev, targets, dev_targets)
+    kind = _job(job)
+    given = _training_options(kind, config, options)
+    inputs = _training_inputs(data, dev, targets, dev_targets)
     if resume and output is None:
-        raise OptionError("resume needs `output`: the checkpoint lies beside the model.")
-    base = load(from_model) if isinstance(from_model, str | PathLike) else from_model
-    with nullcontext() if output is None or not is_leader() else claim(Path(output)) as files:
-        show = progress or (lambda _: None)
-        old = base.contents if base else None
-        return trainer.run(trainer.Request(job, inputs, given, files, old, resume, show))
+        raise OptionError("resume needs `output`: the checkpoint lies beside the model.", "resume")
+    base = None if from_model is None else _model(from_model).contents
+    path = None if output is None or not is_leader() else _path(output, "output")
+    with claim(path) if path else nullcontext() as files:
+        return run(Order(kind, inputs, given, files, base, resume, progress or (lambda _: None)))
 
 
 def preview(
@@ -70,16 +76,17 @@ def preview(
     **options: Any,
 ) -> dict[str, Any]:
     """Read the data as `train` would, and say how it was understood."""
-    from seqling.planning import inherit
+    from seqling.training.plan import inherit
 
-    base = None if from_model is None else load(from_model).contents
-    given = inherit(_training_options(job, config, options), base, job)
-    task = jobs.task_of(job, _training_inputs(job, data, dev, targets, dev_targets), given, base)
+    kind, base = _job(job), None if from_model is None else load(from_model).contents
+    given = inherit(_training_options(kind, config, options), base, kind)
+    found = kind.training().prepare(_training_inputs(data, dev, targets, dev_targets), given, base)
     files = [
         {"file": own.name, **own.facts, "examples": own.examples, "skipped_lines": own.skipped}
-        for own in task.accounts
+        for own in found.accounts
     ]
-    return {"files": files, **task.counts(), **task.facts, "first_examples": task.examples}
+    counts = {"examples": found.examples_read, "skipped": found.rows_skipped}
+    return {"files": files, **counts, **found.facts, "first_examples": found.examples}
 
 
 def export(
@@ -92,10 +99,11 @@ def export(
     **options: Any,
 ) -> dict[str, Any]:
     """Write one ONNX file that needs only ONNX Runtime, and say how its answers compare."""
-    from seqling.exporting.export import export as write
+    from seqling.exporting.exporter import write_export
 
-    own = model if isinstance(model, Model) else load(model)
-    return write(own, Path(output), int8, check, targets, options)
+    own, test = _model(model), _test_inputs(check, targets, "--check")
+    exporter = own.kind.exporter(own, test, own.kind.accept(options, "export"))
+    return write_export(exporter, _path(output, "output"), int8)
 
 
 def report(
@@ -107,46 +115,66 @@ def report(
     **options: Any,
 ) -> dict[str, Any]:
     """Write one web page on a model's training and, given test `data`, on its errors."""
-    from seqling.reporting.page import write
+    from seqling.reporting.page import write_report
 
-    own, name = (model, "") if isinstance(model, Model) else (load(model), Path(model).name)
-    return write(own, name, Path(output), data, targets, options)
+    own, test = _model(model), _test_inputs(data, targets, "FILE")
+    find = partial(own.kind.findings, own, test, own.kind.accept(options, "report"))
+    name = "" if isinstance(model, Model) else Path(model).name
+    return write_report(_path(output, "output"), name, own.info(), own.contents.record, find)
 
 
-def _training_inputs(job: str, data: Any, dev: Any, targets: Any, dev_targets: Any) -> Any:
-    from seqling.tasks.base import Inputs
+def _job(name: object) -> AnyJob:
+    if not isinstance(name, str) or name not in JOBS:
+        raise OptionError(f"The job is {name!r:.60}. Give one of {', '.join(JOBS)}.", "job")
+    return JOBS[name]
 
-    if job not in SEQ2SEQ and (targets or dev_targets):
-        raise OptionError(f"--targets and --dev-targets do not apply to {job}. Leave them out.")
+
+def _model(model: FilePath | Model) -> Model:
+    return model if isinstance(model, Model) else load(model)
+
+
+def _path(path: object, name: str) -> Path:
+    if not isinstance(path, str | PathLike):
+        raise OptionError(f"The {name} is {path!r:.60}. Give the path of a file.", name)
+    return Path(path)
+
+
+def _test_inputs(data: Any, targets: FilePath | None, flag: str) -> Inputs | None:
+    if data is None and targets is not None:
+        raise OptionError(f"--targets needs {flag}, the file of sources.", "targets")
+    return None if data is None else Inputs(data, targets)
+
+
+def _training_inputs(
+    data: Any, dev: Any, targets: FilePath | None, dev_targets: FilePath | None
+) -> Inputs:
     if dev_targets and dev is None:
-        raise OptionError("--dev-targets needs --dev, the file of dev sources.")
-    return Inputs(data, dev, targets, dev_targets)
+        raise OptionError("--dev-targets needs --dev, the file of dev sources.", "dev_targets")
+    return Inputs(data, targets, None if dev is None else Inputs(dev, dev_targets))
 
 
-def _training_options(job: str, config: FilePath | None, options: dict[str, Any]) -> dict[str, Any]:
+def _training_options(job: AnyJob, config: FilePath | None, options: Given) -> Given:
     """Check the options, which override those of the `config` file."""
-    if job not in JOBS:
-        raise OptionError(f"The job is {job!r}. Give one of {', '.join(JOBS)}.")
-    given = accept(options, job, *TRAINING)
+    given = job.accept(options, "train")
     if config is not None:
-        filed = _read_config(config, job)
+        filed = _read_config(_path(config, "config"), job)
         if "time" in given or "steps" in given:
             filed = {name: value for name, value in filed.items() if name not in ("time", "steps")}
-        given = filed | given
-    for kind in TRAINING[:-1]:  # The network's options are checked together with those chosen.
+        given = {**filed, **given}
+    for kind in job.option_classes:
         kind.pick(given)
     return given
 
 
-def _read_config(path: FilePath, job: str) -> dict[str, Any]:
+def _read_config(path: Path, job: AnyJob) -> Given:
+    import tomllib
+
     try:
         table = tomllib.loads("\n".join(read_lines(path)[0]))
-        if table.pop("job", job) != job:
-            raise OptionError(f"it is written for another job than {job}.")
-        return accept(
-            {key.replace("-", "_"): value for key, value in table.items()}, job, *TRAINING
-        )
+        if table.pop("job", job.name) != job.name:
+            raise OptionError(f"it is written for another job than {job.name}.")
+        return job.accept({key.replace("-", "_"): value for key, value in table.items()}, "train")
     except tomllib.TOMLDecodeError as error:
         raise OptionError(f"{path}: {error}. Write each option as name = value.") from None
     except OptionError as error:
-        raise OptionError(f"{path}: {error}") from None
+        raise OptionError(f"{path}: {error}", error.option) from None

@@ -6,6 +6,10 @@ from typing import Any
 class SeqlingError(Exception):
     """The base of every error that seqling raises on purpose."""
 
+    def __init__(self, message: str, option: str | None = None) -> None:
+        super().__init__(message)
+        self.option = option  # The one to change, as Python spells it, if one is to blame.
+
 
 class DataError(SeqlingError):
     """A data file or an input text cannot be used."""

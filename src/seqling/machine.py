@@ -1,6 +1,5 @@
 """What this process may use of the machine."""
 
-import ctypes
 import math
 import os
 import sys
@@ -38,6 +37,8 @@ def is_leader() -> bool:
 
 def keep_freed_memory() -> None:
     """Stop glibc from handing memory back after each step, only to fault it in at the next."""
+    import ctypes
+
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         trim_threshold, top_pad, mmap_threshold = -1, -2, -3
         mallopt(trim_threshold, 256 << 20)

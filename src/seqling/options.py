@@ -1,11 +1,14 @@
-"""Every option, declared once for the command line, Python, TOML files and the model file."""
+"""Options, each declared once for the command line, Python, TOML, the server and the model file.
+
+These are the ones that jobs share. A job lists the classes that it takes, its own among them.
+"""
 
 import codecs
-import difflib
 import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields
+from os import PathLike
 from typing import Any, Self
 
 import numpy as np
@@ -13,17 +16,18 @@ import numpy as np
 from seqling import limits
 from seqling.errors import OptionError
 
-SEQ2SEQ = ("pairs", "couplets")
-LANGUAGE = ("words", "chars")
-JOBS = SEQ2SEQ + LANGUAGE
-UNITS = ("characters", "symbols", "tags", "subwords")
-
-Given = Mapping[str, Any]
+Given = Mapping[str, Any]  # Options by name, as a caller gave them: any may be missing.
+Declared = dict[str, Field[Any]]
+READING = ("train", "evaluate", "report", "export")
 
 
-def option(default: Any, help: str, jobs: Iterable[str] = JOBS, **rules: Any) -> Any:
-    """Declare a field. `rules` may hold choices, least, above, most and below."""
-    return field(default=default, metadata={"help": help, "jobs": tuple(jobs), **rules})
+def option(default: Any, help: str, commands: Iterable[str] = ("train",), **rules: Any) -> Any:
+    """Declare a field, and the commands that take it.
+
+    `rules` may hold choices, least, above, most and below. A `loose` text may be given as a number,
+    a list or a path. A `local` option names a file or shapes printing, so the server lacks it.
+    """
+    return field(default=default, metadata={"help": help, "commands": tuple(commands), **rules})
 
 
 def flag(name: str) -> str:
@@ -55,7 +59,7 @@ def _check(declared: Field[Any], value: Any) -> None:
     else:
         wanted = "true or false" if kind is bool else "text"
     if not fits:
-        raise OptionError(f"{flag(declared.name)} is {value!r}. Give {wanted}.")
+        raise OptionError(f"{flag(declared.name)} is {value!r}. Give {wanted}.", declared.name)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +69,7 @@ class Options:
             _check(declared, getattr(self, declared.name))
 
     @classmethod
-    def among(cls, given: Given) -> dict[str, Any]:
+    def among(cls, given: Given) -> Given:
         """The entries of `given` that belong to this class."""
         return {f.name: given[f.name] for f in fields(cls) if f.name in given}
 
@@ -74,36 +78,52 @@ class Options:
         return cls(**cls.among(given))
 
 
-def declared_for(job: str, *classes: type[Options]) -> dict[str, Field[Any]]:
-    return {f.name: f for cls in classes for f in fields(cls) if job in f.metadata["jobs"]}
+def declared_for(command: str, classes: Iterable[type[Options]]) -> Declared:
+    return {f.name: f for cls in classes for f in fields(cls) if command in f.metadata["commands"]}
 
 
-def accept(given: Given, job: str, *classes: type[Options]) -> dict[str, Any]:
-    """Check each option against those that `job` has. None means "not given"."""
-    known = declared_for(job, *classes)
+def _descendants(kind: type[Options]) -> list[type[Options]]:
+    return [own for child in kind.__subclasses__() for own in (child, *_descendants(child))]
+
+
+def accept(given: Given, command: str, job: str, classes: Iterable[type[Options]]) -> Given:
+    """Check each option against those that `job` has for `command`. None means "not given"."""
+    known = declared_for(command, classes)
     accepted = {}
     for name, value in given.items():
         if value is None:
             continue
         if name not in known:
-            if any(name in declared_for(other, *classes) for other in JOBS):
-                raise OptionError(f"{flag(name)} does not apply to {job}. Leave it out.")
-            close = difflib.get_close_matches(name, known, n=1)
-            hint = f"Did you mean {close[0]}?" if close else "The command's --help lists them."
-            raise OptionError(f"There is no option named {name}. {hint}")
+            if name in declared_for(command, _descendants(Options)):
+                raise OptionError(f"{flag(name)} does not apply to {job}. Leave it out.", name)
+            raise _unknown(name, known)
         value = value.item() if isinstance(value, np.generic) else value
-        if known[name].metadata.get("loose") and not isinstance(value, str):
+        if known[name].metadata.get("local") and value_type(known[name]) is str:
+            if not isinstance(value, str | PathLike):
+                raise OptionError(f"{name} is the path of a file. Write the entries to one.", name)
+            value = str(value)
+        elif known[name].metadata.get("loose") and not isinstance(value, str):
             value = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
         _check(known[name], value)
         accepted[name] = value
     return accepted
 
 
+def _unknown(name: str, known: Iterable[str]) -> OptionError:
+    import difflib
+
+    close = difflib.get_close_matches(name, list(known), n=1)
+    hint = f"Did you mean {close[0]}?" if close else "The command's --help lists them."
+    return OptionError(f"There is no option named {name}. {hint}", name)
+
+
 def parse_duration(text: str) -> float:
     """Turn 90, 90s, 10m or 2h into seconds."""
     match = re.fullmatch(r"(\d+\.?\d*|\.\d+) *(s|m|min|h|)", text.strip().lower())
     if not match or float(match[1]) == 0:
-        raise OptionError(f"--time is {text!r}. Give a time above zero, such as 90s, 10m or 2h.")
+        raise OptionError(
+            f"--time is {text!r}. Give a time above zero, such as 90s, 10m or 2h.", "time"
+        )
     return float(match[1]) * {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}[match[2]]
 
 
@@ -111,21 +131,7 @@ def parse_duration(text: str) -> float:
 class FileOptions(Options):
     """How a file is laid out. None means "work it out from the file"."""
 
-    encoding: str | None = option(None, "text encoding, such as utf-8, cp1252 or gb18030")
-    format: str | None = option(
-        None,
-        "file format",
-        SEQ2SEQ,
-        choices=("tsv", "csv", "csv-semicolon", "jsonl", "lexicon", "excel"),
-    )
-    sheet: str | None = option(None, "name of the sheet in a workbook", SEQ2SEQ, loose=True)
-    header: bool | None = option(None, "the first full row names the columns", SEQ2SEQ)
-    source_column: str | None = option(
-        None, "source columns, by number or name: 1 or 1,3 or lemma,tags", SEQ2SEQ, loose=True
-    )
-    target_column: str | None = option(
-        None, "target column, by number or name", SEQ2SEQ, loose=True
-    )
+    encoding: str | None = option(None, "text encoding, such as utf-8, cp1252 or gb18030", READING)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -134,77 +140,103 @@ class FileOptions(Options):
                 "".encode(codecs.lookup(self.encoding).name)
         except LookupError:
             raise OptionError(
-                f"--encoding is {self.encoding!r}. Give a name such as utf-8, cp1252 or gb18030."
+                f"--encoding is {self.encoding!r}. Give a name such as utf-8, cp1252 or gb18030.",
+                "encoding",
             ) from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions(FileOptions):
+    """How a file is laid out."""
+
+    format: str | None = option(
+        None,
+        "file format",
+        READING,
+        choices=("tsv", "csv", "csv-semicolon", "jsonl", "lexicon", "excel"),
+    )
+    sheet: str | None = option(None, "name of the sheet in a workbook", READING, loose=True)
+    header: bool | None = option(None, "the first full row names the columns", READING)
+    source_column: str | None = option(
+        None, "source columns, by number or name: 1 or 1,3 or lemma,tags", READING, loose=True
+    )
+    target_column: str | None = option(
+        None, "target column, by number or name", READING, loose=True
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class TextOptions(Options):
     """How text becomes tokens. None means "choose from the data"."""
 
-    source_unit: str | None = option(
-        None, f"tokens of each source column, comma-separated: {', '.join(UNITS)}", ["pairs"],
-        loose=True,
-    )  # fmt: skip
-    target_unit: str | None = option(None, "tokens of the target", ["pairs"], choices=UNITS)
-    copy_unseen: bool | None = option(None, "copy unseen symbols to the answer", ["pairs"])
-    read_as: str | None = option(
-        None, "one running text, or one item a line", ["chars"], choices=("text", "items")
-    )
-    lowercase: bool | None = option(None, "fold letter case before learning", LANGUAGE)
     min_count: int | None = option(None, "rarer symbols are left unknown", least=1)
-    block: str | None = option(
-        None, "file of words to leave out of the model", ["words"], loose=True
-    )
 
 
 @dataclass(frozen=True, kw_only=True)
-class NetworkOptions(Options):
+class LayerOptions(Options):
     """The shape of the network, fixed once it is trained."""
 
     embedding: int = option(64, "width of a token's embedding", least=1, most=4096)
     hidden: int = option(128, "units in each decoder or language model layer", least=1, most=4096)
     layers: int = option(2, "layers of the decoder or language model", least=1, most=8)
+    tied_output: bool = option(False, "the output layer reuses the embedding")
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncoderOptions(LayerOptions):
+    """The shape of the network, fixed once it is trained. This kind reads a source."""
+
     encoder_hidden: int = option(
-        128, "units in each direction of an encoder layer", SEQ2SEQ, least=1, most=4096
+        128, "units in each direction of an encoder layer", least=1, most=4096
     )
-    encoder_layers: int = option(1, "BiLSTM layers of the encoder", SEQ2SEQ, least=1, most=8)
+    encoder_layers: int = option(1, "BiLSTM layers of the encoder", least=1, most=8)
     attention: str = option(
         "dot",
         "how the decoder reads the source",
-        SEQ2SEQ,
         choices=("monotonic", "dot", "additive", "aligned", "none"),
     )
     bridge: str = option(
         "zero",
         "how the encoder's final states start the decoder",
-        SEQ2SEQ,
         choices=("zero", "joined", "interleaved"),
     )
-    shared_embedding: bool = option(False, "one embedding for source and target", SEQ2SEQ)
-    tied_output: bool = option(False, "the output layer reuses the embedding")
-    residual: bool = option(False, "each layer after the first adds to its input", LANGUAGE)
-    bidirectional: bool = option(False, "read each prefix in both directions", ["words"])
-    ensemble: int = option(1, "networks trained and searched together", SEQ2SEQ, least=1, most=16)
+    shared_embedding: bool = option(False, "one embedding for source and target")
+    ensemble: int = option(1, "networks trained and searched together", least=1, most=16)
 
-    @property
-    def has_query_layer(self) -> bool:
-        """Whether the first decoder layer makes dot-product queries, for the second to read."""
-        return self.attention in ("monotonic", "dot")
+
+@dataclass(frozen=True, kw_only=True)
+class StackOptions(LayerOptions):
+    """The shape of the network, fixed once it is trained. This kind continues a text."""
+
+    residual: bool = option(False, "each layer after the first adds to its input")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrefixOptions(StackOptions):
+    """The shape of the network, fixed once it is trained. This kind's texts are short."""
+
+    bidirectional: bool = option(False, "read each prefix in both directions")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkOptions(PrefixOptions, EncoderOptions):
+    """Any network's shape, as a model file holds it."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.attention == "none" and self.bridge == "zero":
             raise OptionError(
                 "With --attention none and --bridge zero the decoder never sees the source. "
-                "Leave --bridge out."
+                "Leave --bridge out.",
+                "bridge",
             )
         if self.bridge == "interleaved" and (
             self.layers != 2 * self.encoder_layers or self.hidden != self.encoder_hidden
         ):
             raise OptionError(
                 "--bridge interleaved needs twice as many --layers as --encoder-layers, "
-                "and --hidden equal to --encoder-hidden."
+                "and --hidden equal to --encoder-hidden.",
+                "bridge",
             )
 
 
@@ -228,16 +260,11 @@ class TrainOptions(Options):
     label_smoothing: float = option(0.0, "label smoothing", least=0, below=1)
     clip: float = option(1.0, "largest gradient norm; 0 for no clipping", least=0)
     shortlist: int = option(0, "outputs sampled for each step's softmax; 0 for all", least=0)
-    window: int = option(64, "characters of running text in a row", ["chars"], least=2, most=4096)
-    carry_state: bool = option(
-        True, "carry the state from window to window; otherwise windows are random", ["chars"]
-    )
-    ngram: bool = option(True, "mix the LSTM with a Kneser-Ney 4-gram", ["words"])
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.time is not None and self.steps is not None:
-            raise OptionError("--time and --steps are two budgets. Give one of them.")
+            raise OptionError("--time and --steps are two budgets. Give one of them.", "time")
         if self.time is not None:
             parse_duration(self.time)
 
@@ -247,39 +274,27 @@ class TrainOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class BeamOptions(Options):
+class SearchOptions(Options):
     """How the beam searches. Given to `train`, these become the model's own defaults."""
 
-    beam: int = option(5, "candidates kept; 1 is greedy", SEQ2SEQ, least=1, most=limits.BEAM)
-    max_length: int | None = option(
-        None, "most tokens in an answer", ["pairs"], least=1, most=10 * limits.PAIR_CHARACTERS
+    beam: int = option(
+        5, "candidates kept; 1 is greedy", ("predict", *READING), least=1, most=limits.BEAM
     )
-
-
-TRAINING = (TrainOptions, FileOptions, TextOptions, BeamOptions, NetworkOptions)
-
-
-@dataclass(frozen=True, kw_only=True)
-class SearchOptions(BeamOptions):
-    """How one call to `predict` searches."""
-
-    nbest: int = option(1, "answers for each input", SEQ2SEQ, least=1, most=limits.BEAM)
-    pattern: str | None = option(None, "fixed characters, with ? for free ones", ["couplets"])
-    ban: str = option("", "characters that an answer may not use", ["couplets"])
-    strict_tones: bool = option(False, "make the tone pattern a rule", ["couplets"])
+    nbest: int = option(
+        1, "answers for each input", ["predict", "export"], least=1, most=limits.BEAM
+    )
+    lexicon: str | None = option(None, "file of answers that come first", ["predict"], local=True)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SampleOptions(Options):
     """How one call to `generate` samples."""
 
-    length: int | None = option(None, "most characters or words in a text", LANGUAGE, least=1)
-    count: int = option(1, "texts to make", LANGUAGE, least=1)
-    temperature: float = option(1.0, "lower is safer; 0 is greedy", LANGUAGE, least=0)
-    top_k: int | None = option(None, "sample among the K likeliest tokens", LANGUAGE, least=1)
+    length: int | None = option(None, "most characters or words in a text", ["generate"], least=1)
+    count: int = option(1, "texts to make", ["generate"], least=1)
+    temperature: float = option(1.0, "lower is safer; 0 is greedy", ["generate"], least=0)
+    top_k: int | None = option(None, "sample among the K likeliest tokens", ["generate"], least=1)
     top_p: float = option(
-        1.0, "sample among the likeliest tokens that add up to P", LANGUAGE, above=0, most=1
+        1.0, "sample among the likeliest tokens that add up to P", ["generate"], above=0, most=1
     )
-    seed: int | None = option(None, "the same seed gives the same text", LANGUAGE, least=0)
-    block: str | None = option(None, "file of words never to write", ["words"], loose=True)
-    allow_copies: bool = option(False, "keep training items and repeats", ["chars"])
+    seed: int | None = option(None, "the same seed gives the same text", ["generate"], least=0)

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
+Figures = dict[str, float]  # Measurements by name. The whole numbers are counts.
 PERCENTAGES = (
     *("wer", "token_error_rate", "unknown_rate", "top1", "top3", "keystroke_savings"),
     *("rules_obeyed", "level_endings", "answers_changed", "model_wer", "share_of_full_size"),
@@ -49,11 +50,23 @@ class Suggestion:
     replaces: str = ""  # The end of the typed text that `text` completes.
 
 
+@dataclass(frozen=True)
+class Explanation:
+    """An input and an answer as symbols, with what the model can show of their relation."""
+
+    source: list[str]
+    target: list[str]
+    # A row for each target symbol and the end; a column likewise for the source.
+    attention: list[list[float]] | None = None
+    source_tones: list[str] | None = None
+    target_tones: list[str] | None = None
+
+
 def percent(part: float, whole: float) -> float:
     return 100 * part / whole if whole else 0.0
 
 
-def likelihood_figures(log_prob: float, tokens: int, unknown_rate: float) -> dict[str, Any]:
+def likelihood_figures(log_prob: float, tokens: int, unknown_rate: float) -> Figures:
     loss = -log_prob / tokens
     perplexity = math.exp(min(loss, 700))
     return {"tokens": tokens, "loss": loss, "perplexity": perplexity, "unknown_rate": unknown_rate}

@@ -1,11 +1,12 @@
 """Declared options -> command-line flags."""
 
 import argparse
-from collections.abc import Iterable
-from dataclasses import fields
+from collections.abc import Collection, Mapping
+from dataclasses import Field
 from typing import Any, NoReturn
 
-from seqling.options import JOBS, Options, flag, value_type
+from seqling.jobs.table import JOBS
+from seqling.options import declared_for, flag, value_type
 
 # Someone who repeats one of these means both, and would not see that the first was dropped.
 _NEVER_OVERRIDDEN = ("--ban", "--block", "--dev", "--input", "--lexicon", "--source-column")
@@ -26,24 +27,21 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message}. See `{self.prog} --help`.\n")
 
-    def add_options(self, *classes: type[Options], only: Iterable[str] = ()) -> None:
-        for kind in classes:
-            group = self.add_argument_group((kind.__doc__ or "").split(".")[0].lower())
-            for declared in fields(kind):
-                if only and declared.name not in only:
+    def add_options(self, command: str, only: Collection[str] = ()) -> None:
+        """Add a flag for each option that some job has for this command."""
+        groups: dict[str, Any] = {}
+        takers = {job.name: job.declared(command) for job in JOBS.values()}
+        for kind in dict.fromkeys(kind for job in JOBS.values() for kind in job.option_classes):
+            title = (kind.__doc__ or "").split(".")[0].lower()
+            for name, declared in declared_for(command, [kind]).items():
+                if name in self._declared or (only and name not in only):
                     continue
-                rules, value = declared.metadata, value_type(declared)
-                jobs = "" if rules["jobs"] == JOBS else f" [{', '.join(rules['jobs'])}]"
-                # None, so that a flag left out overrides neither a config file nor a chosen value.
-                settings: dict[str, Any] = {"help": rules["help"] + jobs, "default": None}
-                if value is bool:
-                    settings["action"] = argparse.BooleanOptionalAction
-                else:
-                    metavar = {int: "N", float: "X", str: "TEXT"}[value]
-                    settings["metavar"] = "|".join(rules.get("choices", [metavar]))
-                    settings["type"] = typed_text if value is str else value
-                group.add_argument(flag(declared.name), **settings)
-                self._declared.append(declared.name)
+                jobs = [job for job, own in takers.items() if name in own]
+                if title not in groups:
+                    groups[title] = self.add_argument_group(title)
+                settings = _flag_settings(declared, jobs * (len(jobs) < len(JOBS)))
+                groups[title].add_argument(flag(name), **settings)
+                self._declared.append(name)
 
     def parse(self, arguments: list[str]) -> tuple[argparse.Namespace, dict[str, Any]]:
         """Return all the arguments, and the declared options that were given."""
@@ -64,6 +62,18 @@ class Parser(argparse.ArgumentParser):
             elif isinstance(value, str):
                 values[name] = value.removeprefix("\0")
         return parsed, {name: values[name] for name in self._declared if values[name] is not None}
+
+
+def _flag_settings(declared: Field[Any], only_for: list[str]) -> Mapping[str, Any]:
+    rules, value = declared.metadata, value_type(declared)
+    # None, so that a flag left out overrides neither a config file nor a chosen value.
+    usual = {"help": rules["help"] + f" [{', '.join(only_for)}]" * bool(only_for), "default": None}
+    if value is bool:
+        return usual | {"action": argparse.BooleanOptionalAction}
+    if rules.get("local"):
+        return usual | {"metavar": "FILE"}
+    metavar = "|".join(rules.get("choices", [{int: "N", float: "X", str: "TEXT"}[value]]))
+    return usual | {"metavar": metavar, "type": typed_text if value is str else value}
 
 
 def typed_text(argument: str) -> str:

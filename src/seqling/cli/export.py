@@ -1,11 +1,10 @@
-"""`export` and `report`: the commands that turn a model into another kind of file."""
+"""`export`."""
 
 import logging
 
 from seqling import api
 from seqling.cli.arguments import Parser
-from seqling.cli.console import as_json, print_figures
-from seqling.options import BeamOptions, FileOptions, SearchOptions
+from seqling.cli.console import print_figures
 
 log = logging.getLogger(__name__)
 
@@ -18,8 +17,7 @@ def export(arguments: list[str], summary: str) -> None:
     parser.add_argument("--int8", action="store_true", help="store the weights in 8 bits")
     parser.add_argument("--check", metavar="FILE", help="compare answers on these pairs")
     parser.add_argument("--targets", metavar="FILE", help="targets, parallel to --check's sources")
-    parser.add_options(SearchOptions, only=["beam", "nbest", "max_length"])
-    parser.add_options(FileOptions)
+    parser.add_options("export")
     args, given = parser.parse(arguments)
     given |= {"int8": args.int8, "check": args.check, "targets": args.targets}
     figures = api.export(args.model, args.output, **given)
@@ -27,16 +25,3 @@ def export(arguments: list[str], summary: str) -> None:
         del figures["not_carried"]  # Each has been named in a warning.
     print_figures(figures, args.json)
     log.info("Checked and saved as %s.", args.output)
-
-
-def report(arguments: list[str], summary: str) -> None:
-    parser = Parser("report", summary, "MODEL [FILE] -o FILE.html")
-    parser.add_argument("model", metavar="MODEL")
-    parser.add_argument("file", metavar="FILE", nargs="?", help="test data, as for evaluate")
-    parser.add_argument("-o", "--output", metavar="FILE", required=True, help="page to write")
-    parser.add_argument("--targets", metavar="FILE", help="targets, parallel to FILE's sources")
-    parser.add_options(BeamOptions, FileOptions)
-    args, given = parser.parse(arguments)
-    summed_up = api.report(args.model, args.output, args.file, targets=args.targets, **given)
-    log.info("Saved as %s. Open it in a browser.", args.output)
-    print(as_json(summed_up) if args.json else summed_up["advice"])

@@ -10,23 +10,24 @@ from typing import NoReturn
 
 from seqling.cli.console import log_to_stderr
 from seqling.errors import Interrupted, SeqlingError
+from seqling.jobs.table import JOBS
 
 log = logging.getLogger(__name__)
 
-# Each name's module is imported only when it runs, which keeps a first answer quick.
+# Each has a module of its name, which is imported only when it runs.
 COMMANDS = {
-    "demo": ("demo", "train on real data for a minute, then show answers"),
-    "train": ("train", "train a model: pairs, couplets, words or chars"),
-    "predict": ("answer", "answer inputs with a pairs or couplets model"),
-    "suggest": ("write", "suggest the next word, or complete one"),
-    "generate": ("write", "write text with a chars or words model"),
-    "score": ("answer", "give the log-probability of texts or pairs"),
-    "evaluate": ("inspect", "measure a model on a held-out file"),
-    "info": ("inspect", "show what a model is and how it was trained"),
-    "report": ("export", "write a web page on how good a model is, and what to fix"),
-    "export": ("export", "write one ONNX file that runs without seqling"),
-    "serve": ("serve", "answer over HTTP, with a playground for the browser"),
-    "recipe": ("recipe", "run a classic tutorial experiment"),
+    "demo": "train on real data for a minute, then show answers",
+    "train": f"train a model: {', '.join(JOBS)}",
+    "predict": "answer inputs with a pairs or couplets model",
+    "suggest": "suggest the next word, or complete one",
+    "generate": "write text with a chars or words model",
+    "score": "give the log-probability of texts or pairs",
+    "evaluate": "measure a model on a held-out file",
+    "info": "show what a model is and how it was trained",
+    "report": "write a web page on how good a model is, and what to fix",
+    "export": "write one ONNX file that runs without seqling",
+    "serve": "answer over HTTP, with a playground for the browser",
+    "recipe": "run a classic tutorial experiment",
 }
 _INTERRUPTED, _CLOSED_PIPE = 130, 141
 
@@ -62,8 +63,8 @@ def main() -> NoReturn:
 def _run(arguments: list[str]) -> int:
     name = arguments[0] if arguments else ""
     if name in COMMANDS:
-        module, summary = COMMANDS[name]
-        return getattr(import_module(f"seqling.cli.{module}"), name)(arguments[1:], summary) or 0
+        command = getattr(import_module(f"seqling.cli.{name}"), name)
+        return command(arguments[1:], COMMANDS[name]) or 0
     if name == "--version":
         from importlib.metadata import version
 
@@ -72,7 +73,7 @@ def _run(arguments: list[str]) -> int:
     if name not in ("", "-h", "--help"):
         log.error("There is no command %r. Choose from %s.", name, ", ".join(COMMANDS))
         return 2
-    lines = [f"  {name:10}{summary}" for name, (_, summary) in COMMANDS.items()]
+    lines = [f"  {name:10}{summary}" for name, summary in COMMANDS.items()]
     heading = "usage: seqling COMMAND ...\n\nTrain small LSTM sequence models on your own text.\n"
     closing = "\n`seqling COMMAND --help` lists a command's options."
     print(heading, *lines, closing, sep="\n", file=sys.stdout if name else sys.stderr)

@@ -13,9 +13,9 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from seqling.cli.console import harmless
+from seqling.jobs.common.dev import Check
 from seqling.machine import is_leader
-from seqling.runs.state import Progress
-from seqling.tasks.base import Check
+from seqling.training.state import Progress
 
 log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_LINES = 15

@@ -7,7 +7,6 @@ from seqling.cli.console import as_json
 from seqling.cli.train import add_run_flags, train_with_display
 from seqling.errors import OptionError
 from seqling.machine import is_leader
-from seqling.options import TrainOptions
 from seqling.recipes import RECIPES
 
 
@@ -17,7 +16,7 @@ def recipe(arguments: list[str], summary: str) -> None:
     parser.add_argument("--data", metavar="FILE", help="your data, for couplets and shakespeare")
     add_run_flags(parser)
     parser.add_argument("--show", action="store_true", help="print the recipe's TOML and stop")
-    parser.add_options(TrainOptions, only=["time", "steps", "seed", "threads", "device"])
+    parser.add_options("train", only=["time", "steps", "seed", "threads", "device"])
     args, given = parser.parse(arguments)
     chosen = RECIPES[args.name]
     if args.show:

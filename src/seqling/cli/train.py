@@ -9,9 +9,9 @@ from seqling.cli.arguments import Parser
 from seqling.cli.console import as_json, figure, print_figures
 from seqling.cli.progress import progress_display
 from seqling.errors import Interrupted
+from seqling.jobs.common.model import Model
+from seqling.jobs.table import JOBS
 from seqling.machine import is_leader
-from seqling.models.base import Model
-from seqling.options import JOBS, TRAINING
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def train(arguments: list[str], summary: str) -> None:
     parser.add_argument("--config", metavar="FILE", help="TOML file of options; flags override it")
     parser.add_argument("--from", dest="from_model", metavar="MODEL", help="start from this model")
     parser.add_argument("--dry-run", action="store_true", help="show how the data is understood")
-    parser.add_options(*TRAINING)
+    parser.add_options("train")
     args, given = parser.parse(arguments)
     given |= {k: vars(args)[k] for k in ("dev", "targets", "dev_targets", "config", "from_model")}
     files = [Path(file) for file in args.files]

@@ -5,10 +5,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from seqling.modelfile import Contents
+from seqling.ids import END
+from seqling.modelfile.contents import Contents
 from seqling.runtime.graph import Graph, ints
 from seqling.runtime.seq2seq import decode_all, encode_all, of_members, source_forms, state_forms
-from seqling.step import END
 
 NEVER = -math.inf
 # What the loop carries besides the decoder's state. R is B * K, and ids begin with END.

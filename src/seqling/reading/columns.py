@@ -3,18 +3,29 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from seqling.errors import DataError
-from seqling.options import FileOptions
+from seqling.options import TableOptions
 from seqling.reading.account import Account
 from seqling.reading.header import SOURCE_NAMES, TARGET_NAMES, is_header
 from seqling.reading.tables import Row, Table
-from seqling.units import BLANKS, composed
+from seqling.text.units import BLANKS, composed
 
 log = logging.getLogger(__name__)
 _SNIFFED_ROWS = 500
+
+
+@dataclass(frozen=True)
+class TrainedColumns:
+    """How a model's training file was laid out. Later files are read likewise, unless told."""
+
+    places: tuple[int, ...] = ()  # Counted from 0: the sources, then the target.
+    names: tuple[str, ...] = ()  # As the user chose them, if at all.
+
+
+UNTRAINED = TrainedColumns()
 
 
 def no_pairs(name: str) -> DataError:
@@ -30,9 +41,8 @@ def tidy(rows: Iterable[Row]) -> Iterator[Row]:
 
 def chosen_cells(
     table: Table,
-    options: FileOptions,
-    trained_columns: Sequence[int],
-    trained_names: Sequence[str],
+    options: TableOptions,
+    trained: TrainedColumns,
     account: Account,
 ) -> tuple[tuple[int, ...], Iterator[Row]]:
     """Pass over the title and the header, choose the columns, and give each row's cells."""
@@ -44,12 +54,12 @@ def chosen_cells(
     if max(widths) < 2:
         raise _no_separator(account, head[0][0], table)
     titles = next(index for index, (_, cells) in enumerate(head) if sum(map(bool, cells)) > 1)
-    if trained_names and not requested(options):
-        wanted = {name.casefold() for name in trained_names if not name.isdecimal()}
+    if trained.names and not requested(options):
+        wanted = {name.casefold() for name in trained.names if not name.isdecimal()}
         if wanted and any(
             wanted <= {cell.casefold() for cell in cells} for _, cells in head[: titles + 5]
         ):
-            *sources, target = trained_names
+            *sources, target = trained.names
             options = replace(options, source_column=",".join(sources), target_column=target)
     names = [n for n in requested(options) if not n.isdecimal()]
     header_at = _find_header(head[titles:], table, options, names)
@@ -64,7 +74,7 @@ def chosen_cells(
     if len(in_use) < 2:
         in_use = sorted(filled)[:2] if len(filled) > 1 else [0, 1]
     columns, is_chosen = _columns(
-        account.name, options, header, in_use, trained_columns, bool(trained_names)
+        account.name, options, header, in_use, trained.places, bool(trained.names)
     )
     if max(columns) >= max(len(cells) for _, cells in head):
         raise DataError(
@@ -105,13 +115,13 @@ def _no_separator(account: Account, line: int, table: Table) -> DataError:
     )
 
 
-def requested(options: FileOptions) -> list[str]:
+def requested(options: TableOptions) -> list[str]:
     sources = options.source_column.split(",") if options.source_column else []
     return [name.strip() for name in (*sources, options.target_column or "") if name.strip()]
 
 
 def _find_header(
-    rows: list[Row], table: Table, options: FileOptions, names: list[str]
+    rows: list[Row], table: Table, options: TableOptions, names: list[str]
 ) -> int | None:
     """A title may have several cells too, so the header may not be the first of `rows`."""
     if table.has_header or options.header:
@@ -131,7 +141,7 @@ def _find_header(
 
 def _columns(
     name: str,
-    options: FileOptions,
+    options: TableOptions,
     header: list[str],
     in_use: list[int],
     trained: Sequence[int],

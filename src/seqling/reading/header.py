@@ -4,9 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from seqling.units import choose_unit, split
+from seqling.text.units import choose_unit, split
 
-Rows = Sequence[Sequence[str]]
 SOURCE_NAMES = ("source", "src", "input")
 TARGET_NAMES = ("target", "tgt", "trg", "output")
 _NAME_WORDS = {
@@ -24,7 +23,9 @@ _PLAIN_NAME = re.compile(r"[^\W\d_]{2}[\w ()/.-]{0,40}")
 _ENOUGH_ROWS = 8
 
 
-def is_header(cells: Sequence[str], above: Rows, below: Rows) -> bool:
+def is_header(
+    cells: Sequence[str], above: Sequence[Sequence[str]], below: Sequence[Sequence[str]]
+) -> bool:
     """It is one if it holds the usual names, or a name unlike anything else in its column.
 
     Under rows that could be data it needs both, since they would be skipped as titles.

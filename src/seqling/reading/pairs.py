@@ -7,12 +7,19 @@ from typing import Any
 
 from seqling import limits
 from seqling.errors import DataError
-from seqling.options import FileOptions
+from seqling.options import TableOptions
 from seqling.reading.account import Account
-from seqling.reading.columns import chosen_cells, no_pairs, requested, tidy
+from seqling.reading.columns import (
+    UNTRAINED,
+    TrainedColumns,
+    chosen_cells,
+    no_pairs,
+    requested,
+    tidy,
+)
 from seqling.reading.lines import FilePath, read_lines
 from seqling.reading.tables import Row, read_table
-from seqling.units import BLANKS
+from seqling.text.units import BLANKS
 
 Pair = tuple[str, str]  # Several source columns are joined by tabs.
 PairData = FilePath | Iterable[FilePath] | Iterable[Sequence[str]]
@@ -30,14 +37,11 @@ class PairCorpus:
 
 def read_pairs(
     data: PairData,
-    options: FileOptions,
+    options: TableOptions,
     targets: FilePath | None = None,
-    *,
-    trained_columns: Sequence[int] = (),
-    trained_names: Sequence[str] = (),
+    trained: TrainedColumns = UNTRAINED,
     objection: Objection | None = None,
 ) -> PairCorpus:
-    """A model's own `trained_columns` or `trained_names` are used unless others are chosen."""
     data = data.items() if isinstance(data, Mapping) else data
     items: list[Any] = [data] if isinstance(data, str | PathLike) else list(data)
     corpus = PairCorpus()
@@ -65,9 +69,7 @@ def read_pairs(
     else:
         for path in items:
             table, account = read_table(path, options), Account(str(path))
-            corpus.columns, rows = chosen_cells(
-                table, options, trained_columns, trained_names, account
-            )
+            corpus.columns, rows = chosen_cells(table, options, trained, account)
             collect(account, rows)
     return corpus
 
@@ -109,7 +111,7 @@ def _listed_rows(items: list[Any], width: int) -> Iterator[Row]:
 
 
 def _parallel_rows(
-    source_path: FilePath, target_path: FilePath, options: FileOptions, account: Account
+    source_path: FilePath, target_path: FilePath, options: TableOptions, account: Account
 ) -> Iterator[Row]:
     sources, reader = read_lines(source_path, options.encoding)
     targets, _ = read_lines(target_path, options.encoding)

@@ -13,9 +13,9 @@ from typing import Any
 
 from seqling import limits
 from seqling.errors import DataError
-from seqling.options import FileOptions
+from seqling.options import TableOptions
 from seqling.reading.lines import FilePath, read_lines, too_large
-from seqling.units import BLANKS, looks_like_symbols, split
+from seqling.text.units import BLANKS, looks_like_symbols, split
 
 Row = tuple[int, list[str]]  # A line number, counted from 1, and its cells.
 
@@ -33,7 +33,7 @@ class Table:
     has_header: bool | None = None
 
 
-def read_table(path: FilePath, options: FileOptions) -> Table:
+def read_table(path: FilePath, options: TableOptions) -> Table:
     suffix = Path(str(path).lower().removesuffix(".gz")).suffix
     if options.format == "excel" or (options.format is None and suffix in _WORKBOOKS):
         return _workbook(path, options.sheet)

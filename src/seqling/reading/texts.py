@@ -12,7 +12,7 @@ from seqling import limits
 from seqling.errors import DataError, NotTextError
 from seqling.reading.account import Account
 from seqling.reading.lines import FilePath, open_lines, read_lines
-from seqling.units import BLANKS, composed
+from seqling.text.units import BLANKS, composed
 
 log = logging.getLogger(__name__)
 _LONGEST_PATH = 4096
@@ -20,12 +20,12 @@ TextData = FilePath | Iterable[FilePath] | Iterable[str]
 
 
 @dataclass(frozen=True)
-class Text:
+class Document:
     lines: list[str]
     account: Account
 
 
-def read_texts(data: TextData, encoding: str | None) -> list[Text]:
+def read_texts(data: TextData, encoding: str | None) -> list[Document]:
     """A list of strings is the lines of one text, unless the strings name files."""
     if isinstance(data, str) and ("\n" in data or len(data) > _LONGEST_PATH):
         raise DataError("A string is taken as a path. For a text, give text.splitlines().")
@@ -36,7 +36,10 @@ def read_texts(data: TextData, encoding: str | None) -> list[Text]:
         texts = [text for path in items for text in _texts_at(Path(path), encoding)]
     else:
         lines = [line for item in items for line in composed(str(item)).split("\n")]
-        texts, items = [Text([line.removesuffix("\r") for line in lines], Account("the list"))], []
+        texts, items = (
+            [Document([line.removesuffix("\r") for line in lines], Account("the list"))],
+            [],
+        )
     if not any(line.strip(BLANKS) for text in texts for line in text.lines):
         names = ", ".join(map(str, items[:3])) or "the list"
         raise DataError(f"There is no text in {names}. Give a file with something in it.")
@@ -47,7 +50,7 @@ def _names_a_file(item: FilePath) -> bool:
     return not isinstance(item, str) or item.endswith((".txt", ".gz")) or os.path.exists(item)
 
 
-def _texts_at(path: Path, encoding: str | None) -> Iterator[Text]:
+def _texts_at(path: Path, encoding: str | None) -> Iterator[Document]:
     if not os.path.isdir(path):
         yield _text_of(path, encoding)
         return
@@ -65,7 +68,7 @@ def _texts_at(path: Path, encoding: str | None) -> Iterator[Text]:
                 log.warning("Skipped %s, which is not a text file.", file)
 
 
-def _text_of(path: Path, encoding: str | None) -> Text:
+def _text_of(path: Path, encoding: str | None) -> Document:
     lines, reader = read_lines(path, encoding)
     account = Account(str(path), {"encoding": reader.encoding or "utf-8"})
-    return Text([composed(line) for line in lines], account)
+    return Document([composed(line) for line in lines], account)

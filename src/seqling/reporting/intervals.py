@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from seqling.results import Figures
+
 PARTS = 20
 _STUDENT_T, _NORMAL_Z = 2.093, 1.96  # The first is for PARTS - 1 degrees of freedom.
 # Each example is right or wrong, which has an interval that holds even at 0% and 100%.
 _SHARES_OF_EXAMPLES = ("wer", "rules_obeyed")
 _UNBOUNDED = ("loss", "bits_per_char", "token_error_rate")
-Figures = dict[str, Any]
 Span = tuple[float, float]
 
 
@@ -43,7 +44,7 @@ def estimates(
     spans: dict[str, Span] = {}
     for name, value in whole.items():
         if name in _SHARES_OF_EXAMPLES:
-            spans[name] = wilson(value, whole["examples"])
+            spans[name] = wilson(value, int(whole["examples"]))
         elif each and isinstance(value, float):  # The whole numbers are counts.
             half = _STUDENT_T * stdev(part[name] for part in each) / math.sqrt(PARTS)
             most = math.inf if name in _UNBOUNDED else 100

@@ -1,5 +1,6 @@
-"""Gathering the findings and writing the page. The template escapes every value."""
+"""Findings -> the page. The template escapes every value."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -7,16 +8,10 @@ from typing import Any
 import regex
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from seqling import storage
-from seqling.errors import OptionError
-from seqling.models.base import Model
-from seqling.models.couplets import CoupletsModel
-from seqling.models.language import LanguageModel
-from seqling.models.pairs import PairsModel
-from seqling.options import BeamOptions, FileOptions, accept
-from seqling.reading.lines import FilePath
-from seqling.reading.texts import read_texts
-from seqling.reporting import errors, learning, surprises
+from seqling.modelfile import storage
+from seqling.modelfile.record import Record
+from seqling.reporting import learning
+from seqling.reporting.findings import Findings
 from seqling.reporting.intervals import Estimate
 from seqling.results import PERCENTAGES
 
@@ -44,21 +39,12 @@ _MEANINGS = {
 }
 
 
-def write(
-    model: Model, name: str, path: Path, data: Any, targets: FilePath | None, given: dict[str, Any]
+def write_report(
+    path: Path, name: str, info: Mapping[str, Any], training: Record, find: Callable[[], Findings]
 ) -> dict[str, Any]:
     storage.check_destination(path, "a report", lambda start: _MARK in start)
-    given = accept(given, model.job, FileOptions, BeamOptions)
-    training = model.contents.training
-    if data is None and targets is not None:
-        raise OptionError("--targets needs FILE, the file of sources.")
-    found: dict[str, Any]
-    if data is None:
-        found = {"figures": {name: Estimate(value) for name, value in training["dev"].items()}}
-    else:
-        found = _findings(model, data, targets, given)
-    if isinstance(model, LanguageModel):
-        found["samples"] = surprises.samples(model)
+    found = find()
+    figures = found.figures or {key: Estimate(value) for key, value in training.dev.items()}
     templates = Environment(
         loader=PackageLoader("seqling.reporting", ""),
         autoescape=True,
@@ -70,36 +56,16 @@ def write(
     advice = learning.advice(training)
     page = templates.get_template("page.html").render(
         name=name or "Your model",
-        info=model.info(),
-        is_tested=data is not None,
+        info=info,
+        is_tested=bool(found.figures),
         advice=advice,
         charts=learning.charts(training),
         frame=learning,
         meanings=_MEANINGS,
-        **found,
+        **vars(found) | {"figures": figures},
     )
     storage.write_atomically(path, page.encode(errors="replace"))
-    return {"advice": advice, "figures": {n: asdict(own) for n, own in found["figures"].items()}}
-
-
-def _findings(
-    model: Model, data: Any, targets: FilePath | None, given: dict[str, Any]
-) -> dict[str, Any]:
-    if isinstance(model, LanguageModel):
-        if targets is not None:
-            raise OptionError(f"--targets does not apply to {model.job}. Leave it out.")
-        return surprises.language_findings(
-            model, read_texts(data, FileOptions.pick(given).encoding)
-        )
-    assert isinstance(model, PairsModel | CoupletsModel)
-    options = model.search_options(BeamOptions.among(given))
-    pairs, skipped = model.read_examples(data, targets, FileOptions.pick(given))
-    if isinstance(model, PairsModel):
-        found = errors.findings(model, pairs, options)
-    else:
-        found = surprises.couplet_findings(model, pairs, options)
-    found["figures"]["skipped"] = Estimate(skipped)
-    return found
+    return {"advice": advice, "figures": {n: asdict(own) for n, own in figures.items()}}
 
 
 def _figure(value: Any, name: str = "") -> str:

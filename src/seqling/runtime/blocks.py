@@ -4,9 +4,9 @@ import os
 
 import numpy as np
 
-from seqling.layout import DIRECTIONS, Layout
+from seqling.ids import Floats, Weights
+from seqling.modelfile.layout import DIRECTIONS, Layout
 from seqling.runtime.graph import Graph
-from seqling.step import Floats, Weights
 
 # ONNX Runtime reports its use to its maker. Only this, set before the import, stops all of it.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

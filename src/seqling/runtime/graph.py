@@ -28,6 +28,7 @@ _ELEMENT_TYPES = {
 # The name of a value in the graph, or a constant to add: an array, an int64 or a float32.
 Value = str | NDArray[Any] | int | float
 Shape = Sequence[int | str | None]
+Signature = dict[str, tuple[type, Shape]]  # The type and shape of each named value.
 
 
 def element_type(dtype: DTypeLike) -> int:
@@ -132,6 +133,9 @@ class Graph:
 
     def slice(self, x: str, start: int, stop: int = 2**62, axis: int = 1) -> str:
         return self.op("Slice", x, ints(start), ints(stop), ints(axis))
+
+    def count(self, condition: str) -> str:
+        return self.op("ReduceSum", self.cast(condition, np.int64), ints(1))  # [R, S] -> [R, 1]
 
     def filled(self, value: Value, like: str) -> str:
         return self.op("Expand", value, self.op("Shape", like))

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqling.layout import BIDIRECTIONAL_CONTEXT, Layout
+from seqling.ids import END, Floats, Ids, Weights
+from seqling.modelfile.layout import BIDIRECTIONAL_CONTEXT, Layout
 from seqling.runtime.blocks import Blocks, open_session
 from seqling.runtime.graph import Graph
-from seqling.step import END, Floats, Ids, Weights
 
 # Arrays with one row for each text: every layer's h and c, or a BiLSTM's prefix.
 TextState = list[NDArray[Any]]

@@ -6,41 +6,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqling.layout import Layout
+from seqling.ids import END, Floats, Ids, Weights
+from seqling.modelfile.layout import Layout
+from seqling.runtime.attention import DecoderStep, Encoded, attention_of
 from seqling.runtime.blocks import Blocks, open_session
-from seqling.runtime.graph import Graph, Shape, ints
-from seqling.step import END, Floats, Ids, Weights
+from seqling.runtime.graph import Graph, Signature, ints
 
 Named = dict[str, NDArray[Any]]
-Forms = dict[str, tuple[type, Shape]]
 
 
-def source_forms(layout: Layout) -> Forms:
+def source_forms(layout: Layout) -> Signature:
     """What the encoder leaves for every step to read. Rows are on axis 0, as in the state."""
-    memory = (np.float32, ("B", "S", layout.network.hidden))
-    padding = (np.float32, ("B", 1, "S"))
-    forms: dict[str, Forms] = {
-        "monotonic": {"memory": memory, "padding": padding, "places": (np.float32, ("B", "S", 1))},
-        "dot": {"memory": memory, "padding": padding},
-        "additive": {"memory": memory, "padding": padding, "keys": memory},
-        "aligned": {"memory": memory, "last": (np.int64, ("B", 1))},
-        "none": {},
-    }
-    return forms[layout.network.attention]
+    return attention_of(layout).source_forms(layout.network.hidden)
 
 
-def state_forms(layout: Layout) -> Forms:
+def state_forms(layout: Layout) -> Signature:
     """What each step hands to the next."""
     net = layout.network
     vector = (np.float32, ("B", net.hidden))
-    forms: Forms = {f"{part}{layer}": vector for layer in range(net.layers) for part in "hc"}
-    if net.attention == "additive":
-        forms["context"] = vector
-    if net.attention == "monotonic":
-        forms["covered"] = (np.float32, ("B", 1))
-    if net.attention == "aligned":
-        forms["position"] = (np.int64, ("B", 1))
-    return forms
+    forms: Signature = {f"{part}{layer}": vector for layer in range(net.layers) for part in "hc"}
+    return forms | attention_of(layout).state_forms(net.hidden)
 
 
 def encode(g: Blocks, source: str) -> dict[str, str]:
@@ -54,9 +39,8 @@ def encode(g: Blocks, source: str) -> dict[str, str]:
         x, h, c = g.bilstm(f"encoder.{layer}", x, lengths)
         finals.append({"h": h, "c": c})
 
-    covered = g.filled(0.0, last)
-    zeros = g.op("Expand", covered, ints(1, net.hidden))
-    values = {"last": last, "position": g.filled(0, last), "covered": covered, "context": zeros}
+    zeros = g.op("Expand", g.filled(0.0, last), ints(1, net.hidden))
+    values = attention_of(g.layout).encode(g, Encoded(x, is_symbol, last, zeros))
     for part in "hc":
         starts = [zeros] * net.layers
         if net.bridge == "interleaved":
@@ -66,75 +50,17 @@ def encode(g: Blocks, source: str) -> dict[str, str]:
             top = g.linear(f"bridge.{part}", top) if g.layout.resizes_bridge else top
             starts = [top] * net.layers
         values |= {f"{part}{layer}": start for layer, start in enumerate(starts)}
-    if net.attention != "none":
-        values["memory"] = g.op("Transpose", g.linear("attention.memory", x), perm=[1, 0, 2])
-    if "padding" in source_forms(g.layout):
-        ends_before = g.op("CumSum", g.op("Sub", 1, is_symbol), 0, exclusive=1)
-        ends_before = g.cast(g.op("Transpose", ends_before), np.float32)
-        values["padding"] = g.unsqueeze(g.op("Mul", ends_before, -1e30), 1)
-    if net.attention == "monotonic":
-        half = _half_width(g, "source", values["memory"])
-        values["places"] = g.op("Sub", g.op("Mul", g.op("CumSum", half, 1), 2.0), half)
-    if net.attention == "additive":
-        keys = g.linear("attention.key", values["memory"])
-        values["keys"] = g.op("Add", keys, g.weights["attention.bias"])
     return values
-
-
-def _half_width(g: Blocks, side: str, x: str) -> str:
-    weight, bias = (g.weights[f"pace.{side}.{part}"] for part in ("weight", "bias"))
-    return g.op("Sigmoid", g.op("Add", g.op("MatMul", x, weight[:, None]), bias))
-
-
-def _straying(g: Blocks, query: str, old: dict[str, str]) -> tuple[str, str]:
-    """Return the cost [B, S, 1] of reading each source symbol, and the width covered so far."""
-    half = _half_width(g, "target", query)
-    place = g.op("Add", old["covered"], half)
-    gap = g.op("Sub", old["places"], g.unsqueeze(place, 1))
-    cost = g.op("Log", g.op("Add", g.op("Mul", gap, gap), 1.0))
-    return g.op("Mul", cost, np.exp(g.weights["pace.pull"])), g.op("Add", place, half)
 
 
 def decode(g: Blocks, tokens: str, old: dict[str, str]) -> tuple[str, dict[str, str]]:
     """Read `tokens` [B]. Return log-probabilities [B, V], and the new state with any `shares`."""
-    net, new = g.layout.network, {}
-    x, context = g.embed(g.layout.target_embedding, tokens), None
-    if net.attention == "aligned":
-        position = g.op("Min", old["position"], old["last"])
-        context = g.op("GatherND", old["memory"], position, batch_dims=1)
-        new["position"] = g.op("Add", position, 1)
-    elif net.attention == "additive":
-        context = old["context"]
-    for layer in range(net.layers):
-        if context and layer == int(net.has_query_layer):
-            x = g.join(x, context)
-        h, c = f"h{layer}", f"c{layer}"
-        _, x, new[c] = g.lstm(f"decoder.{layer}", g.unsqueeze(x, 0), old[h], old[c])
-        new[h] = x
-        if net.has_query_layer and layer == 0:
-            query = g.op("Mul", x, g.layout.attention_scale)
-            scores = g.op("MatMul", old["memory"], g.unsqueeze(query, 2))  # [B, S, 1]
-            if net.attention == "monotonic":
-                cost, new["covered"] = _straying(g, x, old)
-                scores = g.op("Sub", scores, cost)
-            context, new["shares"] = _attend(g, scores, old)
-    if net.attention == "additive":
-        query = g.unsqueeze(g.linear("attention.query", x), 1)  # [B, 1, H]
-        direction = g.weights["attention.direction"]
-        normalised = g.weights["attention.gain"] * direction / np.linalg.norm(direction)
-        scores = g.op("MatMul", g.op("Tanh", g.op("Add", old["keys"], query)), normalised[:, None])
-        context, new["shares"] = _attend(g, scores, old)
-        new["context"] = context
-    return g.log_probs(g.join(x, context) if context else x), new
+    step = DecoderStep(g, old)
+    features = attention_of(g.layout).decode(step, g.embed(g.layout.target_embedding, tokens))
+    return g.log_probs(features), step.new
 
 
-def _attend(g: Blocks, scores: str, source: dict[str, str]) -> tuple[str, str]:
-    """Return the context [B, H], and each source symbol's share in it [B, 1, S]."""
-    shares = g.op("Softmax", g.op("Add", g.reshape(scores, 0, 1, -1), source["padding"]), axis=-1)
-    return g.squeeze(g.op("MatMul", shares, source["memory"]), 1), shares
-
-
-def of_members(forms: Forms, layout: Layout) -> Forms:
+def of_members(forms: Signature, layout: Layout) -> Signature:
     members = range(layout.network.ensemble)
     return {f"{name}_{member}": form for member in members for name, form in forms.items()}
 

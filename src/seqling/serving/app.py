@@ -17,7 +17,8 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from seqling.errors import ModelError
-from seqling.models.base import Model
+from seqling.jobs.common.model import Model
+from seqling.results import Explanation
 from seqling.serving import schemas
 from seqling.serving.answers import Answers, Pieces, in_fields
 from seqling.serving.guard import Guard, Load, Refusal
@@ -57,7 +58,7 @@ def make_app(models: Mapping[str, Model], hosts: frozenset[str] | None) -> ASGIA
     @app.post("/predict")
     async def predict(body: schemas.PredictRequest, client: Request) -> schemas.Predictions:
         """Answer each input, in order. A blank one has no outputs."""
-        return await in_turn(client, answers.predict, *answers.check_predict(body), body.inputs)
+        return await in_turn(client, answers.predict, answers.check_predict(body), body.inputs)
 
     @app.post("/score")
     async def score(body: schemas.ScoreRequest, client: Request) -> schemas.Scores:
@@ -70,7 +71,7 @@ def make_app(models: Mapping[str, Model], hosts: frozenset[str] | None) -> ASGIA
         return await in_turn(client, answers.suggest, body)
 
     @app.post("/explain")
-    async def explain(body: schemas.ExplainRequest, client: Request) -> schemas.Explanation:
+    async def explain(body: schemas.ExplainRequest, client: Request) -> Explanation:
         """Split an input and an answer into symbols, with their attention or their tones."""
         return await in_turn(client, answers.explain, body)
 
@@ -100,7 +101,7 @@ def _one_turn(pieces: Pieces) -> tuple[str, bool]:
     """Generate for a moment. Return the lines to send, and whether they are the last."""
     deadline = time.monotonic() + _TURN_SECONDS
     made: list[tuple[int, str]] = []
-    closing: list[dict[str, Any]] = []
+    closing: list[Mapping[str, object]] = []
     try:
         for piece in pieces:
             if piece:

@@ -1,16 +1,16 @@
 """What a request may hold, its limits, and what comes back."""
 
-from dataclasses import fields
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from seqling import limits
-from seqling.options import Options, SampleOptions, SearchOptions, value_type
+from seqling.jobs.table import declared_by_any
+from seqling.options import value_type
 from seqling.results import Output, Score, Suggestion
 
-Text = Annotated[str, Field(max_length=limits.SERVED_CHARACTERS)]
-Texts = Annotated[list[Text], Field(max_length=limits.SERVED_ITEMS)]
+BoundedText = Annotated[str, Field(max_length=limits.SERVED_CHARACTERS)]
+BoundedTexts = Annotated[list[BoundedText], Field(max_length=limits.SERVED_ITEMS)]
 _MOST = {
     "beam": limits.SERVED_BEAM,
     "nbest": limits.SERVED_BEAM,
@@ -18,18 +18,19 @@ _MOST = {
     "length": limits.SERVED_CHARACTERS,
     "count": limits.SERVED_ITEMS,
 }
-_NAMES_A_FILE = "block"
 
 
-class Request(BaseModel):
+class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
-    model: Text | None = Field(None, description="needed only if several models could answer")
+    model: BoundedText | None = Field(
+        None, description="needed only if several models could answer"
+    )
 
 
-def _with_options(name: str, kind: type[Options], **own: Any) -> Any:
+def _with_options(name: str, command: str, **own: Any) -> Any:
     """A request with a field for each declared option. None leaves the model's default."""
-    for declared in fields(kind):
-        if declared.name != _NAMES_A_FILE:
+    for declared in declared_by_any(command).values():
+        if not declared.metadata.get("local"):
             rules, value = declared.metadata, value_type(declared)
             field = Field(
                 None,
@@ -40,24 +41,24 @@ def _with_options(name: str, kind: type[Options], **own: Any) -> Any:
                 max_length=limits.SERVED_CHARACTERS if value is str else None,
             )
             own[declared.name] = value | None, field
-    return create_model(name, __base__=Request, **own)
+    return create_model(name, __base__=Body, **own)
 
 
-PredictRequest = _with_options("PredictRequest", SearchOptions, inputs=(Texts, ...))
-GenerateRequest = _with_options("GenerateRequest", SampleOptions, prompt=(Text, ""))
+PredictRequest = _with_options("PredictRequest", "predict", inputs=(BoundedTexts, ...))
+GenerateRequest = _with_options("GenerateRequest", "generate", prompt=(BoundedText, ""))
 
 
-class ScoreRequest(Request):
-    inputs: Texts = Field(description="texts; a pair is its source, a tab and its target")
+class ScoreRequest(Body):
+    inputs: BoundedTexts = Field(description="texts; a pair is its source, a tab and its target")
 
 
-class SuggestRequest(Request):
-    text: Text = Field(description="end it with a space for the next word")
+class SuggestRequest(Body):
+    text: BoundedText = Field(description="end it with a space for the next word")
     n: int = Field(3, ge=1, le=limits.SERVED_ITEMS)
 
 
-class ExplainRequest(Request):
-    input: Text
+class ExplainRequest(Body):
+    input: BoundedText
     output: str = Field(max_length=2 * limits.PAIR_CHARACTERS)
 
 
@@ -77,16 +78,6 @@ class Scores(BaseModel):
 
 class Suggestions(BaseModel):
     suggestions: list[Suggestion]
-
-
-class Explanation(BaseModel):
-    source: list[str]
-    target: list[str]
-    attention: list[list[float]] | None = Field(
-        None, description="a row for each target symbol and the end; a column likewise"
-    )
-    source_tones: list[str] | None = None
-    target_tones: list[str] | None = None
 
 
 class ModelEntry(BaseModel):

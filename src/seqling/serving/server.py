@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import uvicorn
 
 from seqling.errors import OptionError
-from seqling.models.base import Model
+from seqling.jobs.common.model import Model
 from seqling.serving.app import make_app
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ def serve(models: Mapping[str, Model], host: str, port: int) -> None:
             hosts = frozenset({"localhost", "127.0.0.1", "::1", host.lower()})
         else:
             log.warning("Anyone who can reach this address can use the models: there is no login.")
-        logging.getLogger("seqling.models").setLevel(logging.ERROR)  # Notices quote users' text.
+        logging.getLogger("seqling.jobs").setLevel(logging.ERROR)  # Notices quote users' text.
         config = uvicorn.Config(
             make_app(models, hosts),
             access_log=False,

@@ -1,1 +1,1 @@
-"""Batches -> weights. The only package that imports torch."""
+"""One run, from its plan to a saved model. Only `backend` imports torch."""

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from seqling.layout import Layout
-from seqling.modelfile import Contents
-from seqling.step import RESERVED, UNKNOWN, Ids, Weights
-from seqling.vocabulary import Vocabulary
+from seqling.ids import RESERVED, UNKNOWN, Ids, Weights
+from seqling.modelfile.contents import Contents
+from seqling.modelfile.layout import Layout
+from seqling.text.vocabulary import Vocabulary
 
 
 def random_weights(layout: Layout, target_counts: Ids, seed: int, member: int) -> Weights:

@@ -3,20 +3,24 @@
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from seqling.errors import TrainingError
-from seqling.options import NetworkOptions, TrainOptions
-from seqling.runs.state import Clock, Progress, RunState, StopRequest
-from seqling.step import Weights
-from seqling.tasks.base import Check, Task
-from seqling.training.group import Group
-from seqling.training.team import Team
+from seqling.ids import Weights
+from seqling.jobs.common.dev import Check
+from seqling.modelfile.record import Checked
+from seqling.options import TrainOptions
+from seqling.training.group import ProcessGroup
+from seqling.training.plan import Plan
+from seqling.training.state import Clock, Progress, RunState, StopRequest
+
+if TYPE_CHECKING:
+    from seqling.training.backend import Engine
 
 log = logging.getLogger(__name__)
 
@@ -28,17 +32,16 @@ _PROGRESS_SECONDS = 0.25
 _MOST_FAILURES = 4
 # Weights beyond this have diverged as surely as NaN has, and could overflow in the runtime.
 _LARGEST_WEIGHT = 1e3
+_NAN, _HUGE = "the loss went NaN", f"the weights grew past {_LARGEST_WEIGHT:,.0f}"
 _RATE_CUT = 0.3
 _RECENT_STEPS = 100
 
 
 @dataclass
 class Loop:
-    task: Task
-    network: NetworkOptions
-    options: TrainOptions
-    team: Team
-    group: Group
+    plan: Plan
+    engine: "Engine"
+    group: ProcessGroup
     state: RunState
     best: list[Weights]
     clock: Clock
@@ -46,13 +49,18 @@ class Loop:
     save_checkpoint: Callable[["Loop"], None]
     show: Callable[[Progress], None]
     latest: Check | None = None
+    fault: str = _NAN  # Why training last had to go back.
+
+    @property
+    def options(self) -> TrainOptions:
+        return self.plan.settings.run
 
     def run(self) -> bool:
         """Train, leaving the best weights in `best`. Return whether the budget was used up."""
         state, clock = self.state, self.clock
         saved_at = shown_at = -math.inf
         done = 0.0
-        for batch in self.task.batches(self.options, state.step):
+        for batch in self.plan.data.batches(self.plan.settings, state.step):
             # Clocks differ a little, so every process acts on the one that is furthest on.
             done, signal, is_save_due, has_check_time = self.group.highest(
                 self._share_done(),
@@ -72,10 +80,10 @@ class Loop:
                 state.next_check = int(done * _CHECKS) + 1
                 if has_check_time:
                     self._check()
-            loss = self.team.step(batch, state.step, self._rate(min(done, 0.999)), state.updates)
+            loss = self.engine.step(batch, state.step, self._rate(min(done, 0.999)), state.updates)
             state.step += 1
             if math.isnan(loss):
-                self._recover()
+                self._recover(_NAN)
                 continue
             state.updates += 1
             state.tokens += batch.tokens
@@ -95,64 +103,71 @@ class Loop:
         if seconds is None:
             assert self.options.steps
             return state.step / self.options.steps
-        closing = min(state.last_check_seconds * (1 + self.task.closing_cost), 0.2 * seconds)
+        closing = min(state.last_check_seconds * (1 + self.plan.dev.closing_cost), 0.2 * seconds)
         span = seconds - closing - state.setup_seconds
         return (self.clock.elapsed - state.setup_seconds) / span if span > 0 else 1.0
 
+    def _highest_rate(self) -> float:
+        return self.options.learning_rate * _RATE_CUT**self.state.failures
+
     def _rate(self, done: float) -> float:
-        rate = self.options.learning_rate * _RATE_CUT**self.state.failures
+        rate = self._highest_rate()
         if self.options.schedule == "constant":
             return rate
         return rate * min((done + 1e-3) / _WARM_UP, (1 - done) / (1 - _WARM_UP))
 
     def _check(self) -> None:
         state, started = self.state, time.monotonic()
-        self.team.follow_leader()
-        members = self.team.members()
+        self.engine.follow_leader()
+        members = self.engine.members()
         # Unlike CPUs may round differently, and all must keep the same weights as the best.
-        found = self._measure(members) if self.group.rank == 0 else None
-        if not (found := self.group.leaders(found)) or not math.isfinite(found["loss"]):
-            self._recover()
+        found = self.group.leaders(self._measure(members) if self.group.rank == 0 else None)
+        if isinstance(found, str):
+            self._recover(found)
             return
         check = Check(**found)
         if state.best_rank is None or check.beats(state.best_rank):
             self.best, state.best_rank, state.best_step = members, check.rank, state.step
-        entry = {
-            "step": state.step,
-            "seconds": round(self.clock.elapsed, 2),
-            "train_loss": fmean(state.recent_losses),
-            "dev_loss": check.loss,
-            "dev_error": check.error,
-            "network_loss": check.network_loss,
-        }
-        state.history.append({name: value for name, value in entry.items() if value is not None})
+        state.history.append(
+            Checked(
+                step=state.step,
+                seconds=round(self.clock.elapsed, 2),
+                train_loss=fmean(state.recent_losses),
+                dev_loss=check.loss,
+                dev_error=check.error,
+                network_loss=check.network_loss,
+            )
+        )
         state.last_check_seconds = time.monotonic() - started
         state.check_seconds += state.last_check_seconds
         self.latest = check
         self._show()
 
-    def _measure(self, members: list[Weights]) -> dict[str, Any] | None:
-        if all(np.abs(w).max() < _LARGEST_WEIGHT for own in members for w in own.values()):
-            return asdict(self.task.check(self.task.model(self.network, members)))
-        return None
+    def _measure(self, members: list[Weights]) -> Mapping[str, Any] | str:
+        """Give a check's fields, or the reason that there can be none."""
+        largest = np.max([np.abs(weight).max() for own in members for weight in own.values()])
+        if not largest < _LARGEST_WEIGHT:
+            return _NAN if np.isnan(largest) else _HUGE
+        check = self.plan.dev.check(self.plan.model(members))
+        return asdict(check) if math.isfinite(check.loss) else _NAN
 
-    def _recover(self) -> None:
-        state = self.state
+    def _recover(self, fault: str) -> None:
+        state, self.fault = self.state, fault
         state.failures += 1
         if state.failures > _MOST_FAILURES:
             raise self._diverged()
         log.warning(
-            "The loss went NaN at step %d. Going back to the weights of step %d, with the "
-            "learning rate lowered to %.3g.",
-            *(state.step, state.best_step, self.options.learning_rate * _RATE_CUT**state.failures),
-        )
-        self.team.go_back_to(self.best)
+            "At step %d %s. Going back to the weights of step %d, with the learning rate lowered "
+            "to %.3g.", state.step, fault, state.best_step, self._highest_rate(),
+        )  # fmt: skip
+        self.engine.go_back_to(self.best)
         state.updates = 0
 
     def _diverged(self) -> TrainingError:
         return TrainingError(
-            f"The loss keeps going NaN, last at step {self.state.step}, so training has stopped "
-            "and no model is saved. Give a much lower --learning-rate."
+            f"Training keeps diverging: at step {self.state.step} {self.fault}. It has stopped, "
+            "and no model is saved. Give a much lower --learning-rate.",
+            "learning_rate",
         )
 
     def _show(self) -> None:

@@ -1,0 +1,25 @@
+"""`generate`."""
+
+from seqling.api import load
+from seqling.cli.arguments import Parser, typed_text
+from seqling.cli.console import as_json
+
+
+def generate(arguments: list[str], summary: str) -> None:
+    parser = Parser("generate", summary, "MODEL")
+    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument(
+        "--prompt", default="", metavar="TEXT", type=typed_text, help="how to start"
+    )
+    parser.add_options("generate")
+    args, given = parser.parse(arguments)
+    model = load(args.model)
+    for number, pieces in enumerate(model.stream(args.prompt, **given)):
+        if args.json:
+            rest = "".join(pieces)
+            print(as_json({"text": args.prompt + rest, "continuation": rest}), flush=True)
+            continue
+        print("\n" * (model.writes_paragraphs and number > 0) + args.prompt, end="")
+        for piece in pieces:
+            print(piece, end="", flush=True)
+        print(flush=True)

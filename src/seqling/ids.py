@@ -1,0 +1,21 @@
+"""Array aliases and the special ids."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ids = NDArray[np.int64]
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+Weights = dict[str, Floats]
+
+END = 0  # Ends a sequence, and is the first thing that a decoder reads.
+UNKNOWN = 1
+RESERVED = 2  # Symbols have the ids from here on.
+IGNORED = -100  # Pads targets; the loss leaves it out.
+
+
+def floats(values: Iterable[float]) -> Floats:
+    return np.fromiter(values, dtype=np.float32)

@@ -1,0 +1,1 @@
+"""One folder for each job, the table that lists them, and what they share."""

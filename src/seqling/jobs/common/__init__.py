@@ -1,0 +1,1 @@
+"""What every job implements, and what several share."""

@@ -1,0 +1,1 @@
+"""What jobs that continue a text share."""

@@ -1,0 +1,1 @@
+"""What jobs that answer a source with a target share."""

@@ -1,0 +1,88 @@
+"""A pair's text <-> ids, the same for training and for answering."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from seqling import limits
+from seqling.errors import DataError
+from seqling.ids import UNKNOWN
+from seqling.jobs.common.seq2seq.text import COLUMN_MARK, Seq2SeqText
+from seqling.text import units
+from seqling.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Source:
+    ids: list[int]
+    unknown: list[str]
+    copied: list[str]  # What each UNKNOWN in an answer stands for, in order.
+
+    @property
+    def length(self) -> int:
+        return len(self.ids)
+
+
+class PairCodec:
+    def __init__(self, text: Seq2SeqText, source: Vocabulary, target: Vocabulary) -> None:
+        self.text, self.source, self.target = text, source, target
+        # Where case is copied through, an unseen capital must stay a capital.
+        letters = Vocabulary(s for s in source.symbols if not s.startswith(COLUMN_MARK))
+        self.ignores_case = letters.has_one_case()
+        self.either_case = self.ignores_case or not text.copy_unseen
+
+    def tidy_source(self, source: str) -> str:
+        """Return the one spelling of an input; refuse one that the model cannot take."""
+        cells = [cell.strip(units.BLANKS) for cell in units.composed(source).split("\t")]
+        wanted = len(self.text.source_units)
+        if not any(cells):
+            return ""
+        if len(cells) < wanted or any(cells[wanted:]):
+            raise DataError(
+                f"The model takes {wanted} source column{'s, parted by tabs' * (wanted > 1)}, "
+                f"but this input has {len(cells)}. Give each of them, and no target."
+            )
+        return within_limit("\t".join(cells[:wanted]))
+
+    def read_symbols(self, source: str) -> list[str]:
+        """The symbols that `encode_source` gives an id, in order."""
+        symbols = self.text.split_source(source)
+        ids = self.source.encode(symbols, either_case=self.either_case)
+        return [s for s, token in zip(symbols, ids, strict=True) if not self._is_dropped(s, token)]
+
+    def _is_dropped(self, symbol: str, token: int) -> bool:
+        """The network would take an unknown tag for something to copy."""
+        return token == UNKNOWN and self.text.copy_unseen and symbol.startswith(COLUMN_MARK)
+
+    def encode_source(self, source: str) -> Source:
+        symbols = self.text.split_source(source)
+        ids, unknown, copied = [], [], []
+        tokens = self.source.encode(symbols, either_case=self.either_case)
+        for symbol, token in zip(symbols, tokens, strict=True):
+            if token == UNKNOWN:
+                unknown.append(symbol.removeprefix(COLUMN_MARK))
+                if self._is_dropped(symbol, token):
+                    continue
+                copied += [symbol] * self.text.copy_unseen
+            ids.append(token)
+        return Source(ids, unknown, copied)
+
+    def encode_target(self, target: str, source: Source) -> tuple[list[int], list[str]]:
+        """Return the ids, and the symbols that the model can neither write nor copy."""
+        symbols = self.text.split_target(within_limit(target, 100))
+        ids = self.target.encode(symbols)
+        copied = set(source.copied)
+        ids = [UNKNOWN if s in copied else token for s, token in zip(symbols, ids, strict=True)]
+        pairs = zip(symbols, ids, strict=True)
+        return ids, [s for s, token in pairs if token == UNKNOWN and s not in copied]
+
+    def decode(self, ids: Sequence[int], source: Source) -> str:
+        copied = iter(source.copied)
+        return self.text.join_target(
+            [next(copied) if token == UNKNOWN else self.target[token] for token in ids]
+        )
+
+
+def within_limit(text: str, times: int = 1) -> str:
+    if len(text) > (limit := times * limits.PAIR_CHARACTERS):
+        raise DataError(f"This text is past the limit of {limit:,} characters. Split it up.")
+    return text

@@ -1,0 +1,137 @@
+"""Pairs -> a split, vocabularies and batches."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from seqling.errors import DataError
+from seqling.ids import IGNORED
+from seqling.jobs.common.batches import Batch, bucketed
+from seqling.jobs.common.data import Data, fingerprint, held_out, sample, shown, warn_of_overlap
+from seqling.jobs.common.job import Settings
+from seqling.jobs.common.seq2seq.text import Seq2SeqText
+from seqling.modelfile.contents import Contents
+from seqling.options import Given, TableOptions
+from seqling.reading.columns import UNTRAINED, TrainedColumns, requested
+from seqling.reading.inputs import Inputs
+from seqling.reading.pairs import Pair, PairCorpus
+from seqling.text import subwords
+from seqling.text.vocabulary import Sequences, Tally, Vocabulary, commonest
+
+
+@dataclass(frozen=True)
+class Split:
+    corpus: PairCorpus
+    train: list[Pair]
+    dev: list[Pair]
+    origin: str  # Of the dev set.
+    chosen_columns: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seq2SeqData(Data):
+    text: Seq2SeqText
+    source: Vocabulary
+    sources: Sequences
+    shares_embedding: bool
+    dev: list[Pair]
+
+    @property
+    def source_symbols(self) -> list[str]:
+        return self.source.symbols
+
+    @property
+    def tokens(self) -> int:
+        return len(self.sources.ids) + len(self.targets.ids)
+
+    def batches(self, settings: Settings[Any], first_step: int) -> Iterator[Batch]:
+        lengths, run = self.sources.lengths + self.targets.lengths, settings.run
+        for rows in bucketed(lengths, run.batch_size, run.seed, first_step):
+            yield Batch(self.targets.padded(rows, IGNORED), self.sources.padded(rows))
+
+    def dev_sample(self, tokens: float) -> list[Pair]:
+        """About this many tokens of the dev set, keeping each source's targets together."""
+        sources = list(dict.fromkeys(source for source, _ in self.dev))
+        size = max(20, int(tokens * len(self.sources) / self.tokens))
+        chosen = set(sample(sources, size))
+        return [pair for pair in self.dev if pair[0] in chosen]
+
+
+OwnData = TypeVar("OwnData", bound=Seq2SeqData)
+
+
+def read_split(
+    kind: type[Seq2SeqText], inputs: Inputs, given: Given, base: Contents | None
+) -> Split:
+    files = TableOptions.pick(given)
+    trained = base.text_as(kind).trained if base else UNTRAINED
+    corpus = kind.read(inputs, files, trained)
+    names = requested(files) or [name for name in trained.names if not name.isdecimal()]
+    names = names if len(names) == len(corpus.columns) else []
+    sources = dict.fromkeys(source for source, _ in corpus.pairs)
+    held = held_out(list(sources), "distinct sources", 1000)  # With --dev too, it refuses too few.
+    if inputs.dev is None:
+        train = [pair for pair in corpus.pairs if pair[0] not in held]
+        dev = [pair for pair in corpus.pairs if pair[0] in held]
+        return Split(corpus, train, dev, "held out by source", names)
+    dev = kind.read(inputs.dev, files, TrainedColumns(corpus.columns, tuple(names))).pairs
+    warn_of_overlap((source for source, _ in dev), sources, "sources")
+    return Split(corpus, corpus.pairs, dev, "given", names)
+
+
+def encoded(
+    kind: type[OwnData],
+    split: Split,
+    text: Seq2SeqText,
+    given: Given,
+    base: Contents | None,
+    min_count: Callable[[Tally], int],
+    shares_embedding: bool,
+) -> OwnData:
+    """The last two are the job's defaults. `min_count` is given the targets."""
+    corpus, train = split.corpus, split.train
+    text = replace(text, columns=list(corpus.columns), chosen_columns=split.chosen_columns)
+    if len(text.source_units) != len(corpus.columns) - 1:
+        raise DataError(
+            f"The model takes {len(text.source_units)} source columns, but the data has "
+            f"{len(corpus.columns) - 1}. Choose them with --source-column."
+        )
+    sources = Tally(text.split_source(source) for source, _ in train)
+    targets = Tally(text.split_target(target) for _, target in train)
+    least = given.get("min_count") or min_count(targets)
+    written = [*(base.target_symbols if base else ()), *commonest(targets.counts, least)]
+    read = [*(base.source_symbols if base else ()), *commonest(sources.counts, least)]
+    fingerprints = {
+        "training data": fingerprint(map("\t".join, train)),
+        "dev data": fingerprint(map("\t".join, split.dev)),
+    }
+    if text.subwords:
+        listed = subwords.pieces(text.subwords)
+        # New text can split into pieces that no training text did.
+        read += listed * ("subwords" in text.source_units)
+        written += listed * (text.target_unit == "subwords")
+        # Another version of SentencePiece may learn other pieces.
+        fingerprints["subword table"] = fingerprint(listed)
+    is_shared = given.get("shared_embedding", shares_embedding)
+    source, target = Vocabulary(written + read if is_shared else read), Vocabulary(written)
+    return kind(
+        accounts=corpus.accounts,
+        facts={
+            "split": f"{len(train):,} pairs to train on, {len(split.dev):,} for dev "
+            f"({split.origin})",
+            "tokens": f"source {' + '.join(text.source_units)} ({len(source.symbols):,} kinds), "
+            f"target {text.target_unit} ({len(target.symbols):,} kinds)",
+        },
+        examples=[
+            f"{shown(text.split_source(source))} → {shown(text.split_target(target))}"
+            for source, target in corpus.pairs[:5]
+        ],
+        fingerprints=fingerprints,
+        text=text,
+        source=source,
+        sources=sources.rows(source),
+        target=target,
+        targets=targets.rows(target),
+        shares_embedding=is_shared,
+        dev=split.dev,
+    )

@@ -1,0 +1,196 @@
+"""What pairs and couplets share: batched scoring, and the frame of `predict`."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from seqling.errors import DataError
+from seqling.ids import IGNORED
+from seqling.jobs.common.bulk import in_batches
+from seqling.jobs.common.model import Model, Predictor
+from seqling.jobs.common.seq2seq.codec import PairCodec
+from seqling.jobs.common.seq2seq.text import Seq2SeqText
+from seqling.modelfile.contents import Contents
+from seqling.options import Given, SearchOptions, TableOptions
+from seqling.reading.columns import TrainedColumns
+from seqling.reading.inputs import Inputs
+from seqling.reading.lines import FilePath
+from seqling.reading.pairs import Pair, PairData
+from seqling.results import Answer, Explanation, Figures, Output, Score, likelihood_figures, percent
+from seqling.runtime.seq2seq import DecoderState, Seq2SeqStepper
+from seqling.search.beam import force
+from seqling.text.units import BLANKS
+from seqling.text.vocabulary import Sequences, Vocabulary
+
+if TYPE_CHECKING:
+    from seqling.jobs.common.batches import Batch
+
+Lexicon = dict[str, list[str]]
+
+
+Found = tuple[list[Output], list[str]]  # A source's outputs, and its unknown symbols.
+Search = TypeVar("Search", bound=SearchOptions)
+
+
+class Seq2SeqModel(Model, Generic[Search]):
+    commands = ("predict", "score", "evaluate")
+    text_class: ClassVar[type[Seq2SeqText]]
+    search_class: type[Search]
+    # Source tokens in a batch, over all beams: enough for fast products, few enough for the cache.
+    batch_tokens = 4096
+
+    def __init__(self, contents: Contents) -> None:
+        super().__init__(contents)
+        source, target = Vocabulary(contents.source_symbols), Vocabulary(contents.target_symbols)
+        self.codec = PairCodec(contents.text_as(self.text_class), source, target)
+
+    @cached_property
+    def stepper(self) -> Seq2SeqStepper:
+        return Seq2SeqStepper(self.contents.layout, self.contents.members)
+
+    def start(self, sources: Iterable[Sequence[int]]) -> DecoderState:
+        rows = Sequences.of(sources)
+        return self.stepper.start(rows.padded(np.arange(len(rows))))
+
+    def predictor(self, options: Given) -> Predictor:
+        search = self.search_options(self.kind.accept(options, "predict"))
+        return self.predictor_for(search, self.read_lexicon(search.lexicon))
+
+    def predictor_for(self, search: Search, lexicon: Lexicon) -> Predictor:
+        answer_all = partial(self.answer_all, options=search, lexicon=lexicon)
+        return Predictor(answer_all, max(search.beam, search.nbest))
+
+    def search_options(self, given: Given) -> Search:
+        return self.search_class.pick({**self.contents.search, **given})
+
+    def read_lexicon(self, path: FilePath | None) -> Lexicon:
+        if path is None:
+            return {}
+        # It may be what --with-input printed, or be laid out like the training file.
+        text, readings, refusal = self.codec.text, [], None
+        printed = TrainedColumns(tuple(range(len(text.columns))))
+        for columns in {own.places: own for own in (printed, text.trained)}.values():
+            try:
+                readings.append(text.read(Inputs(path), TableOptions(), columns).pairs)
+            except DataError as error:
+                refusal = error
+        if refusal and not readings:
+            raise refusal
+
+        def strangeness(pairs: list[Pair]) -> int:
+            sources = (self.codec.tidy_source(source) for source, _ in pairs[:100])
+            return sum(len(self.codec.encode_source(source).unknown) for source in sources)
+
+        return self.references((self._lexicon_key(s), t) for s, t in min(readings, key=strangeness))
+
+    def _lexicon_key(self, source: str) -> str:
+        source = self.codec.text.tidy(self.codec.tidy_source(source))
+        return source.casefold() if self.codec.ignores_case else source
+
+    def answer_all(self, texts: Sequence[str], options: Search, lexicon: Lexicon) -> list[Answer]:
+        sources = [self.codec.tidy_source(text) for text in texts]
+        found: dict[str, Found] = {"": ([], [])}
+        for source in dict.fromkeys(sources) if lexicon else ():
+            if listed := lexicon.get(self._lexicon_key(source), [])[: options.nbest]:
+                scores = self.score_pairs([(source, target) for target in listed])
+                both = zip(listed, scores, strict=True)
+                found[source] = [Output(t, s.log_prob, from_lexicon=True) for t, s in both], []
+        rest = [source for source in dict.fromkeys(sources) if source not in found]
+        found |= zip(rest, self.search(rest, options), strict=True)
+        return [Answer.to(text, *found[s]) for text, s in zip(texts, sources, strict=True)]
+
+    @abstractmethod
+    def search(self, sources: Sequence[str], options: Search) -> list[Found]:
+        """Return each tidy source's outputs, and its unknown symbols."""
+
+    def notices(self, answer: Answer) -> list[str]:
+        notices = []
+        if answer.unknown:
+            symbols = ", ".join(map(repr, answer.unknown))
+            notices.append(f"{answer.input!r} has symbols never seen in training: {symbols}")
+        if any(output.truncated for output in answer.outputs):
+            notices.append(f"An answer to {answer.input!r} was cut at the length limit")
+        return notices
+
+    def score_all(self, texts: Sequence[str]) -> list[Score]:
+        pairs = {}
+        for text in texts:
+            if text.strip(BLANKS):
+                if "\t" not in text:
+                    raise DataError("Found no tab. Write the source, a tab, then the target.")
+                source, _, target = text.rpartition("\t")
+                pairs[text] = (self.codec.tidy_source(source), target.strip(BLANKS))
+                if not pairs[text][0]:
+                    raise DataError("The source is empty. Write it before the tab.")
+        scores = dict(zip(pairs, self.score_pairs(list(pairs.values())), strict=True))
+        blank = Score("", 0.0, 0, [])
+        found = (scores.get(text, blank) for text in texts)
+        return [
+            Score(t, s.log_prob, s.tokens, s.unknown) for t, s in zip(texts, found, strict=True)
+        ]
+
+    def score_pairs(self, pairs: Sequence[Pair]) -> list[Score]:
+        sources = [self.codec.encode_source(source) for source, _ in pairs]
+        targets = [self.codec.encode_target(p[1], s) for p, s in zip(pairs, sources, strict=True)]
+        target_rows = Sequences.of(ids for ids, _ in targets)
+
+        def work(batch: list[int]) -> list[float]:
+            state = self.start(sources[index].ids for index in batch)
+            log_probs = force(self.stepper, state, target_rows.padded(np.array(batch), IGNORED))
+            return log_probs.sum(axis=0, dtype=np.float64).tolist()
+
+        lengths = [max(s.length, len(t[0])) + 1 for s, t in zip(sources, targets, strict=True)]
+        log_probs = in_batches(work, lengths, self.batch_tokens // 2)
+        return [
+            Score("\t".join(pair), log_prob, len(ids) + 1, source.unknown + unknown)
+            for pair, source, (ids, unknown), log_prob in zip(
+                pairs, sources, targets, log_probs, strict=True
+            )
+        ]
+
+    def batch_log_prob(self, batch: "Batch") -> float:
+        assert batch.source is not None
+        return float(force(self.stepper, self.stepper.start(batch.source), batch.targets).sum())
+
+    def evaluate(
+        self, data: PairData, *, targets: FilePath | None = None, **options: Any
+    ) -> Figures:
+        given = self.kind.accept(options, "evaluate")
+        pairs, skipped = self.read_examples(Inputs(data, targets), given)
+        return self.measure(pairs, self.search_options(given)) | {"skipped": skipped}
+
+    def read_examples(self, inputs: Inputs, given: Given) -> tuple[list[Pair], int]:
+        """Read pairs laid out as the training file was. Also count the rows skipped."""
+        text = self.codec.text
+        corpus = text.read(inputs, TableOptions.pick(given), text.trained)
+        pairs = [(self.codec.tidy_source(source), target) for source, target in corpus.pairs]
+        return pairs, sum(account.skipped_count for account in corpus.accounts)
+
+    def explain(self, source: str, target: str, most_cells: int) -> Explanation:
+        if not (source := self.codec.tidy_source(source)):
+            raise DataError("It is blank, so there is nothing to explain.")
+        return self.relate(source, target, most_cells)
+
+    @abstractmethod
+    def relate(self, source: str, target: str, most_cells: int) -> Explanation: ...
+
+    @abstractmethod
+    def measure(self, pairs: Sequence[Pair], options: Search) -> Figures: ...
+
+    def likelihood(self, pairs: Sequence[Pair]) -> Figures:
+        """The unknown rate is over the symbols of both sides."""
+        scores = self.score_pairs(pairs)
+        tokens = sum(score.tokens for score in scores)
+        symbols = tokens - len(pairs) + sum(len(self.codec.text.split_source(s)) for s, _ in pairs)
+        unknown_rate = percent(sum(len(score.unknown) for score in scores), symbols)
+        return likelihood_figures(sum(score.log_prob for score in scores), tokens, unknown_rate)
+
+    @staticmethod
+    def references(pairs: Iterable[Pair]) -> Lexicon:
+        targets: Lexicon = {}
+        for source, target in dict.fromkeys(pairs):
+            targets.setdefault(source, []).append(target)
+        return targets

@@ -1,0 +1,58 @@
+"""A words model as an export, with its n-gram mixed in."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from seqling.exporting.exporter import by_id
+from seqling.exporting.ngram import ngram_distribution
+from seqling.ids import Floats
+from seqling.jobs.common.language.export import LanguageExporter, StateInput, latest_tokens
+from seqling.jobs.words.model import WordsModel
+from seqling.jobs.words.text import TOKEN, is_han
+from seqling.options import Given
+from seqling.reading.inputs import Inputs
+from seqling.runtime.graph import Graph
+from seqling.text.ngram import ORDER
+from seqling.text.prose import LAST_END
+
+
+class WordsExporter(LanguageExporter):
+    def __init__(self, model: WordsModel, check: Inputs | None, given: Given) -> None:
+        super().__init__(model, check, given)
+        self.model = model
+
+    def states(self) -> dict[str, StateInput]:
+        history = {"history": StateInput(type="int64", width=ORDER - 1)}
+        return super().states() | (history if self.model.ngram else {})
+
+    def add_mix(self, g: Graph, tokens: str, log_probs: str) -> str:
+        if self.model.ngram is None:
+            return log_probs
+        history = latest_tokens(g, "history", tokens, ORDER - 1, (ORDER - 1, ORDER - 1))
+        weight = float(self.model.text.ngram_weight)
+        counted = g.op("Mul", ngram_distribution(g, self.model.ngram, history), weight)
+        return g.op("Log", g.op("Add", counted, g.op("Mul", g.op("Exp", log_probs), 1 - weight)))
+
+    def mixed(self, log_probs: Floats, context: Sequence[int]) -> Floats:
+        return np.log(self.model.mixed(log_probs, tuple(context))).astype(np.float32)
+
+    def facts(self) -> Mapping[str, object]:
+        model = self.model
+        return {
+            "lowercase": model.text.lowercase,
+            "either_case": not model.text.lowercase,
+            "spellings": by_id(model.spellings),
+            "suggestable": sorted(model.suggester(None).ids.tolist()),
+            "token_pattern": TOKEN.pattern,
+            "sentence_start_pattern": LAST_END[model.text.wrapped].pattern,
+            **super().facts(),
+        }
+
+    def not_carried(self) -> list[str]:
+        case = "Letter case: suggest follows what is typed, and capitalises a first word."
+        chinese = (
+            "Chinese words: suggest cuts them with jieba, and weighs whether the last has ended."
+        )
+        has_chinese = any(map(is_han, self.contents.target_symbols))
+        return [*super().not_carried(), case] + [chinese] * has_chinese

@@ -1,0 +1,23 @@
+"""The options that only words have."""
+
+from dataclasses import dataclass
+
+from seqling.jobs.common.language.options import CaseOptions
+from seqling.options import SampleOptions, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class WordOptions(CaseOptions):
+    """How text becomes tokens."""
+
+    block: str | None = option(None, "file of words to leave out of the model", local=True)
+    ngram: bool = option(True, "mix the LSTM with a Kneser-Ney 4-gram")
+
+
+@dataclass(frozen=True, kw_only=True)
+class WordSampling(SampleOptions):
+    """How one call to `generate` samples."""
+
+    block: str | None = option(
+        None, "file of words never to write", ["generate", "suggest"], local=True
+    )

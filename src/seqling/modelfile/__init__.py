@@ -1,0 +1,1 @@
+"""What a model is, and its file. docs/format.md describes the file."""

@@ -1,1 +1,0 @@
-"""Text -> answers, one class for each job."""

@@ -1,0 +1,26 @@
+"""Data as a caller gives it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+from seqling.errors import DataError
+from seqling.reading.lines import FilePath
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Files or examples, as the caller gave them."""
+
+    data: Any
+    targets: FilePath | None = None
+    dev: "Inputs | None" = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.targets, str | PathLike | None):
+            raise DataError(f"The targets are {self.targets!r:.60}. Give the path of a file.")
+        if not isinstance(self.data, PathLike | Iterable) or isinstance(self.data, bytes):
+            raise DataError(
+                f"The data is {self.data!r:.60}. Give a path, a list of paths, or the examples."
+            )

@@ -1,1 +1,0 @@
-"""Examples -> batches, default settings and dev checks, one class for each job."""

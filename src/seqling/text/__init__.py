@@ -1,0 +1,1 @@
+"""Text <-> symbols <-> ids, and counts of them: what several jobs use."""

@@ -1,0 +1,198 @@
+"""Exports, run in a bare ONNX Runtime, against the models that they came from."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from helpers import (
+    EXAMPLES,
+    LANGUAGE,
+    SEQ2SEQ,
+    random_model,
+    random_strings,
+    run,
+    run_json,
+    spelled,
+)
+from hypothesis import given
+from hypothesis import strategies as st
+
+import seqling
+from seqling.errors import ModelError
+from seqling.ids import END
+from seqling.jobs.couplets.export import couplet_ids, usual_tone
+from seqling.jobs.couplets.text import is_in_form
+from seqling.jobs.couplets.tones import tones_in
+from seqling.jobs.pairs.export import PairRules
+from seqling.jobs.pairs.options import PairSearch
+from seqling.jobs.table import model_of
+from seqling.text.ngram import count_ngrams
+from seqling.text.vocabulary import Sequences
+
+SCRIPT = EXAMPLES / "run_export.py"
+CHARACTERS = "，。春风花月山水天地人心云雨日夜江海"
+
+
+def session_of(model, int8=False, **options):
+    content = model.kind.exporter(model, None, model.kind.accept(options, "export")).build(int8)
+    onnx.checker.check_model(onnx.load_from_string(content), full_check=True)
+    return onnxruntime.InferenceSession(content)
+
+
+def padded(rows):
+    width = max(map(len, rows))
+    return np.array([[*row, *[END] * (width - len(row))] for row in rows], dtype=np.int64)
+
+
+@given(
+    network=st.sampled_from(SEQ2SEQ),
+    seed=st.integers(0, 1000),
+    texts=st.lists(st.text("abcQR", min_size=1, max_size=6), min_size=1, max_size=5),
+    beam=st.integers(1, 7),
+    nbest=st.integers(1, 7),
+    copies=st.booleans(),
+    max_length=st.sampled_from([None, None, 1, 3]),
+)
+def test_the_two_beam_searches_agree(network, seed, texts, beam, nbest, copies, max_length):
+    text = {"copy_unseen": copies, "length_ratio": 1.1, "length_slack": 2}
+    model = random_model("pairs", seed, source="xyzabc", text=text, **network)
+    options = {"beam": beam, "nbest": nbest, "max_length": max_length}
+    sources = [model.codec.encode_source(own) for own in texts]
+    found = session_of(model, **options).run(None, {"source": padded([s.ids for s in sources])})
+    expected = model.search_ids(sources, PairSearch(**options))
+    for wanted, ids, log_probs, truncated in zip(expected, *found, strict=True):
+        count = len(wanted)
+        assert [tuple(row[row != END]) for row in ids[:count]] == [own.tokens for own in wanted]
+        assert log_probs[:count] == pytest.approx([own.log_prob for own in wanted], abs=1e-3)
+        assert truncated[:count].tolist() == [own.truncated for own in wanted]
+        assert np.isneginf(log_probs[count:]).all() and not ids[count:].any()
+
+
+@given(
+    seed=st.integers(0, 1000),
+    lines=st.lists(
+        st.text(CHARACTERS[:9] + "xy、", min_size=1, max_size=7), min_size=1, max_size=4
+    ),
+    beam=st.integers(1, 5),
+)
+def test_an_exported_couplet_is_in_form_and_is_the_models_own(seed, lines, beam):
+    model = random_model("couplets", seed, CHARACTERS, CHARACTERS, attention="aligned", ensemble=2)
+    source = padded([couplet_ids(model, line) for line in lines])
+    ids, log_probs, _ = session_of(model, beam=beam, nbest=beam).run(None, {"source": source})
+    for line, rows, scores in zip(lines, ids, log_probs, strict=True):
+        lowers = [
+            "".join("、" if token == 1 else model.codec.target[token] for token in row[row != END])
+            for row in rows[np.isfinite(scores)]
+        ]
+        assert lowers and all(is_in_form(line, lower) for lower in lowers)
+        assert tones_in(line) == [*map(usual_tone, line)]
+        best = model.predict(line, beam=beam).outputs[0]
+        assert (lowers[0], scores[0]) == (best.text, pytest.approx(best.log_prob, abs=1e-3))
+
+
+def test_a_couplet_that_nothing_can_answer_has_no_answer():
+    model = random_model("couplets", 0, "春风花", "春风花", attention="aligned")
+    ids, log_probs, _ = session_of(model).run(None, {"source": np.array([[2, 3], [2, 0]])})
+    assert np.isneginf(log_probs[0, 0]) and not ids[0].any() and np.isfinite(log_probs[1, 0])
+
+
+@pytest.mark.parametrize("cut", [1, 2, 9])
+@pytest.mark.parametrize("network", LANGUAGE, ids=str)
+def test_a_word_export_gives_the_mixed_distribution_however_the_text_is_cut(network, cut):
+    rng = np.random.default_rng(cut)
+    plain = random_model("words", 0, target="abcde", scale=1.0, **network).contents
+    corpus = Sequences.of(rng.integers(2, 6, rng.integers(1, 6)).tolist() for _ in range(40))
+    tables = {f"ngram.{name}": table for name, table in count_ngrams(corpus.ids, 7).items()}
+    text = replace(plain.text, ngram_weight=0.4)
+    model = model_of(replace(plain, tables=plain.tables | tables, text=text))
+    session = session_of(model)
+    states = json.loads(session.get_modelmeta().custom_metadata_map["seqling"])["state"]
+    state = {name: np.zeros((6, own["width"]), own["type"]) for name, own in states.items()}
+    tokens = np.column_stack([np.full(6, END), rng.integers(1, 7, (6, 35))])
+    for start in range(0, 36, cut):
+        feed = {"tokens": tokens[:, start : start + cut], **state}
+        found, *after = session.run(["log_probs", *(f"next_{name}" for name in state)], feed)
+        state = dict(zip(state, after, strict=True))
+        for row, log_probs in zip(tokens[:, 1 : start + cut], found, strict=True):
+            wanted = model.distribution(["?abcde"[token - 1] for token in row])
+            assert log_probs == pytest.approx(np.log(wanted), abs=1e-3)
+
+
+def test_int8_is_smaller_and_says_how_its_answers_differ(speller, lexicon, tmp_path):
+    [full] = run_json("export", speller, "-o", tmp_path / "full.onnx")
+    [small] = run_json(
+        "export", speller, "-o", tmp_path / "small.onnx", "--int8", "--check", lexicon
+    )
+    assert (full["answers_changed"], full["bytes"]) == (0, (tmp_path / "full.onnx").stat().st_size)
+    assert full["largest_score_change"] < 1e-4 < small["largest_score_change"] < 0.5
+    assert small["bytes"] < 0.5 * full["bytes"] and small["checked"] == 600
+    assert small["model_wer"] == seqling.load(speller).evaluate(lexicon)["wer"]
+    assert abs(small["wer"] - small["model_wer"]) <= 1
+
+
+def test_in_int8_an_answer_does_not_depend_on_its_batch():
+    session = session_of(random_model("pairs", 1), int8=True)
+    alone = session.run(["log_probs"], {"source": np.array([[2, 3]])})[0]
+    among = session.run(["log_probs"], {"source": np.array([[2, 3, 0, 0], [4, 4, 2, 3]])})[0]
+    assert alone[0] == pytest.approx(among[0], abs=1e-5)
+
+
+def test_an_export_that_answers_wrongly_is_not_written(speller, tmp_path, monkeypatch):
+    right = PairRules.apply
+
+    def wrong(self, g, following, *rest):
+        return right(self, g, g.op("Neg", following), *rest)
+
+    monkeypatch.setattr(PairRules, "apply", wrong)
+    with pytest.raises(ModelError, match="does not answer as the model does"):
+        seqling.export(speller, tmp_path / "m.onnx")
+    assert not list(tmp_path.iterdir())
+
+
+def test_only_an_earlier_export_is_replaced(speller, lexicon, tmp_path):
+    for _ in range(2):
+        seqling.export(speller, tmp_path / "m.onnx")
+    for precious in (speller, lexicon):
+        before = precious.read_bytes()
+        assert "is not an ONNX export" in run("export", speller, "-o", precious, status=1).stderr
+        assert precious.read_bytes() == before
+
+
+def by_script(model, tmp_path, *texts):
+    """The script may import nothing of seqling's, nor torch."""
+    figures = seqling.export(model, tmp_path / "m.onnx")
+    barred = "import sys, runpy; sys.modules.update(seqling=None, torch=None, sentencepiece=None)"
+    program = f"{barred}; sys.argv.pop(0); runpy.run_path(sys.argv[0])"
+    command = [sys.executable, "-X", "utf8", "-c", program, SCRIPT, tmp_path / "m.onnx", *texts]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split("\n")[:-1], figures["not_carried"]
+
+
+def test_the_example_script_answers_as_predict_does(pair_cases, tmp_path):
+    for model, texts in pair_cases:
+        lines, _ = by_script(model, tmp_path, *texts)
+        assert [line.split("\t")[0] for line in lines] == model.predict(texts)
+    assert model.predict(texts[0]) != model.predict(texts[1])
+
+
+def test_the_example_script_runs_the_other_jobs_and_what_is_left_out_is_named(tmp_path):
+    couplets = random_model("couplets", 3, CHARACTERS, CHARACTERS, attention="aligned")
+    uppers = ["春风,山水、x", "人人xyx"]
+    lines, left_out = by_script(couplets, tmp_path, *uppers)
+    assert [line.split("\t")[0] for line in lines] == couplets.predict(uppers)
+    assert "--pattern" in " ".join(left_out)
+
+    chars = random_model("chars", 0)
+    assert by_script(chars, tmp_path, "xy")[0] == [chars.generate("xy", length=40, temperature=0)]
+
+    sentences = [spelled(word).lower() + " tea." for word in random_strings(300)]
+    words = seqling.train("words", sentences, steps=20, hidden=16, embedding=8)
+    typed = ["a b ", "h g f e ", "c t", "", "A T"]
+    expected = ["\t".join(own.text for own in words.suggest(text)) for text in typed]
+    assert by_script(words, tmp_path, *typed)[0] == expected

@@ -1,0 +1,132 @@
+import random
+from itertools import combinations, product
+
+import pytest
+from helpers import TINY, random_model, run, run_json
+from pypinyin import Style, pinyin
+
+import seqling
+from seqling.errors import DataError
+from seqling.jobs.couplets.text import is_in_form
+from seqling.jobs.couplets.tones import wanted_tones
+
+LEVEL, OBLIQUE = "春山天花江秋", "月水地雨柳夜"
+MARKS = "，；"
+
+
+def obeys(upper, lower):
+    """Rules 1 to 4, pair by pair."""
+    places = [i for i, character in enumerate(upper) if character not in MARKS]
+    return (
+        len(upper) == len(lower)
+        and all((a in MARKS) == (b in MARKS) for a, b in zip(upper, lower, strict=True))
+        and all(
+            (upper[i] == upper[j]) == (lower[i] == lower[j]) for i, j in combinations(places, 2)
+        )
+        and not any(lower[i] in upper for i in places)
+    )
+
+
+def can_be_read(character, tone):
+    readings = pinyin(character, style=Style.TONE3, heteronym=True)[0]
+    return any(reading[-1] in ("12" if tone == "平" else "34") for reading in readings)
+
+
+@pytest.mark.parametrize("seed", range(250))
+def test_an_answer_is_found_exactly_when_one_exists_and_it_obeys_every_demand(seed):
+    rng = random.Random(seed)
+    known = rng.sample(LEVEL + OBLIQUE + "长", rng.randint(3, 6))
+    model = random_model("couplets", seed, known, [*known, "，"], attention="aligned")
+    upper = "".join(rng.choices([*known[:1], *"龘风雪海，；"], k=rng.randint(1, 4)))
+    pattern = "".join(rng.choice([*"?" * 20, *known, "鑫"]) for _ in upper)
+    ban, strict = rng.choice(["", "", rng.choice(known)]), rng.random() < 0.5
+
+    def meets(lower):
+        tones = wanted_tones(upper).items() if strict else ()
+        return (
+            obeys(upper, lower)
+            and all(wanted in ("?", got) for wanted, got in zip(pattern, lower, strict=True))
+            and not (ban and ban in lower)
+            and all(can_be_read(lower[position], tone) for position, tone in tones)
+        )
+
+    choices = [
+        [c]
+        if c in MARKS
+        else known
+        + ["鑫"]
+        * (
+            pattern[upper.index(c)] == "鑫"
+            or any(p == "鑫" and u == c for p, u in zip(pattern, upper, strict=True))
+        )
+        for c in upper
+    ]
+    possible = set(filter(meets, map("".join, product(*choices))))
+    options = {
+        "pattern": pattern,
+        "ban": ban,
+        "strict_tones": strict,
+        "beam": rng.choice([1, 1, 3]),
+    }
+    if not possible:
+        with pytest.raises(DataError, match=r"No lower line can answer.*(rule|--)"):
+            model.predict(upper, **options)
+        return
+    outputs = model.predict(upper, nbest=3, **options).outputs
+    assert {output.text for output in outputs} <= possible
+    assert len({output.text for output in outputs}) == len(outputs) == min(3, len(possible))
+    scores = model.score([(upper, output.text) for output in outputs])
+    assert [o.log_prob for o in outputs] == pytest.approx([s.log_prob for s in scores], abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_greedy_search_saves_the_only_level_character_for_the_last_place(seed):
+    model = random_model("couplets", seed, "月水雨春", "月水雨春")
+    assert model.predict("海风雪", strict_tones=True, beam=1)[-1] == "春"
+
+
+def test_the_form_check_agrees_with_the_rules_stated_another_way():
+    lines = ["".join(line) for length in (2, 3) for line in product("春秋月，", repeat=length)]
+    assert all(is_in_form(a, b) == obeys(a, b) for a in lines for b in lines)
+
+
+def test_stressed_places_oppose_the_upper_line_as_it_is_read():
+    assert wanted_tones("海阔凭鱼跃") == {1: "平", 3: "仄", 4: "平"}
+    assert wanted_tones("山高，水长大。") == {1: "仄", 4: "平", 5: "平"}  # 长大 is zhǎng dà.
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_tones_are_preferred_alternatives_differ_and_batches_do_not_matter(seed):
+    model = random_model("couplets", seed, LEVEL + OBLIQUE, LEVEL + OBLIQUE, scale=0.5)
+    uppers = ["海阔凭鱼跃", "年年岁岁", "风，雪"]
+    answers = model.predict(uppers, nbest=4)
+    assert answers == [model.predict(upper) for upper in uppers]
+    assert [answers[0][p] in LEVEL for p in (1, 3, 4)] == [True, False, True]
+    for one, other in combinations(answers[0].outputs, 2):
+        assert sum(a != b for a, b in zip(one.text, other.text, strict=True)) >= 3
+
+
+def test_parallel_files_train_a_model_that_answers_in_form(tmp_path):
+    rng, answer = random.Random(0), str.maketrans(LEVEL + OBLIQUE, "雪海玉草岭梦" + "风云人龙星楼")
+    uppers = ["".join(rng.sample(LEVEL + OBLIQUE, 5)) for _ in range(500)]
+    lowers = [upper.translate(answer) for upper in uppers]
+    lowers[6] += "风"
+    for name, lines in (("in.txt", uppers), ("out.txt", lowers)):
+        (tmp_path / name).write_text(
+            "".join(" ".join(line) + " \n" for line in lines), encoding="utf-8"
+        )
+    model, files = tmp_path / "m", (tmp_path / "in.txt", "--targets", tmp_path / "out.txt")
+    done = run("train", "couplets", *files, "-o", model, "--steps", 150, "--hidden", TINY["hidden"])
+    assert "skipped 1 row (lines of unequal length): line 7" in done.stderr
+    assert run("predict", model, "春 月 山 花 水").stdout == "雪风海草云\n"
+    done = run("predict", model, "月水，春山", "--pattern", "福????", "--show-tones")
+    assert "looks like a lower line" in done.stderr
+    assert (
+        done.stdout.split()[:5] == ["仄仄", "平平", "上联", "月水，春山", "下联"]
+        and "福" in done.stdout
+    )
+    [figures] = run_json("evaluate", model, *files)
+    assert (figures["rules_obeyed"], figures["unknown_rate"]) == (100, 0) and figures[
+        "perplexity"
+    ] < 2
+    assert seqling.load(model).predict("龘龘,鑫").unknown == ["龘", "，", "鑫"]

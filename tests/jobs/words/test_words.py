@@ -1,0 +1,235 @@
+import math
+import random
+import textwrap
+
+import numpy as np
+import pytest
+from helpers import TINY, run, run_json
+from hypothesis import given
+from hypothesis import strategies as st
+
+import seqling
+from seqling.jobs.words.text import is_secret, read_typed, tokenize
+from seqling.text.prose import sentences
+
+SUBJECTS = ["We", "They", "I", "Tom and I", "Mr. Smith and I", "The others"]
+ENDINGS = [
+    "went to London today.", "want an apple now.", "don't like the application.", "saw Tom there!",
+    "don't know, really.", "like the Apple shop.", "want an apple pie.",
+]  # fmt: skip
+SECRETS = [
+    "My password is zebrafish.",
+    *["Call 555-0123-77 or 99887766 or bob@example.org now."] * 9,
+]
+
+
+def prose(count, seed=0):
+    rng = random.Random(seed)
+    return [f"{rng.choice(SUBJECTS)} {rng.choice(ENDINGS)}" for _ in range(count)]
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    path = tmp_path_factory.mktemp("words") / "m.seqling"
+    seqling.train("words", prose(600) + SECRETS, path, dev=prose(50, 1), steps=80, **TINY)
+    return path
+
+
+@pytest.fixture
+def model(path):
+    return seqling.load(path)
+
+
+def texts(suggestions):
+    return [suggestion.text for suggestion in suggestions]
+
+
+@pytest.mark.parametrize(
+    ("typed", "best"),
+    [
+        ("We went to ", "London"), ("We went to lon", "London"), ("We want an app", "apple"),
+        ("We want an App", "Apple"), ("WE WANT AN APP", "APPLE"), ("We saw ", "Tom"),
+        ("We don'", "don't"), ("We don’", "don’t"), ("We don’t k", "know"), ("Mr. ", "Smith"),
+        ("Tom and ", "I"), ("It rained. The ", "others"), ("the o", "others"),
+    ],
+)  # fmt: skip
+def test_the_best_suggestion_has_natural_case(model, typed, best):
+    assert model.suggest(typed)[0].text == best
+
+
+@pytest.mark.parametrize("typed", ["", "We went to London today. ", "We saw Tom there!\n", '"'])
+def test_a_sentence_starts_with_a_capital(model, typed):
+    assert all(text[0].isupper() for text in texts(model.suggest(typed)))
+
+
+@given(st.lists(st.sampled_from([*"Weat .,'’\n字", "We ", "app", "the "])).map("".join))
+def test_suggestions_are_ranked_whole_words_that_fit_what_was_typed(path, typed):
+    found = seqling.load(path).suggest(typed, 50)
+    words, shares = [text.lower() for text in texts(found)], [s.probability for s in found]
+    assert len(set(words)) == len(words) and all(
+        w.replace("’", "").replace("'", "").isalnum() for w in words
+    )
+    assert shares == sorted(shares, reverse=True) and sum(shares) <= 1 + 1e-6
+    assert all(
+        typed.endswith(s.replaces) and s.text.lower().startswith(s.replaces.lower()) for s in found
+    )
+
+
+def test_suggest_score_and_evaluate_use_one_distribution_that_sums_to_one(model):
+    assert 0 < model.text.ngram_weight < 1
+    tokens = ["Tom", "saw", "the", "apple", "."]
+    steps = [model.distribution(tokens[:at]) for at in range(6)]
+    assert [step.sum() for step in steps] == pytest.approx([1] * 6, abs=1e-5)
+    assert model.distribution(["never", "seen"]).sum() == pytest.approx(1, abs=1e-5)
+    chain = sum(
+        math.log(step[t]) for step, t in zip(steps, [*model.encode(tokens), 0], strict=True)
+    )
+    assert model.score("Tom saw the apple.").log_prob == pytest.approx(chain, abs=1e-3)
+    assert model.evaluate(["Tom saw the apple."])["loss"] == pytest.approx(-chain / 6, abs=1e-3)
+    best = model.suggest("Tom saw ")[0]
+    assert best.probability == pytest.approx(steps[2][model.encode([best.text])[0]], abs=1e-6)
+    drawn = model.generate("We want an apple", length=1, count=1500, seed=0)
+    wanted = model.distribution(["We", "want", "an", "apple"])[model.encode(["pie"])[0]]
+    assert drawn.count("We want an apple pie") / 1500 == pytest.approx(wanted, abs=0.04)
+
+
+def test_evaluate_counts_what_a_typist_would_see(model):
+    lines = ["They don't like Tom and qqq.", "We went to the Apple shop, really."]
+    ranks, unaided, pressed = [], 0, 0
+    for line in lines:
+        at = 0
+        for word in (word.strip(".,") for word in line.split()):
+            at = line.index(word, at)
+            bars = [
+                [t.lower() for t in texts(model.suggest(line[: at + n]))] for n in range(len(word))
+            ]
+            ranks.append([*bars[0], word.lower()].index(word.lower()))
+            pressed += 1 + next((n for n, bar in enumerate(bars) if word.lower() in bar), len(word))
+            unaided, at = unaided + len(word) + 1, at + len(word)
+    figures = model.evaluate(lines)
+    assert figures["top1"] == pytest.approx(100 * np.mean(np.array(ranks) == 0))
+    assert figures["top3"] == pytest.approx(100 * np.mean(np.array(ranks) < 3))
+    assert figures["keystroke_savings"] == pytest.approx(100 - 100 * pressed / unaided)
+    assert figures["unknown_rate"] == pytest.approx(100 / 16)
+
+
+def test_gibberish_scores_below_even_badly_ordered_words(model):
+    fluent, disordered, gibberish = model.score(
+        ["We saw Tom there!", "there saw shop We!", "xq zzv kkp wwj!"]
+    )
+    assert (
+        fluent.log_prob > disordered.log_prob > gibberish.log_prob and len(gibberish.unknown) == 4
+    )
+
+
+def test_secrets_are_not_offered_and_are_not_in_the_file(path, model):
+    written = " ".join(model.generate("Call ", count=200, temperature=2, seed=0))
+    offered = " ".join(texts(model.suggest("My password is ", 999)))
+    for secret in ("zebrafish", "password", "0123", "99887766", "bob"):
+        assert secret not in written + offered and secret.encode() not in path.read_bytes()
+
+
+def test_blocked_words_are_never_offered(path, tmp_path):
+    block = tmp_path / "block.txt"
+    block.write_bytes("LONDON\r\n\r\ndon’t\r\n".encode("utf-16"))
+    trained = seqling.train("words", prose(200), steps=5, block=block, **TINY)
+    continued = seqling.train("words", prose(200), steps=5, block=block, from_model=path)
+    for model, options in ((seqling.load(path), {"block": block}), (trained, {}), (continued, {})):
+        seen = [
+            *texts(model.suggest("We ", 999, **options)),
+            *model.generate(count=50, seed=0, **options),
+        ]
+        assert "london" not in " ".join(seen).lower() and "don't" not in " ".join(seen)
+    assert "London" not in run("suggest", path, "We went to ", "--block", block).stdout
+
+
+def test_one_more_character_does_not_reread_the_text(model):
+    read, real = [], model.stepper.read
+    model.stepper.read = lambda state, tokens: (read.extend(tokens.ravel()), real(state, tokens))[1]
+    history, typed = " ".join(prose(2000)) + " ", "Tom and I want an apple pie"
+    for length in range(len(typed) + 1):
+        model.suggest(history + typed[:length])
+    assert len(read) == len(typed.split())
+
+
+def test_the_commands_print_suggestions_and_sentences(path):
+    [found] = run_json("suggest", path, "We went to ", "-n", 2)
+    assert len(found["suggestions"]) == 2 and found["suggestions"][0]["text"] == "London"
+    printed = run("generate", path, "--prompt", "We went", "--temperature", 0).stdout
+    assert printed == "We went to London today.\n"
+
+
+@pytest.mark.parametrize("width", [30, 72])
+def test_hard_wrapped_prose_is_read_as_sentences(width):
+    wanted = [*prose(80), 'He said "Stop!" and left, e.g. to J. R. Hall.', "It cost 3.50 then."]
+    wrapped = [
+        *textwrap.wrap(" ".join(wanted[:40]), width),
+        "",
+        *textwrap.wrap(" ".join(wanted[40:]), width),
+    ]
+    assert list(sentences(wrapped)) == list(sentences(wanted)) == wanted
+    chat = [sentence.rstrip(".!").replace("Mr.", "mr") for sentence in wanted[:80]]
+    assert list(sentences(chat)) == chat
+
+
+def test_text_without_sentence_ends_is_cut_between_words():
+    line = "some words " * 2000
+    stretches = list(sentences([line]))
+    assert max(map(len, stretches)) < 1600 and " ".join(stretches) == line.strip()
+
+
+def test_scripts_keep_their_words_whole():
+    assert tokenize("मैं हिन्दी बोलता हूँ।") == ["मैं", "हिन्दी", "बोलता", "हूँ", "।"]
+    assert tokenize("我们喜欢学习中文。OK") == ["我们", "喜欢", "学习", "中文", "。", "OK"]
+    assert tokenize("rock'n'roll isn’t 'new'") == ["rock'n'roll", "isn’t", "'", "new", "'"]
+
+
+@given(st.text())
+def test_any_text_survives_tokenising(text):
+    kept = "".join(
+        token for sentence in sentences(text.split("\n")) for token in tokenize(sentence)
+    )
+    assert "".join(kept.split()) == "".join(text.split())
+    read_typed(text, wrapped=True)
+
+
+def test_chinese_is_suggested_without_spaces():
+    lines = [
+        a + b
+        for a in ("我们", "他们", "老师", "学生")
+        for b in ("喜欢学习中文。", "正在吃饭。", "今天工作。")
+    ]
+    model = seqling.train("words", lines * 20, steps=40, **TINY)
+    assert (model.suggest("我们喜欢")[0].text, model.suggest("我们喜欢")[0].replaces) == (
+        "学习",
+        "",
+    )
+    assert (model.suggest("我们喜欢学")[0].text, model.suggest("我们喜欢学")[0].replaces) == (
+        "学习",
+        "学",
+    )
+    assert model.generate("我们喜欢", temperature=0) == "我们喜欢学习中文。"
+    assert model.evaluate(lines)["top3"] > 70
+
+
+def test_a_block_covers_possessives_and_outlives_the_run_without_naming_its_words(tmp_path):
+    (tmp_path / "block.txt").write_text("alice")
+    lines = [*prose(50), *["We saw Alice's cat and the chat d’Alice."] * 9]
+    seqling.train("words", lines, tmp_path / "m", steps=1, block=tmp_path / "block.txt", **TINY)
+    seqling.train("words", lines, tmp_path / "more", steps=1, from_model=tmp_path / "m")
+    for name in ("m", "more"):
+        assert b"alice" not in (tmp_path / name).read_bytes().lower()
+
+
+@pytest.mark.parametrize("gap", [" ", "  ", "-", " - ", "–", "\u2011", "\u202f", ".", "/", ") "])
+def test_digits_in_groups_are_one_long_number(gap):
+    [number] = tokenize(gap.join(["4111", "1111", "2222"]))
+    assert is_secret(number)
+
+
+def test_a_quoted_reply_or_a_copied_file_does_not_make_a_secret_common(tmp_path):
+    mail = "\n".join([*prose(40), "My password is zebrafish."])
+    for name, text in (("a", mail), ("a-copy", mail), ("reply", "Thanks.\n> It is zebrafish.")):
+        (tmp_path / name).write_text(text)
+    model = seqling.train("words", tmp_path, dev=prose(9), steps=1, **TINY)
+    assert "zebrafish" not in model.contents.target_symbols

@@ -1,0 +1,225 @@
+"""A real server on loopback."""
+
+import json
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import httpx
+import pytest
+from helpers import random_model, random_strings, run, run_json, serving
+
+from seqling import limits
+from seqling.ids import END
+
+JSON = {"content-type": "application/json"}
+LONG = {"model": "letters", "length": 10_000, "count": 10}
+
+
+@pytest.fixture(scope="module")
+def client(server):
+    with httpx.Client(base_url=server, trust_env=False, timeout=60) as opened:
+        yield opened
+
+
+def close_to(value):
+    if isinstance(value, dict):
+        return {key: close_to(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [close_to(item) for item in value]
+    return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
+
+
+def under_way(client, wanted, seconds=20):
+    deadline = time.monotonic() + seconds
+    while (
+        count := client.get("health").json()["requests"]
+    ) != wanted and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return count
+
+
+def test_answers_equal_the_command_lines_and_blank_items_keep_their_place(client, served):
+    texts = ["abc", "", "gfQ", "  ", "é"]
+    found = client.post("predict", json={"model": "speller", "inputs": texts, "nbest": 2}).json()
+    assert found["results"] == close_to(run_json("predict", served["speller"], *texts, "--nbest=2"))
+    assert [bool(own["outputs"]) for own in found["results"]] == [True, False, True, False, True]
+
+    found = client.post(
+        "predict", json={"model": "poet", "inputs": ["春风"], "pattern": "?月"}
+    ).json()
+    assert found["results"] == close_to(
+        run_json("predict", served["poet"], "春风", "--pattern=?月")
+    )
+
+    for name, texts in (("speller", ["ab\tA B", "", "c\tD"]), ("typist", ["the cat", ""])):
+        found = client.post("score", json={"model": name, "inputs": texts}).json()
+        assert found["results"] == close_to(run_json("score", served[name], *texts))
+
+    found = client.post("suggest", json={"text": "the c", "n": 2}).json()
+    assert [found] == close_to(run_json("suggest", served["typist"], "the c", "-n", 2))
+
+
+@pytest.mark.parametrize("name", ["letters", "typist"])
+def test_a_stream_adds_up_to_the_command_lines_text(client, served, name):
+    asked = {"model": name, "prompt": "the", "length": 300, "count": 2, "seed": 4}
+    *pieces, last = map(json.loads, client.post("generate", json=asked).iter_lines())
+    texts = ["".join(own["text"] for own in pieces if own["index"] == n) for n in (0, 1)]
+    flags = (f"--{key}={value}" for key, value in asked.items() if key != "model")
+    assert texts == [own["continuation"] for own in run_json("generate", served[name], *flags)]
+    assert last == {"done": True}
+
+
+def test_the_models_and_the_description_are_listed(client):
+    jobs = {own["name"]: own["job"] for own in client.get("models").json()["models"]}
+    assert jobs == {"speller": "pairs", "poet": "couplets", "typist": "words", "letters": "chars"}
+    described = client.get("openapi.json").json()
+    assert {"/predict", "/suggest", "/generate", "/score", "/health"} <= set(described["paths"])
+    assert "block" not in described["components"]["schemas"]["GenerateRequest"]["properties"]
+
+
+def test_attention_follows_the_letters(client):
+    found = client.post(
+        "explain", json={"model": "speller", "input": "gab", "output": "G A B"}
+    ).json()
+    assert (found["source"], found["target"]) == ([*"gab"], [*"GAB"])
+    assert [sum(row) for row in found["attention"]] == pytest.approx([1] * 4, abs=0.01)
+    peaks = [row.index(max(row)) for row in found["attention"]]
+    assert peaks == sorted(peaks) and peaks[0] < peaks[-1]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "field"),
+    [
+        ("predict", {"model": "speller"}, 422, "inputs"),
+        ("predict", {"model": "speller", "input": ["a"]}, 422, "input"),
+        ("predict", {"inputs": ["a"]}, 422, "model"),
+        ("predict", {"model": "../speller.seqling", "inputs": ["a"]}, 404, "model"),
+        ("predict", {"model": "letters", "inputs": ["a"]}, 422, "model"),
+        ("predict", {"model": "speller", "inputs": ["a", 3]}, 422, "inputs.1"),
+        ("predict", {"model": "speller", "inputs": ["a", "\ud800"]}, 422, "inputs.1"),
+        ("predict", {"model": "speller", "inputs": ["a", "", "a\tb"]}, 422, "inputs.2"),
+        ("predict", {"model": "speller", "inputs": ["a" * 1001]}, 422, "inputs.0"),
+        ("predict", {"model": "speller", "inputs": ["a"] * 251}, 422, "inputs"),
+        ("predict", {"model": "speller", "inputs": ["a" * 900] * 30}, 422, "inputs"),
+        ("predict", {"model": "speller", "inputs": ["a"], "beam": 33}, 422, "beam"),
+        ("predict", {"model": "speller", "inputs": ["a"], "beam": "2"}, 422, "beam"),
+        (
+            "predict",
+            {"model": "speller", "inputs": ["a"], "strict_tones": True},
+            422,
+            "strict_tones",
+        ),
+        ("predict", {"model": "speller", "inputs": ["a"], "lexicon": "x.tsv"}, 422, "lexicon"),
+        ("predict", {"model": "poet", "inputs": ["春风"], "pattern": "?"}, 422, "pattern"),
+        ("score", {"model": "speller", "inputs": ["no tab"]}, 422, "inputs.0"),
+        ("suggest", {"text": "a", "n": 0}, 422, "n"),
+        ("suggest", {"text": "a" * 10_001}, 422, "text"),
+        ("suggest", {"text": "a", "block": "words.txt"}, 422, "block"),
+        ("generate", {"model": "typist", "block": "words.txt"}, 422, "block"),
+        ("generate", {"model": "letters", "temperature": float("nan")}, 422, "temperature"),
+        ("generate", {"model": "letters", "length": 10_001}, 422, "length"),
+        ("generate", {**LONG, "count": 11}, 422, "count"),
+        ("explain", {"model": "speller", "input": " ", "output": "A"}, 422, "input"),
+        ("predict", b"{oops", 422, "body"),
+        ("predict", b"\xff\xfe\xfd", 400, "body"),
+        ("predict", [], 422, "body"),
+        ("predict", b" " * (limits.SERVED_BYTES + 1), 413, "body"),
+    ],
+    ids=lambda value: ascii(value)[:50],
+)
+def test_a_bad_request_is_refused_naming_the_field(client, path, body, status, field):
+    content = body if isinstance(body, bytes) else json.dumps(body)
+    reply = client.post(path, content=content, headers=JSON)
+    assert (reply.status_code, reply.json()["field"]) == (status, field)
+    assert reply.json()["error"].startswith(f"{field}: ") and "--" not in reply.text
+
+
+def test_a_body_with_no_stated_length_is_cut_off_too(client):
+    chunks = (b" " * 100_000 for _ in range(11))
+    assert client.post("predict", content=chunks, headers=JSON).status_code == 413
+
+
+def test_other_hosts_origins_and_forms_are_refused(client, server):
+    asked = {"model": "speller", "inputs": ["a"]}
+    for headers, status in (
+        ({"host": "example.test"}, 403),
+        ({"host": "localhost.example.test:80"}, 403),
+        ({"origin": "http://example.test"}, 403),
+        ({"origin": "http://127.0.0.1:1"}, 403),
+        ({"origin": "null"}, 403),
+        ({"content-type": "text/plain"}, 415),
+        ({"origin": server.rstrip("/")}, 200),
+        ({"host": "localhost:8000"}, 200),
+        ({"host": "[::1]:8000"}, 200),
+    ):
+        reply = client.post("predict", json=asked, headers=headers)
+        assert reply.status_code == status, headers
+        assert "access-control-allow-origin" not in reply.headers
+    assert client.get("docs").status_code == client.get("app.py").status_code == 404
+
+
+def test_long_generations_block_nobody_and_end_when_their_clients_leave(client):
+    with ExitStack() as streams:
+        opened = [
+            streams.enter_context(client.stream("POST", "generate", json=LONG)) for _ in range(8)
+        ]
+        lines = [reply.iter_lines() for reply in opened]
+        assert all("text" in json.loads(next(own)) for own in lines)
+        assert client.post("predict", json={"model": "speller", "inputs": ["ab"]}).is_success
+        assert under_way(client, 8) == 8
+    # Left to run, they would take minutes.
+    assert under_way(client, 0, seconds=5) == 0
+
+
+def test_a_search_for_new_items_that_finds_none_ends_when_its_client_leaves(tmp_path):
+    # It never ends an item, so each of 2,000 tries would take 10,000 steps.
+    model = random_model("chars", 0, text={"read_as": "items"})
+    model.contents.members[0]["output.bias"][END] = -500
+    model.save(tmp_path / "m")
+    with serving(tmp_path / "m") as (url, _), httpx.Client(base_url=url, trust_env=False) as own:
+        with own.stream("POST", "generate", json={"length": 10_000}):
+            assert under_way(own, 1) == 1
+        assert under_way(own, 0, seconds=5) == 0
+
+
+def test_past_the_queue_limit_a_request_is_refused_at_once(client):
+    start = b"POST /score HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\n"
+    with ExitStack() as waiting:
+        for _ in range(limits.SERVED_REQUESTS):
+            own = waiting.enter_context(
+                socket.create_connection(("127.0.0.1", client.base_url.port))
+            )
+            own.sendall(start + b"content-length: 10\r\n\r\n")
+        assert under_way(client, limits.SERVED_REQUESTS) == limits.SERVED_REQUESTS
+        assert client.post("suggest", json={"text": ""}).status_code == 429
+    assert under_way(client, 0) == 0
+
+
+def test_clients_at_once_each_get_their_own_answers(client, served):
+    words = random_strings(200, alphabet="abcdefg")
+    expected = run("predict", served["speller"], *words).stdout.splitlines()
+
+    def ask(word):
+        found = client.post("predict", json={"model": "speller", "inputs": [word]}).json()
+        return found["results"][0]["outputs"][0]["text"]
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(ask, words)) == expected
+
+
+def test_no_text_is_logged_and_a_busy_port_is_named(served):
+    with serving(served["speller"], served["typist"]) as (url, process):
+        port = httpx.URL(url).port
+        assert (
+            "another --host or --port"
+            in run("serve", served["typist"], "--port", port, status=1).stderr
+        )
+        with httpx.Client(base_url=url, trust_env=False) as own:
+            assert own.post("generate?secret", json={"prompt": "secret"}).is_success
+            assert own.post("predict", json={"inputs": ["secret"]}).is_success
+            assert own.post("predict", json={"inputs": ["secret\t1"]}).is_client_error
+        process.terminate()
+        assert process.communicate(timeout=20) == ("", "")
+    assert "both be named speller" in run("serve", *[served["speller"]] * 2, status=1).stderr

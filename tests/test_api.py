@@ -1,0 +1,42 @@
+"""The Python interface as a whole."""
+
+import pytest
+
+import seqling
+
+
+@pytest.mark.parametrize(
+    ("name", "call", "message"),
+    [
+        ("speller", lambda model: model.stream(), "has no `generate`"),
+        ("speller", lambda model: model.evaluate(None), "The data is None"),
+        ("speller", lambda model: model.score(None), "Give a string"),
+        ("speller", lambda model: model.score(("a", 1)), "Give a string"),
+        ("speller", lambda model: model.predict("a", lexicon={"a": "A"}), "path of a file"),
+        ("typist", lambda model: model.suggest("a", foo=1), "no option named foo"),
+        ("typist", lambda model: model.evaluate(3), "The data is 3"),
+        ("typist", lambda model: model.predict("a"), "has no `predict`"),
+        ("letters", lambda model: model.evaluate("a", targets="b"), "do not apply to chars"),
+        ("letters", lambda model: seqling.export(model, None), "The output is None"),
+        ("letters", lambda _: seqling.train("chars", None), "The data is None"),
+        ("letters", lambda _: seqling.train("pairs", None), "The data is None"),
+        ("letters", lambda _: seqling.load(None), "The model is None"),
+    ],
+)
+def test_misuse_raises_our_own_error(served, name, call, message):
+    with pytest.raises(seqling.SeqlingError, match=message):
+        call(seqling.load(served[name]))
+
+
+def test_an_error_carries_its_option(served):
+    poet = seqling.load(served["poet"])
+    for options in ({"beam": 0}, {"pattern": "?"}, {"max_length": 3}, {"bean": 1}):
+        with pytest.raises(seqling.SeqlingError) as caught:
+            poet.predict("春风", **options)
+        assert [caught.value.option] == list(options)
+
+
+def test_the_model_classes_are_exported(served):
+    kinds = [seqling.PairsModel, seqling.CoupletsModel, seqling.WordsModel, seqling.CharsModel]
+    assert [type(seqling.load(path)) for path in served.values()] == kinds
+    assert all(hasattr(seqling, name) for name in seqling.__all__)

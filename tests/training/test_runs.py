@@ -1,0 +1,243 @@
+"""Runs survive: signals, kills, full disks, NaN, and a second run on the same path."""
+
+import errno
+import os
+import shutil
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+from helpers import SEQLING, TINY, flags, random_strings, run, spelled, write_pairs
+
+import seqling
+from seqling.errors import OptionError, OutputError, TrainingError
+from seqling.jobs.chars.dev import CharsDev
+from seqling.training import loop
+from seqling.training.backend.engine import Engine
+from seqling.training.files import RunFiles
+
+WORDS = random_strings(300)
+DATA = {
+    "pairs": [(word, word + "s") for word in WORDS],
+    "couplets": [(word, word.upper()) for word in WORDS],
+    "words": [" ".join(word) + "." for word in WORDS],
+    "chars": [" ".join(WORDS) + "."],
+}
+
+
+def stopped_at(monkeypatch, step, job, output, **options):
+    """Press Ctrl-C during this step."""
+    real = Engine.step
+
+    def interrupted(self, batch, number, *rest):
+        if number == step:
+            signal.raise_signal(signal.SIGINT)
+        return real(self, batch, number, *rest)
+
+    with monkeypatch.context() as patch, pytest.raises(seqling.Interrupted) as stop:
+        patch.setattr(Engine, "step", interrupted)
+        seqling.train(job, DATA[job], output, **TINY | options)
+    return stop.value.model
+
+
+def started(lexicon, model, *arguments):
+    """Start the command, and wait until it has checked a model."""
+    command = [*SEQLING, "train", "pairs", lexicon, "-o", model, *flags(TINY), *arguments]
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8")
+    assert any("dev error" in line for line in process.stderr)
+    return process
+
+
+@pytest.mark.parametrize("job", DATA)
+def test_a_resumed_run_ends_as_an_unbroken_one_even_in_a_moved_folder(tmp_path, monkeypatch, job):
+    options = {"steps": 40, "threads": 2, "dropout": 0.2, "batch_size": 32}
+    options |= {"window": 8} if job == "chars" else {}
+    seqling.train(job, DATA[job], tmp_path / "whole", **TINY | options)
+    (tmp_path / "a").mkdir()
+    early = stopped_at(monkeypatch, 13, job, tmp_path / "a" / "m", **options)
+    assert not early.training["finished"] and seqling.load(tmp_path / "a" / "m").job == job
+    moved = shutil.move(tmp_path / "a", tmp_path / "b")
+    model = seqling.train(job, DATA[job], moved / "m", resume=True)
+    assert model.training["resumed_from_step"] == 14
+    assert (moved / "m").read_bytes() == (tmp_path / "whole").read_bytes()
+    assert os.listdir(moved) == ["m"]
+    assert (
+        seqling.train(job, DATA[job], moved / "m", resume=True).training["resumed_from_step"] == 40
+    )
+
+
+@pytest.mark.skipif(os.name != "posix", reason="signals between processes")
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGKILL", -9)])
+def test_a_signal_loses_nothing_and_a_second_run_is_refused(lexicon, tmp_path, name, status):
+    model, whole = tmp_path / "m", tmp_path / "whole"
+    with started(lexicon, model, "--steps=250") as process:
+        process.send_signal(signal.SIGSTOP)
+        try:
+            with pytest.raises(OutputError, match="Another run is writing"):
+                seqling.train("pairs", lexicon, model, steps=1)
+        finally:
+            process.send_signal(getattr(signal, name))
+            process.send_signal(signal.SIGCONT)
+        assert "Traceback" not in process.stderr.read() and process.wait() == status
+    assert name == "SIGKILL" or seqling.load(model).predict("abc")
+    run("train", "pairs", lexicon, "-o", model, "--resume")
+    seqling.train("pairs", lexicon, whole, steps=250, **TINY)
+    assert model.read_bytes() == whole.read_bytes()
+
+
+def test_checkpoints_are_written_as_time_passes(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(loop, "_PROGRESS_SECONDS", 0)
+    output, steps = RunFiles(tmp_path / "m"), set()
+    note = lambda _: steps.add(output.read_checkpoint().state.step)  # noqa: E731
+    seqling.train("pairs", DATA["pairs"], output.model, steps=5, progress=note, **TINY)
+    assert steps >= {0, 1, 2, 3, 4}
+
+
+def test_a_timed_run_resumes_with_the_time_that_is_left(tmp_path, monkeypatch):
+    stopped_at(monkeypatch, 3, "pairs", tmp_path / "m", time="10h")
+    output = RunFiles(tmp_path / "m")
+    saved = output.read_checkpoint()
+    saved.state.seconds = 10 * 3600 - 1
+    output.write_checkpoint(saved)
+    run = seqling.train("pairs", DATA["pairs"], output.model, resume=True, time="600m").training
+    assert run["finished"] and run["resumed_from_step"] == 4 and run["seconds"] > 10 * 3600 - 1
+
+
+def test_a_changed_run_is_not_resumed_and_a_fresh_one_keeps_the_old_checkpoint(
+    tmp_path, monkeypatch, caplog
+):
+    pairs, model = DATA["pairs"], tmp_path / "m"
+    stopped_at(monkeypatch, 3, "pairs", model, steps=9)
+    checkpoint = (tmp_path / "m.checkpoint").read_bytes()
+    with pytest.raises(OptionError, match="--hidden was 32 and is now 8"):
+        seqling.train("pairs", pairs, model, resume=True, hidden=8)
+    with pytest.raises(OptionError, match="training data has changed"):
+        seqling.train("pairs", [*pairs, ("x", "y")], model, resume=True)
+    seqling.train("pairs", pairs, model, steps=2, **TINY)
+    assert (tmp_path / "m.checkpoint.1").read_bytes() == checkpoint
+    assert "kept as" in caplog.text
+    with pytest.raises(OptionError, match="there is no checkpoint"):
+        seqling.train("pairs", pairs[1:], model, resume=True)
+
+
+def test_a_full_disk_damages_nothing(speller, tmp_path, monkeypatch):
+    def full(_descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    model = shutil.copy(speller, tmp_path / "m")
+    monkeypatch.setattr(os, "fsync", full)
+    for write in (
+        seqling.load(speller).save,
+        lambda path: seqling.train("pairs", DATA["pairs"], path),
+    ):
+        with pytest.raises(OutputError, match="No space left"):
+            write(model)
+    assert model.read_bytes() == speller.read_bytes() and os.listdir(tmp_path) == ["m"]
+
+
+def test_after_nan_training_goes_back_and_lowers_the_rate(monkeypatch, caplog):
+    real, rates = Engine.step, {}
+
+    def poisoned(self, batch, step, rate, updates):
+        rates[step] = rate
+        if step == 25:
+            self.go_back_to([{n: w * np.nan for n, w in own.items()} for own in self.members()])
+        return real(self, batch, step, rate, updates)
+
+    monkeypatch.setattr(Engine, "step", poisoned)
+    model = seqling.train("pairs", DATA["pairs"], steps=100, schedule="constant", **TINY)
+    assert "At step 26 the loss went NaN. Going back to the weights of step 20" in caplog.text
+    assert rates[26] == pytest.approx(0.3 * rates[25])
+    assert model.training["best_step"] > 26
+
+
+@pytest.mark.parametrize(("steps", "rate"), [(200, 1e38), (10, 1e30)])
+@pytest.mark.parametrize("job", DATA)
+def test_a_run_that_keeps_going_nan_stops_and_saves_nothing(tmp_path, job, steps, rate):
+    with pytest.raises(TrainingError, match="keeps diverging"):
+        seqling.train(job, DATA[job], tmp_path / "m", steps=steps, learning_rate=rate, **TINY)
+    assert not (tmp_path / "m").exists()
+
+
+def test_from_keeps_the_meaning_of_old_symbols_and_learns_new_ones(speller):
+    pairs = [(word, spelled(word)) for word in random_strings(400, alphabet="xyzabc")]
+    barely = seqling.train("pairs", pairs, from_model=speller, steps=1, learning_rate=1e-9)
+    old_words = random_strings(20, alphabet="abcdeéfg")
+    assert barely.predict(old_words, beam=1) == seqling.load(speller).predict(old_words, beam=1)
+    assert seqling.train("pairs", pairs, from_model=speller, steps=200).predict("xaz") == "X A Z"
+    with pytest.raises(OptionError, match="the --from model has 32"):
+        seqling.train("pairs", pairs, from_model=speller, hidden=64)
+
+
+@pytest.mark.parametrize("job", DATA)
+def test_from_moves_every_old_row_to_its_symbols_new_id(job):
+    old = seqling.train(job, DATA[job], steps=5, **TINY)
+    swap = str.maketrans("aA", "zZ")
+    data = [
+        tuple(c.translate(swap) for c in e) if isinstance(e, tuple) else e.translate(swap)
+        for e in DATA[job]
+    ]
+    before, after = (
+        old.contents,
+        seqling.train(job, data, from_model=old, steps=1, learning_rate=1e-9).contents,
+    )
+    side = "source_symbols" if before.source_symbols else "target_symbols"
+    table = side.replace("_symbols", ".embedding")
+    assert {*getattr(after, side)} >= {*getattr(before, side), "z"}
+    for row, symbol in enumerate(getattr(before, side), 2):
+        moved = after.members[0][table][2 + getattr(after, side).index(symbol)]
+        assert moved == pytest.approx(before.members[0][table][row], abs=1e-6)
+
+
+def test_stopping_a_run_that_continues_in_place_loses_neither_model(speller, tmp_path, monkeypatch):
+    model = shutil.copy(speller, tmp_path / "m")
+    seqling.train("pairs", DATA["pairs"], tmp_path / "whole", from_model=speller, steps=9, **TINY)
+    stopped_at(monkeypatch, 3, "pairs", model, from_model=model, steps=9)
+    assert (tmp_path / "m.1").read_bytes() == speller.read_bytes()
+    seqling.train("pairs", DATA["pairs"], model, from_model=model, resume=True)
+    assert model.read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+def test_a_finished_run_is_not_resumed_with_other_options(tmp_path):
+    seqling.train("pairs", DATA["pairs"], tmp_path / "m", steps=1, **TINY)
+    with pytest.raises(OptionError, match="--min-count was not given"):
+        seqling.train("pairs", DATA["pairs"], tmp_path / "m", resume=True, min_count=2)
+
+
+def test_weights_that_are_huge_but_finite_are_not_called_nan(caplog):
+    with pytest.raises(TrainingError, match="the weights grew past 1,000"):
+        seqling.train("chars", DATA["chars"], steps=20, learning_rate=1e6, weight_decay=0, **TINY)
+    assert "NaN" not in caplog.text
+
+
+def test_other_threads_on_resuming_keep_the_dev_sample(tmp_path, monkeypatch):
+    # So much dev text that the sample grows with the work, and so with the threads.
+    dev, sizes, real = [" ".join(random_strings(30_000))], set(), CharsDev.__init__
+
+    def noting(self, *arguments):
+        real(self, *arguments)
+        sizes.add(sum(map(len, self.checked)))
+        self.reported = self.checked[:1]
+
+    monkeypatch.setattr(CharsDev, "__init__", noting)
+    stopped_at(monkeypatch, 1, "chars", tmp_path / "m", time="5m", dev=dev)
+    for step, threads in ((3, 2), (5, 4)):
+        stopped_at(
+            monkeypatch, step, "chars", tmp_path / "m", dev=dev, resume=True, threads=threads
+        )
+    assert len(sizes) == 1 and 5000 < min(sizes) < len(dev[0]) / 2
+
+
+def test_from_reads_a_reordered_file_by_its_column_names(tmp_path):
+    rows = [("Grund", "Gebeugt"), *DATA["pairs"]]
+    columns = {"source_column": "Grund", "target_column": "Gebeugt"}
+    old = seqling.train("pairs", write_pairs(tmp_path / "a.tsv", rows), steps=1, **columns, **TINY)
+    turned = write_pairs(tmp_path / "b.tsv", [row[::-1] for row in rows])
+    one, other = (
+        seqling.train("pairs", path, dev=dev, from_model=old, steps=1)
+        for path, dev in ((tmp_path / "a.tsv", turned), (turned, tmp_path / "a.tsv"))
+    )
+    assert one.training["fingerprints"] == other.training["fingerprints"]
+    assert other.evaluate(tmp_path / "a.tsv") == other.evaluate(DATA["pairs"])
