@@ -163,6 +163,9 @@ class TableOptions(FileOptions):
     target_column: str | None = option(
         None, "target column, by number or name", READING, loose=True
     )
+    weight_column: str | None = option(
+        None, "column of counts or weights, by number or name", loose=True
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,7 +196,7 @@ class EncoderOptions(LayerOptions):
     attention: str = option(
         "dot",
         "how the decoder reads the source",
-        choices=("monotonic", "dot", "additive", "aligned", "none"),
+        choices=("monotonic", "dot", "additive", "stepping", "aligned", "none"),
     )
     bridge: str = option(
         "zero",
@@ -221,6 +224,10 @@ class PrefixOptions(StackOptions):
 @dataclass(frozen=True, kw_only=True)
 class NetworkOptions(PrefixOptions, EncoderOptions):
     """Any network's shape, as a model file holds it."""
+
+    @property
+    def is_stepping(self) -> bool:
+        return self.attention == "stepping"
 
     def __post_init__(self) -> None:
         super().__post_init__()

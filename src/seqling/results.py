@@ -16,8 +16,10 @@ PERCENTAGES = (
 class Output:
     text: str
     log_prob: float
-    truncated: bool = False  # It reached the length limit.
+    truncated: bool = False  # It reached the length limit, or seems to stop short.
     from_lexicon: bool = False
+    confidence: float = 1.0  # The chance that it is right.
+    too_long: bool = False  # The input is longer than any in training, and could not be cut.
 
 
 class Answer(str):

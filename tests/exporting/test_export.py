@@ -28,8 +28,8 @@ from seqling.ids import END
 from seqling.jobs.couplets.export import couplet_ids, usual_tone
 from seqling.jobs.couplets.text import is_in_form
 from seqling.jobs.couplets.tones import tones_in
-from seqling.jobs.pairs.export import PairRules
 from seqling.jobs.pairs.options import PairSearch
+from seqling.jobs.pairs.rules import PairRules
 from seqling.jobs.table import model_of
 from seqling.text.ngram import count_ngrams
 from seqling.text.vocabulary import Sequences

@@ -9,7 +9,15 @@ from seqling.jobs.table import JOBS
 from seqling.options import declared_for, flag, value_type
 
 # Someone who repeats one of these means both, and would not see that the first was dropped.
-_NEVER_OVERRIDDEN = ("--ban", "--block", "--dev", "--input", "--lexicon", "--source-column")
+_NEVER_OVERRIDDEN = (
+    "--ban",
+    "--block",
+    "--dev",
+    "--input",
+    "--lexicon",
+    "--prefer",
+    "--source-column",
+)
 
 
 class Parser(argparse.ArgumentParser):

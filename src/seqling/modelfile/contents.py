@@ -42,6 +42,7 @@ class Contents:
     tables: storage.Arrays = field(default_factory=dict)  # The job's own arrays.
     search: Given = field(default_factory=dict)  # The model's own defaults for `predict`.
     training: Record | None = None  # Until the run has ended.
+    format: int = storage.FORMAT_VERSION  # Of the file that it was read from.
 
     def text_as(self, kind: type[Text]) -> Text:
         assert isinstance(self.text, kind)
@@ -55,9 +56,8 @@ class Contents:
     @property
     def layout(self) -> Layout:
         sources = len(self.source_symbols)
-        return Layout(
-            self.network, RESERVED + len(self.target_symbols), sources and RESERVED + sources
-        )
+        outputs = (RESERVED + len(self.target_symbols)) * (2 if self.network.is_stepping else 1)
+        return Layout(self.network, outputs, sources and RESERVED + sources)
 
 
 def name_members(members: list[Weights], prefix: str) -> Weights:
@@ -108,6 +108,7 @@ def unpack_model(path: Path, packed: storage.Packed, text_class_of: TextClassOf)
             tables=with_prefix(arrays, "table"),
             search=header["search"],
             training=Record.from_json(header["training"]) if header["training"] else None,
+            format=header.get("format", storage.FORMAT_VERSION),
         )
     except (KeyError, TypeError, ValueError, OptionError) as error:
         raise storage.damaged(path, f"its header is wrong ({error})") from None

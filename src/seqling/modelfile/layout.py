@@ -101,6 +101,7 @@ def _monotonic(hidden: int) -> Shapes:
 _ATTENTIONS: dict[str, tuple[Callable[[int], Shapes], int | None]] = {
     "none": (lambda _: {}, None),
     "aligned": (lambda _: {}, 0),
+    "stepping": (lambda _: {}, 0),
     "additive": (_additive, 0),
     "dot": (lambda _: {}, 1),
     "monotonic": (_monotonic, 1),

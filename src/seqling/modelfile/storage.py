@@ -15,7 +15,7 @@ from safetensors.numpy import save
 from seqling import limits
 from seqling.errors import ModelError, OutputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # A single key, because safetensors writes several in random order.
 _KEY = "seqling"
 

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 
 from seqling.errors import DataError
@@ -45,7 +46,10 @@ def chosen_cells(
     trained: TrainedColumns,
     account: Account,
 ) -> tuple[tuple[int, ...], Iterator[Row]]:
-    """Pass over the title and the header, choose the columns, and give each row's cells."""
+    """Pass over the title and the header, choose the columns, and give each row's cells.
+
+    A weight, if one is chosen, comes first.
+    """
     rows = tidy(table.rows)
     head = list(islice(rows, _SNIFFED_ROWS))
     if not head:
@@ -61,7 +65,7 @@ def chosen_cells(
         ):
             *sources, target = trained.names
             options = replace(options, source_column=",".join(sources), target_column=target)
-    names = [n for n in requested(options) if not n.isdecimal()]
+    names = [n for n in (*requested(options), options.weight_column) if n and not n.isdecimal()]
     header_at = _find_header(head[titles:], table, options, names)
     header = [] if header_at is None else head[titles + header_at][1]
     titles += header_at or 0
@@ -71,14 +75,16 @@ def chosen_cells(
 
     filled = Counter(index for _, cells in body for index, cell in enumerate(cells) if cell)
     in_use = sorted(index for index, count in filled.items() if count > len(body) / 2)
+    weight = [_position(account.name, header, own) for own in [options.weight_column] if own]
+    in_use = [index for index in in_use if index not in weight]
     if len(in_use) < 2:
         in_use = sorted(filled)[:2] if len(filled) > 1 else [0, 1]
     columns, is_chosen = _columns(
         account.name, options, header, in_use, trained.places, bool(trained.names)
     )
-    if max(columns) >= max(len(cells) for _, cells in head):
+    if max(*columns, *weight) >= max(len(cells) for _, cells in head):
         raise DataError(
-            f"{account.name} has no column {max(columns) + 1}. "
+            f"{account.name} has no column {max(*columns, *weight) + 1}. "
             "Choose others with --source-column and --target-column."
         )
     labels = [f"{i + 1} ({header[i]})" if i < len(header) else str(i + 1) for i in columns]
@@ -96,12 +102,12 @@ def chosen_cells(
     def cells_of(number: int, cells: list[str]) -> Row:
         if len(cells) == 1:
             raise _no_separator(account, number, table)
-        if not is_chosen and any(cells[max(columns) + 1 :]):
+        if not is_chosen and any(cells[max(*columns, *weight) + 1 :]):
             raise DataError(
                 f"{account.name}, line {number}: this row has more columns than the others. Remove "
                 f"the extra {table.separator}, or choose with --source-column and --target-column."
             )
-        return number, [cells[index] if index < len(cells) else "" for index in columns]
+        return number, [cells[index] if index < len(cells) else "" for index in (*weight, *columns)]
 
     # Tables joined end to end repeat their header.
     return columns, (cells_of(*row) for row in chain(body, rows) if row[1] != header)
@@ -150,15 +156,7 @@ def _columns(
     """Return the source and target columns, and whether other columns may be ignored."""
     lowered = [cell.casefold() for cell in header]
 
-    def position(column: str) -> int:
-        column = composed(column.strip())
-        if column.isdecimal() and int(column) > 0:
-            return int(column) - 1
-        if lowered.count(column.casefold()) != 1:
-            known = f"Its header has: {', '.join(header)}." if header else "Count columns from 1."
-            raise DataError(f"{name} has no single column named {column!r}. {known}")
-        return lowered.index(column.casefold())
-
+    position = partial(_position, name, header)
     if requested(options):
         sources = (
             [*map(position, options.source_column.split(","))] if options.source_column else []
@@ -191,3 +189,13 @@ def _columns(
         f"{name} has {len(in_use)} columns{listed}, so it is not clear which to use. Choose with "
         "--source-column and --target-column, as in --source-column 1,3 --target-column 2."
     )
+
+
+def _position(name: str, header: list[str], column: str) -> int:
+    column, lowered = composed(column.strip()), [cell.casefold() for cell in header]
+    if column.isdecimal() and int(column) > 0:
+        return int(column) - 1
+    if lowered.count(column.casefold()) != 1:
+        known = f"Its header has: {', '.join(header)}." if header else "Count columns from 1."
+        raise DataError(f"{name} has no single column named {column!r}. {known}")
+    return lowered.index(column.casefold())

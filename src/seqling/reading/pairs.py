@@ -1,6 +1,8 @@
 """Tables, parallel files and Python lists -> (source, target) pairs."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
@@ -33,6 +35,7 @@ class PairCorpus:
     accounts: list[Account] = field(default_factory=list)
     # Counted from 0: the source columns, then the target's.
     columns: tuple[int, ...] = (0, 1)
+    weights: list[float] = field(default_factory=list)  # One for each pair, or none.
 
 
 def read_pairs(
@@ -48,7 +51,14 @@ def read_pairs(
 
     def collect(account: Account, rows: Iterable[Row]) -> None:
         before = len(corpus.pairs)
-        corpus.pairs += _usable_pairs(rows, account, objection)
+        for number, cells in rows:
+            weight = _weight(cells.pop(0), account, number) if options.weight_column else None
+            pair = "\t".join(cells[:-1]), cells[-1]
+            if reason := "weight 0" if weight == 0 else _fault(cells, pair, objection):
+                account.skipped[reason].append(number)
+                continue
+            corpus.pairs.append(pair)
+            corpus.weights += [weight] if weight else []
         account.examples = len(corpus.pairs) - before
         account.warn_of_skips()
         if not account.examples:
@@ -56,7 +66,7 @@ def read_pairs(
         corpus.accounts.append(account)
 
     is_listed = not items or not all(isinstance(item, str | PathLike) for item in items)
-    if (is_listed or targets is not None) and requested(options):
+    if (is_listed or targets is not None) and (requested(options) or options.weight_column):
         raise DataError("Columns can be chosen only in a table file. Leave the column options out.")
     if is_listed:
         corpus.columns = tuple(range(max(2, _listed_width(items))))
@@ -74,23 +84,25 @@ def read_pairs(
     return corpus
 
 
-def _usable_pairs(
-    rows: Iterable[Row], account: Account, objection: Objection | None
-) -> Iterator[Pair]:
-    for number, (*sources, target) in rows:
-        source, reason = "\t".join(sources), None
-        if not target or not sources[0]:
-            reason = "empty target" if sources[0] else "empty source"
-        elif max(len(source), len(target)) > limits.PAIR_CHARACTERS:
-            reason = f"past the limit of {limits.PAIR_CHARACTERS:,} characters a side"
-        elif (both := source + target).count("\t") >= len(sources) or "\n" in both or "\r" in both:
-            reason = "a tab or line break inside a cell"
-        elif objection:
-            reason = objection(source, target)
-        if reason:
-            account.skipped[reason].append(number)
-        else:
-            yield source, target
+def _fault(cells: list[str], pair: Pair, objection: Objection | None) -> str | None:
+    source, target = pair
+    if not target or not cells[0]:
+        return "empty target" if cells[0] else "empty source"
+    if max(len(source), len(target)) > limits.PAIR_CHARACTERS:
+        return f"past the limit of {limits.PAIR_CHARACTERS:,} characters a side"
+    if (both := source + target).count("\t") >= len(cells) - 1 or "\n" in both or "\r" in both:
+        return "a tab or line break inside a cell"
+    return objection(source, target) if objection else None
+
+
+def _weight(cell: str, account: Account, line: int) -> float:
+    with suppress(ValueError):
+        if 0 <= (weight := float(cell or 1)) < math.inf:
+            return weight
+    raise DataError(
+        f"{account.name}, line {line}: the weight is {cell!r:.40}. Write a number, 0 or more, "
+        "such as 3 or 0.5."
+    )
 
 
 def _listed_width(items: list[Any]) -> int:

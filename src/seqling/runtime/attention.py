@@ -20,8 +20,17 @@ class Encoded:
 @dataclass(frozen=True)
 class DecoderStep:
     g: Blocks
-    old: dict[str, str]  # The source's values and the state.
+    tokens: str  # [B]
+    owners: str  # [B]: the input that each row answers.
+    old: dict[str, str]  # The source's values, a row for each input, and the state.
     new: dict[str, str] = field(default_factory=dict)
+    _rows: dict[str, str] = field(default_factory=dict)
+
+    def source(self, name: str) -> str:
+        """One of the source's values, for each row."""
+        if name not in self._rows:
+            self._rows[name] = self.g.row(self.old[name], self.owners)
+        return self._rows[name]
 
     def layers(self, x: str, first: int = 0, stop: int | None = None) -> str:
         g, old, new = self.g, self.old, self.new
@@ -50,7 +59,7 @@ class NoAttention:
 
 class Aligned(NoAttention):
     def source_forms(self, hidden: int) -> Signature:
-        return {"memory": (np.float32, ("B", "S", hidden)), "last": (np.int64, ("B", 1))}
+        return {"memory": (np.float32, ("I", "S", hidden)), "last": (np.int64, ("I", 1))}
 
     def state_forms(self, hidden: int) -> Signature:
         return {"position": (np.int64, ("B", 1))}
@@ -61,17 +70,31 @@ class Aligned(NoAttention):
 
     def decode(self, step: DecoderStep, x: str) -> str:
         g, old = step.g, step.old
-        position = g.op("Min", old["position"], old["last"])
-        context = g.op("GatherND", old["memory"], position, batch_dims=1)
+        position = g.op("Min", old["position"], step.source("last"))
         step.new["position"] = g.op("Add", position, 1)
+        return self.read_at(step, x, position)
+
+    def read_at(self, step: DecoderStep, x: str, position: str) -> str:
+        g = step.g
+        context = g.op(
+            "GatherND", step.old["memory"], g.join(g.unsqueeze(step.owners, 1), position)
+        )
         return g.join(step.layers(g.join(x, context)), context)
+
+
+class Stepping(Aligned):
+    def decode(self, step: DecoderStep, x: str) -> str:
+        g, old = step.g, step.old
+        moved = g.op("Add", old["position"], g.unsqueeze(g.op("Mod", step.tokens, 2), 1))
+        step.new["position"] = position = g.op("Min", moved, step.source("last"))
+        return self.read_at(step, x, position)
 
 
 class Weighing(NoAttention):
     """The kinds that give each source symbol a share."""
 
     def source_forms(self, hidden: int) -> Signature:
-        return {"memory": (np.float32, ("B", "S", hidden)), "padding": (np.float32, ("B", 1, "S"))}
+        return {"memory": (np.float32, ("I", "S", hidden)), "padding": (np.float32, ("I", 1, "S"))}
 
     def encode(self, g: Blocks, source: Encoded) -> dict[str, str]:
         ends_before = g.op("CumSum", g.op("Sub", 1, source.is_symbol), 0, exclusive=1)
@@ -81,10 +104,10 @@ class Weighing(NoAttention):
 
     def context(self, step: DecoderStep, scores: str) -> str:
         """Turn `scores` [B, S, 1] into [B, H]."""
-        g, old = step.g, step.old
-        padded = g.op("Add", g.reshape(scores, 0, 1, -1), old["padding"])
+        g = step.g
+        padded = g.op("Add", g.reshape(scores, 0, 1, -1), step.source("padding"))
         step.new["shares"] = shares = g.op("Softmax", padded, axis=-1)  # [B, 1, S]
-        return g.squeeze(g.op("MatMul", shares, old["memory"]), 1)
+        return g.squeeze(g.op("MatMul", shares, step.source("memory")), 1)
 
 
 class Dot(Weighing):
@@ -98,12 +121,12 @@ class Dot(Weighing):
     def scores(self, step: DecoderStep, query: str) -> str:
         g = step.g
         query = g.op("Mul", query, g.layout.attention_scale)
-        return g.op("MatMul", step.old["memory"], g.unsqueeze(query, 2))
+        return g.op("MatMul", step.source("memory"), g.unsqueeze(query, 2))
 
 
 class Monotonic(Dot):
     def source_forms(self, hidden: int) -> Signature:
-        return super().source_forms(hidden) | {"places": (np.float32, ("B", "S", 1))}
+        return super().source_forms(hidden) | {"places": (np.float32, ("I", "S", 1))}
 
     def state_forms(self, hidden: int) -> Signature:
         return {"covered": (np.float32, ("B", 1))}
@@ -118,7 +141,7 @@ class Monotonic(Dot):
         g, half = step.g, self._half_width(step.g, "target", query)
         place = g.op("Add", step.old["covered"], half)
         step.new["covered"] = g.op("Add", place, half)
-        gap = g.op("Sub", step.old["places"], g.unsqueeze(place, 1))
+        gap = g.op("Sub", step.source("places"), g.unsqueeze(place, 1))
         cost = g.op("Log", g.op("Add", g.op("Mul", gap, gap), 1.0))
         cost = g.op("Mul", cost, np.exp(g.weights["pace.pull"]))
         return g.op("Sub", super().scores(step, query), cost)
@@ -131,7 +154,7 @@ class Monotonic(Dot):
 
 class Additive(Weighing):
     def source_forms(self, hidden: int) -> Signature:
-        return super().source_forms(hidden) | {"keys": (np.float32, ("B", "S", hidden))}
+        return super().source_forms(hidden) | {"keys": (np.float32, ("I", "S", hidden))}
 
     def state_forms(self, hidden: int) -> Signature:
         return {"context": (np.float32, ("B", hidden))}
@@ -147,7 +170,9 @@ class Additive(Weighing):
         query = g.unsqueeze(g.linear("attention.query", x), 1)  # [B, 1, H]
         direction = g.weights["attention.direction"]
         normalised = g.weights["attention.gain"] * direction / np.linalg.norm(direction)
-        scores = g.op("MatMul", g.op("Tanh", g.op("Add", old["keys"], query)), normalised[:, None])
+        scores = g.op(
+            "MatMul", g.op("Tanh", g.op("Add", step.source("keys"), query)), normalised[:, None]
+        )
         step.new["context"] = context = self.context(step, scores)
         return g.join(x, context)
 
@@ -159,6 +184,7 @@ def _memory(g: Blocks, source: Encoded) -> str:
 _ATTENTIONS = {
     "none": NoAttention(),
     "aligned": Aligned(),
+    "stepping": Stepping(),
     "dot": Dot(),
     "monotonic": Monotonic(),
     "additive": Additive(),

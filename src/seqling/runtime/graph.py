@@ -134,8 +134,14 @@ class Graph:
     def slice(self, x: str, start: int, stop: int = 2**62, axis: int = 1) -> str:
         return self.op("Slice", x, ints(start), ints(stop), ints(axis))
 
-    def count(self, condition: str) -> str:
-        return self.op("ReduceSum", self.cast(condition, np.int64), ints(1))  # [R, S] -> [R, 1]
+    def count(self, condition: str, axis: int = 1) -> str:
+        return self.op("ReduceSum", self.cast(condition, np.int64), ints(axis))  # The axis stays.
+
+    def sorted_by(self, x: str, keys: str) -> str:
+        """Along the last axis, keeping the order of equals."""
+        length = self.slice(self.op("Shape", x), -1, axis=0)
+        _, order = self.ops("TopK", 2, self.cast(keys, np.float32), length, largest=0)
+        return self.op("GatherElements", x, order, axis=-1)
 
     def filled(self, value: Value, like: str) -> str:
         return self.op("Expand", value, self.op("Shape", like))

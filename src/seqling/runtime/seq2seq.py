@@ -16,7 +16,7 @@ Named = dict[str, NDArray[Any]]
 
 
 def source_forms(layout: Layout) -> Signature:
-    """What the encoder leaves for every step to read. Rows are on axis 0, as in the state."""
+    """What the encoder leaves for every step to read, with a row for each input."""
     return attention_of(layout).source_forms(layout.network.hidden)
 
 
@@ -53,9 +53,9 @@ def encode(g: Blocks, source: str) -> dict[str, str]:
     return values
 
 
-def decode(g: Blocks, tokens: str, old: dict[str, str]) -> tuple[str, dict[str, str]]:
+def decode(g: Blocks, tokens: str, owners: str, old: dict[str, str]) -> tuple[str, dict[str, str]]:
     """Read `tokens` [B]. Return log-probabilities [B, V], and the new state with any `shares`."""
-    step = DecoderStep(g, old)
+    step = DecoderStep(g, tokens, owners, old)
     features = attention_of(g.layout).decode(step, g.embed(g.layout.target_embedding, tokens))
     return g.log_probs(features), step.new
 
@@ -74,14 +74,14 @@ def encode_all(g: Graph, layout: Layout, members: list[Weights], source: str) ->
 
 
 def decode_all(
-    g: Graph, layout: Layout, members: list[Weights], tokens: str, old: dict[str, str]
+    g: Graph, layout: Layout, members: list[Weights], tokens: str, owners: str, old: dict[str, str]
 ) -> tuple[str, dict[str, str]]:
     """An ensemble's probability is the mean of its members'."""
     answers = []
     new: dict[str, str] = {}
     for member, weights in enumerate(members):
         own = {name: old[f"{name}_{member}"] for name in source_forms(layout) | state_forms(layout)}
-        log_probs, state = decode(Blocks(g, layout, weights), tokens, own)
+        log_probs, state = decode(Blocks(g, layout, weights), tokens, owners, own)
         answers.append(log_probs)
         new |= {f"{name}_{member}": value for name, value in state.items()}
     if len(answers) == 1:
@@ -104,7 +104,8 @@ def decoder_graph(layout: Layout, members: list[Weights]) -> Graph:
     g = Graph()
     forms = of_members(source_forms(layout) | state_forms(layout), layout)
     old = {name: g.input(name, *form) for name, form in forms.items()}
-    log_probs, new = decode_all(g, layout, members, g.input("tokens", np.int64, ("B",)), old)
+    tokens, owners = (g.input(name, np.int64, ("B",)) for name in ("tokens", "owners"))
+    log_probs, new = decode_all(g, layout, members, tokens, owners, old)
     g.output("log_probs", log_probs, np.float32, ("B", layout.target_size))
     for name, form in of_members(state_forms(layout), layout).items():
         g.output(f"next_{name}", new[name], *form)
@@ -139,19 +140,16 @@ class Seq2SeqStepper:
         )
 
     def step(self, state: DecoderState, tokens: Ids) -> tuple[Floats, DecoderState]:
-        feed = {"tokens": tokens, **state.source, **state.moving}
+        feed = {"tokens": tokens, "owners": state.owners, **state.source, **state.moving}
         log_probs, *values = self._decoder.run(self._outputs, feed)
         moving = dict(zip(self._state_names, values, strict=True))
         return log_probs, DecoderState(state.owners, state.source, moving)
 
     def attention(self, state: DecoderState, tokens: Ids) -> Floats:
         """The share [B, S] of each source symbol in the step that reads `tokens`."""
-        feed = {"tokens": tokens, **state.source, **state.moving}
+        feed = {"tokens": tokens, "owners": state.owners, **state.source, **state.moving}
         return self._decoder.run(["shares"], feed)[0][:, 0]
 
     def select(self, state: DecoderState, rows: Ids) -> DecoderState:
-        owners, source = state.owners[rows], state.source
-        # The source is by far the largest part, and is the same for all of one input's rows.
-        if not np.array_equal(owners, state.owners):
-            source = {name: value[rows] for name, value in source.items()}
-        return DecoderState(owners, source, {n: value[rows] for n, value in state.moving.items()})
+        moving = {name: value[rows] for name, value in state.moving.items()}
+        return DecoderState(state.owners[rows], state.source, moving)

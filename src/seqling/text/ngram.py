@@ -1,4 +1,4 @@
-"""An interpolated, modified Kneser-Ney 4-gram over sentences.
+"""An interpolated, modified Kneser-Ney n-gram over sentences.
 
 The n-grams form a trie. A 1-gram's number is its id; a longer one's is its place among the sorted
 keys `parent * V + last id`. END opens each sentence's context and closes its tokens.
@@ -13,16 +13,15 @@ from numpy.typing import NDArray
 
 from seqling.ids import END, Doubles, Floats, Ids, floats
 
-ORDER = 4
 Tables = dict[str, NDArray[Any]]
 
 
-def count_ngrams(ids: NDArray[np.int32], size: int) -> Tables:
+def count_ngrams(ids: NDArray[np.int32], size: int, longest: int) -> Tables:
     """Count over sentences laid end to end. Every array takes the narrowest type that holds it."""
     stream = np.concatenate([[END], ids]).astype(np.int32)
     tables: Tables = {}
     nodes, raw_counts = stream, np.bincount(ids, minlength=size)
-    for order in range(2, ORDER + 1):
+    for order in range(2, longest + 1):
         places = np.flatnonzero(_has_context(stream, nodes, order)).astype(np.int32) + 1
         keys = nodes[places - 1].astype(np.int64) * size + stream[places]
         distinct = np.unique(keys)
@@ -39,7 +38,7 @@ def count_ngrams(ids: NDArray[np.int32], size: int) -> Tables:
         )
         tables[f"ids.{order}"] = narrow(distinct % size)
         nodes, raw_counts = longer, np.bincount(longer[places], minlength=len(distinct))
-    return tables | {f"counts.{ORDER}": narrow(raw_counts)}
+    return tables | {f"counts.{longest}": narrow(raw_counts)}
 
 
 def narrow(array: NDArray[Any]) -> NDArray[Any]:
@@ -81,8 +80,9 @@ class NGram:
         counts = tables["counts.1"]
         self._size, spare = len(counts), _discounts(counts).astype(np.float64)
         self.unigram = (counts - spare + spare.sum() / self._size) / counts.sum()
+        self.order = sum(name.startswith("counts.") for name in tables)
         self.levels = []
-        for order in range(2, ORDER + 1):
+        for order in range(2, self.order + 1):
             children, counts = tables[f"children.{order - 1}"], tables[f"counts.{order}"]
             parents, taken = np.arange(len(children)).repeat(children), _discounts(counts)
             totals = np.maximum(np.bincount(parents, counts, len(children)), 1)
@@ -94,7 +94,7 @@ class NGram:
 
     def distribution(self, context: Sequence[int]) -> Doubles:
         """The next token's probabilities [V], after these tokens of a sentence."""
-        history, found = [END, *context[1 - ORDER :]], self.unigram.copy()
+        history, found = [END, *context[1 - self.order :]], self.unigram.copy()
         for length, level in enumerate(self.levels[: len(history)], 1):
             node, *rest = history[-length:]
             for shorter, token in zip(self.levels, rest, strict=False):

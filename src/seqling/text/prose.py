@@ -10,17 +10,17 @@ _UNSPACED = regex.compile(r"[\p{Han}\u3000-\u303f\uff00-\uffef]")
 _TITLES = "mr|mrs|ms|dr|prof|st|mt|jr|sr|vs|etc|cf|capt|col|gen|lt|sgt|rev|mme|mlle|hr|sra|nr|bzw"
 _CLOSERS = r"""["'”’»)\]」』）]"""
 _FULL_STOP = rf"\.(?<!(?:\b(?i:{_TITLES})|\b[A-HJ-Z]|\.\p{{L}}|\.)\.)"
-_SENTENCE_END = (
+_END = (
     rf"(?:{_FULL_STOP}|[!?؟])(?:{_CLOSERS}+(?!\s+\p{{Ll}}))?(?=\s|\Z)"
     rf"|[。！？।॥]{_CLOSERS}*(?![。！？]|{_CLOSERS})"
 )
-_END = regex.compile(_SENTENCE_END)
+SENTENCE_END = regex.compile(_END)
 # Text with no sentence ends in it is still cut into stretches, between words if it has any.
 _STRETCH = regex.compile(r"(?s)\S.{0,1500}(?=\s|\Z)|\S{1500}")
-_ENDS_LINE = regex.compile(rf"(?r)(?:{_SENTENCE_END})\Z")
+_ENDS_LINE = regex.compile(rf"(?r)(?:{_END})\Z")
 LAST_END = {
-    False: regex.compile(rf"(?r){_SENTENCE_END}|\n"),
-    True: regex.compile(rf"(?r){_SENTENCE_END}|\n[ \t\r]*\n"),
+    False: regex.compile(rf"(?r){_END}|\n"),
+    True: regex.compile(rf"(?r){_END}|\n[ \t\r]*\n"),
 }
 
 
@@ -33,7 +33,7 @@ def wrap_width(lines: Sequence[str]) -> int | None:
     """The width at which this prose is hard-wrapped, or None if each line stands alone."""
     sample = [line.rstrip() for line in lines[:5000]]
     runs = [(line, after.split()[0]) for line, after in pairwise(sample) if line and after]
-    if not runs or sum(len(_END.findall(line)) for line in sample) < len(runs) / 20:
+    if not runs or sum(len(SENTENCE_END.findall(line)) for line in sample) < len(runs) / 20:
         return None
     width = sorted(len(line) for line, _ in runs)[len(runs) * 9 // 10]
     broken = sum(
@@ -44,7 +44,7 @@ def wrap_width(lines: Sequence[str]) -> int | None:
 
 def sentences(lines: Sequence[str]) -> Iterator[str]:
     for paragraph in _paragraphs(lines, wrap_width(lines)):
-        ends = [0, *(match.end() for match in _END.finditer(paragraph)), len(paragraph)]
+        ends = [0, *(match.end() for match in SENTENCE_END.finditer(paragraph)), len(paragraph)]
         for start, stop in pairwise(ends):
             yield from filter(None, map(str.strip, _STRETCH.findall(paragraph, start, stop)))
 

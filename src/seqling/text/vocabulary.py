@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
+from itertools import count, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,6 +83,11 @@ class Sequences:
 
     def __len__(self) -> int:
         return len(self.ends)
+
+    def lists(self) -> list[list[int]]:
+        """The rows, without their ENDs."""
+        ids = self.ids.tolist()
+        return [ids[start : stop - 1] for start, stop in pairwise([0, *self.ends.tolist()])]
 
     def padded(self, rows: Ids, fill: int = END) -> Ids:
         """Return the chosen rows as columns, [T, B]."""

@@ -38,6 +38,8 @@ def continued_weights(
     """Keep `old`, moving each symbol's rows to its new id. New symbols have `fresh` rows."""
     source_ids = [*range(RESERVED), *Vocabulary(source).encode(base.source_symbols)]
     target_ids = [*range(RESERVED), *Vocabulary(target).encode(base.target_symbols)]
+    if base.network.is_stepping:
+        target_ids = [2 * token + moves for token in target_ids for moves in (0, 1)]
     weights = dict(old)
     for name in {"source.embedding", "target.embedding", "output.weight", "output.bias"} & {*old}:
         weights[name] = fresh[name].copy()

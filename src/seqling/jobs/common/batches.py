@@ -6,7 +6,7 @@ from itertools import count, islice
 
 import numpy as np
 
-from seqling.ids import END, IGNORED, Bools, Ids
+from seqling.ids import END, IGNORED, Bools, Doubles, Ids
 
 # Bounds a step's memory when a few rows are far longer than the rest.
 _MOST_TOKENS_A_ROW = 256
@@ -40,8 +40,13 @@ class Batch:
         return Batch(self.targets[:, rows], source, previous, carried)
 
 
-def bucketed(lengths: Ids, size: int, seed: int, first_step: int) -> Iterator[Ids]:
-    """Give the rows of each batch, epoch after epoch. Rows of like length go together."""
+def bucketed(
+    lengths: Ids, size: int, seed: int, first_step: int, weights: Doubles | None = None
+) -> Iterator[Ids]:
+    """Give the rows of each batch, epoch after epoch. Rows of like length go together.
+
+    With `weights`, an epoch has each row in proportion to its own.
+    """
     size = min(size, len(lengths))
 
     def epochs() -> Iterator[Ids]:
@@ -50,6 +55,9 @@ def bucketed(lengths: Ids, size: int, seed: int, first_step: int) -> Iterator[Id
             # A few rows wait for another epoch: oneDNN prepares a kernel for each batch shape.
             rows = rng.permutation(len(lengths))[: len(lengths) // size * size]
             # The noise varies each row's company from one epoch to the next.
+            if weights is not None:
+                marks = (rows + rng.random()) / len(lengths) * weights.sum()
+                rows = np.minimum(weights.cumsum().searchsorted(marks, "right"), len(lengths) - 1)
             batches = rows[np.argsort(lengths[rows] + rng.uniform(0, 3, len(rows)))].reshape(
                 -1, size
             )

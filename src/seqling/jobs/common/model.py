@@ -61,7 +61,7 @@ class Model(ABC):
         sizes = {"source": len(contents.source_symbols), "target": len(contents.target_symbols)}
         return {
             "job": self.job,
-            "format": storage.FORMAT_VERSION,
+            "format": contents.format,
             "weights": contents.layout.weight_count() * len(contents.members),
             "vocabulary": {side: size for side, size in sizes.items() if size},
             "network": self.kind.network.among(asdict(contents.network)),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seqling.errors import DataError
+from seqling.errors import DataError, OptionError
 from seqling.jobs.common.seq2seq.data import Seq2SeqData, encoded, read_split
 from seqling.jobs.couplets.text import CoupletText
 from seqling.modelfile.contents import Contents
@@ -14,6 +14,10 @@ _UNKNOWN_SHARE = 0.003
 
 
 def prepare(inputs: Inputs, given: Given, base: Contents | None) -> Seq2SeqData:
+    if given.get("attention") == "stepping":
+        raise OptionError(
+            "--attention stepping does not apply to couplets. Leave it out.", "attention"
+        )
     split = read_split(CoupletText, inputs, given, base)
     if len(split.corpus.columns) > 2:
         raise DataError("A couplet has one upper line. Choose one --source-column.")

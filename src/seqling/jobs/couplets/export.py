@@ -1,11 +1,11 @@
 """A couplets model as an export, and its rules as nodes for the search in the graph."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
 
 from seqling.errors import DataError
-from seqling.exporting.beam import NEVER, GraphRules
 from seqling.exporting.check import best_answers, differences, made_up_ids
 from seqling.ids import END, RESERVED, UNKNOWN, floats
 from seqling.jobs.common.seq2seq.codec import PairCodec
@@ -18,6 +18,7 @@ from seqling.jobs.couplets.tones import LEVEL, OBLIQUE, tones_in
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
 from seqling.results import Figures
+from seqling.runtime.beam import NEVER, GraphRules, Searched, Turn, add_search
 from seqling.runtime.graph import Graph, Value, ints
 
 UNKNOWN_PUNCTUATION = -1
@@ -28,8 +29,8 @@ class CoupletsExporter(Seq2SeqExporter[CoupletSearch]):
         super().__init__(model, check, given)
         self.model = model
 
-    def rules(self) -> GraphRules:
-        return CoupletRules(self.codec)
+    def add_search(self, g: Graph, beam: int) -> Searched:
+        return add_search(g, self.contents, CoupletRules(self.codec), beam, math.inf)
 
     def facts(self) -> Mapping[str, object]:
         return {**super().facts(), "replacements": FULL_WIDTH}
@@ -82,7 +83,7 @@ def usual_tone(character: str) -> str:
     return tones_in(character)[0]
 
 
-class CoupletRules:
+class CoupletRules(GraphRules):
     """rules.Form with no pattern or ban, reading each character by its usual tone."""
 
     def __init__(self, codec: PairCodec) -> None:
@@ -93,7 +94,7 @@ class CoupletRules:
         tones = [*[""] * RESERVED, *map(usual_tone, symbols)]
         self._has_tone = {t: floats(own == t for own in tones) for t in (LEVEL, OBLIQUE)}
 
-    def prepare(self, g: Graph, given: str, owners: str) -> tuple[str, str]:
+    def prepare(self, g: Graph, given: str) -> str:
         is_odd_mark = g.op("Equal", given, UNKNOWN_PUNCTUATION)
         is_unknown = g.op("Or", is_odd_mark, g.op("Greater", given, self._source_size - 1))
         source = g.op("Where", is_unknown, UNKNOWN, given)
@@ -101,20 +102,14 @@ class CoupletRules:
         is_fixed = g.op("Or", is_mark, g.op("Equal", given, END))  # END answers END.
         same = g.cast(g.op("Equal", g.unsqueeze(given, 2), g.unsqueeze(given, 1)), np.float32)
 
-        def rows(x: str) -> str:
-            return g.row(x, owners)
-
-        self._line = rows(g.row(self._as_target, source))
-        self._is_fixed, self._firsts = (
-            rows(is_fixed),
-            rows(g.op("ArgMax", same, axis=2, keepdims=0)),
-        )
+        self._line = g.row(self._as_target, source)
+        self._is_fixed, self._firsts = is_fixed, g.op("ArgMax", same, axis=2, keepdims=0)
         # One choice serves all of a character's repeats, so it bears the costs of them all.
         self._stakes = {
-            tone: rows(g.squeeze(g.op("MatMul", same, g.unsqueeze(stake, 2)), 2))
+            tone: g.squeeze(g.op("MatMul", same, g.unsqueeze(stake, 2)), 2)
             for tone, stake in self._tone_stakes(g, source, is_fixed).items()
         }
-        return source, g.op("Add", rows(g.count(g.op("Greater", source, END))), 1)
+        return source
 
     def _tone_stakes(self, g: Graph, source: str, is_fixed: str) -> dict[str, str]:
         """tones.wanted_tones: for each tone, what missing it costs at each position, [B, S]."""
@@ -138,14 +133,16 @@ class CoupletRules:
 
         return {LEVEL: stake(OBLIQUE, WRONG_LAST_TONE), OBLIQUE: stake(LEVEL, 0.0)}
 
-    def apply(self, g: Graph, following: str, prefixes: str, position: str) -> str:
+    def apply(self, turn: Turn) -> str:
+        g, following, prefixes, position = turn.g, turn.following, turn.prefixes, turn.position
+
         def here(x: str) -> str:
-            return g.row(x, g.unsqueeze(position, 0), axis=1)  # [R, S] -> [R, 1]
+            return turn.own(g.row(x, g.unsqueeze(position, 0), axis=1))  # [B, S] -> [R, 1]
 
         free = g.op("Where", self._alphabet.unwritable, NEVER, following)
         for tone, stakes in self._stakes.items():
             free = g.op("Sub", free, g.op("Mul", here(stakes), self._alphabet.misfit[tone]))
-        used = g.join(self._line, prefixes)
+        used = g.join(turn.own(self._line), prefixes)
         free = g.op("ScatterElements", free, used, g.filled(NEVER, used), axis=1)
 
         first, is_fixed = here(self._firsts), here(self._is_fixed)

@@ -1,5 +1,6 @@
 """A trained couplets model: answering and measuring."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import numpy as np
 from seqling.errors import DataError
 from seqling.jobs.common.bulk import in_batches
 from seqling.jobs.common.model import Predictor
-from seqling.jobs.common.seq2seq.model import Found, Lexicon, Seq2SeqModel
+from seqling.jobs.common.seq2seq.model import Answered, Lexicon, Seq2SeqModel
 from seqling.jobs.couplets import JOB
 from seqling.jobs.couplets.options import CoupletSearch
 from seqling.jobs.couplets.rules import Alphabet, Form, FormRules
@@ -38,7 +39,7 @@ class CoupletsModel(Seq2SeqModel[CoupletSearch]):
         upper, lower = unspaced(source), unspaced(target)
         return Explanation([*upper], [*lower], None, tones_in(upper), tones_in(lower))
 
-    def search(self, sources: Sequence[str], options: CoupletSearch) -> list[Found]:
+    def search(self, sources: Sequence[str], options: CoupletSearch) -> list[Answered]:
         lines = [unspaced(source) for source in sources]
         encoded = [self.codec.encode_source(line) for line in lines]
 
@@ -59,7 +60,14 @@ class CoupletsModel(Seq2SeqModel[CoupletSearch]):
                         answers.append(answer)
                         form.discourage(answer.tokens)
             return [
-                [Output(form.text(answer.tokens), answer.log_prob) for answer in answers]
+                [
+                    Output(
+                        form.text(answer.tokens),
+                        answer.log_prob,
+                        confidence=math.exp(answer.log_prob),
+                    )
+                    for answer in answers
+                ]
                 for form, answers in zip(forms, chosen, strict=True)
             ]
 

@@ -2,29 +2,38 @@
 
 import logging
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from seqling.errors import OptionError
-from seqling.ids import RESERVED, UNKNOWN
+from seqling.ids import COPY, END, RESERVED, Ids
 from seqling.jobs.common.batches import Batch
 from seqling.jobs.common.data import sample
 from seqling.jobs.common.job import Settings
-from seqling.jobs.common.seq2seq.data import Seq2SeqData, encoded, read_split
+from seqling.jobs.common.seq2seq.data import Seq2SeqData, Split, encoded, read_split
 from seqling.jobs.common.seq2seq.text import COLUMN_MARK
+from seqling.jobs.pairs.model import PairsModel
 from seqling.jobs.pairs.options import UNITS
+from seqling.jobs.pairs.pieces import sentences_of
+from seqling.jobs.pairs.redrawing import Redrawing, hide_copied_symbols
+from seqling.jobs.pairs.steps import LARGEST_TABLE, Steps
 from seqling.jobs.pairs.text import PairText
 from seqling.modelfile.contents import Contents
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
 from seqling.reading.pairs import Pair
 from seqling.text import subwords, units
+from seqling.text.ngram import Tables
 from seqling.text.vocabulary import Tally
 
 log = logging.getLogger(__name__)
+_IN_ORDER = 0.35  # Reversed or translated text is near 0.1 or 0.2, and spelling to sound above 0.5.
+_MOSTLY_COPIED = 0.7
+_SPARE_RUN = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,32 +45,142 @@ class PairsData(Seq2SeqData):
         for step, batch in enumerate(super().batches(settings, first_step), first_step):
             if self.text.copy_unseen:
                 rng = np.random.default_rng([settings.run.seed, step])
-                _hide_copied_symbols(batch, to_target, rng)
+                hide_copied_symbols(batch, to_target, rng)
             yield batch
+
+
+@dataclass(frozen=True, kw_only=True)
+class SteppingData(PairsData):
+    """Its `targets` are actions."""
+
+    steps: Steps
+    wants_ngram: bool
+
+    @cached_property
+    def target_counts(self) -> Ids:
+        return np.bincount(self.targets.ids, minlength=2 * len(self.target))
+
+    @cached_property
+    def ngram_tables(self) -> Tables:
+        if not self.wants_ngram:
+            return {}
+        kept = np.ones(len(self.sources), dtype=bool)
+        if self.weights is not None:  # It cannot weigh rows, so it leaves out the rarer variants.
+            _, sources = np.unique(
+                [hash(tuple(row)) for row in self.sources.lists()], return_inverse=True
+            )
+            np.maximum.at(heaviest := np.zeros(len(kept)), sources, self.weights)
+            kept = self.weights > heaviest[sources] / 4
+        return self.steps.count_ngram(self.sources, self.targets, kept)
+
+    def batches(self, settings: Settings[Any], first_step: int) -> Iterator[Batch]:
+        batches = Seq2SeqData.batches(self, settings, first_step)
+        if not self.text.copy_unseen:
+            yield from batches
+            return
+        redraw = Redrawing(self.steps.walked(self.sources), self.targets, self.text.edits_only)
+        for step, batch in enumerate(batches, first_step):
+            yield redraw(batch, np.random.default_rng([settings.run.seed, step]))
 
 
 def prepare(inputs: Inputs, given: Given, base: Contents | None) -> PairsData:
     split = read_split(PairText, inputs, given, base)
     text = base.text_as(PairText) if base else _choose_text(split.train, given)
-
-    def min_count(targets: Tally) -> int:
-        return 2 if len(targets.counts) > 5000 and not text.subwords else 1
-
-    is_shared = text.copy_unseen or {text.target_unit, *text.source_units} == {"subwords"}
-    data = encoded(PairsData, split, text, given, base, min_count, is_shared)
+    # A shared embedding is one of symbols, and a stepping decoder reads actions.
+    may_step = "subwords" not in (*text.source_units, text.target_unit)
+    may_step &= not given.get("shared_embedding")
+    must_step = given.get("attention") == "stepping"
+    if must_step and not may_step:
+        raise OptionError(
+            "--attention stepping takes neither subwords nor --shared-embedding. Leave one out.",
+            "attention",
+        )
+    data: PairsData | None = None
+    if must_step or (may_step and "attention" not in given and not _repeats_stems(split.train)):
+        data = _stepping(_encoded(split, text, given, base, is_stepping=True), given, base)
+    data = data or _encoded(split, text, given, base, is_stepping=False)
     if text.copy_unseen:
         data.facts["tokens"] += "; one alphabet, so unseen symbols are copied through"
+    if data.text.edits_only:
+        data.facts["edits"] = "targets are edited sources, so only training's own edits are made"
     _warn_of_odd_units(data)
-    return replace(data, text=_with_length_limit(data, is_continued=base is not None))
+    return data
 
 
-def _with_length_limit(data: PairsData, is_continued: bool) -> PairText:
+def _encoded(
+    split: Split, text: PairText, given: Given, base: Contents | None, is_stepping: bool
+) -> PairsData:
+    def min_count(targets: Tally) -> int:
+        return 2 if len(targets.counts) > 5000 and not (text.subwords or is_stepping) else 1
+
+    is_shared = text.copy_unseen or {text.target_unit, *text.source_units} == {"subwords"}
+    copied: Iterable[str] = ()
+    if is_stepping and text.copy_unseen:
+        cells = (source.partition("\t")[0] for source, _ in split.train)
+        copied = sorted({symbol for cell in cells for symbol in text.split_target(cell)})
+    data = encoded(
+        PairsData, split, text, given, base, min_count, is_shared and not is_stepping, copied
+    )
     sources, targets = data.sources.lengths - 1, data.targets.lengths - 1
     ratio = round(1.5 * float(targets.sum() / max(sources.sum(), 1)), 2)
     slack = 5 + max(0, math.ceil((targets - ratio * sources).max()))
-    if is_continued:
-        ratio, slack = max(ratio, data.text.length_ratio), max(slack, data.text.length_slack)
-    return replace(data.text, length_ratio=ratio, length_slack=slack)
+    # A few odd rows teach a network nothing about their length.
+    longest = math.ceil(np.quantile(sources, 0.999))
+    if base:
+        ratio, slack = max(ratio, text.length_ratio), max(slack, text.length_slack)
+        longest = max(longest, PairsModel(base).longest_source)
+    text = replace(data.text, length_ratio=ratio, length_slack=slack, longest_source=longest)
+    return replace(data, text=replace(text, ngram_weight=0.0, calibration=()))
+
+
+def _stepping(data: PairsData, given: Given, base: Contents | None) -> SteppingData | None:
+    """Align the pairs, if their targets follow their sources' order or the user says so."""
+    steps, is_asked = (
+        Steps.blank(data.source, data.target, data.text.copy_unseen),
+        "attention" in given,
+    )
+    if math.prod(steps.shape) > LARGEST_TABLE:
+        if is_asked:
+            raise OptionError(
+                "--attention stepping needs fewer kinds of symbol. Raise --min-count.", "attention"
+            )
+        return None
+    if base and (old := PairsModel(base).steps):
+        steps = old.renumbered(data.source, data.target)
+    steps, actions = steps.learn(data.sources, data.targets)
+    copied = float(np.mean(actions.ids[actions.ids % 2 == 1] == COPY))
+    is_mostly_copied = copied >= _MOSTLY_COPIED
+    if not (
+        is_asked
+        or is_mostly_copied
+        or steps.explained(data.sources, data.targets, actions) >= _IN_ORDER
+    ):
+        return None
+    has_one_column = len(data.text.source_units) == 1
+    edits_only = data.text.edits_only if base else has_one_column and is_mostly_copied
+    steps = steps.with_edits(data.sources, actions) if edits_only else steps
+    run = (
+        int(
+            np.diff(np.flatnonzero((actions.ids % 2 == 1) | (actions.ids == END)), prepend=-1).max()
+        )
+        - 1
+    )
+    run = max(run + _SPARE_RUN * (not edits_only), data.text.longest_run)
+    text = replace(data.text, edits_only=edits_only, longest_run=run)
+    own = {field.name: getattr(data, field.name) for field in fields(data)}
+    own |= {"text": text, "targets": actions, "tables": steps.tables()}
+    return SteppingData(**own, steps=steps, wants_ngram=has_one_column and given.get("ngram", True))
+
+
+def _repeats_stems(pairs: list[Pair]) -> bool:
+    """A stepping decoder cannot go back, to write a stem twice."""
+    rows = sample(pairs, 500)
+    twice = sum(
+        target.count(source[:4]) > source.count(source[:4]) > 0 and target.count(source[:4]) > 1
+        for source, target in rows
+        if len(source) >= 3
+    )
+    return twice > 0.15 * len(rows)
 
 
 def _warn_of_odd_units(data: PairsData) -> None:
@@ -89,7 +208,17 @@ def _choose_text(train: list[Pair], given: Given) -> PairText:
                 "source_unit",
             )
     target_unit = given.get("target_unit") or units.choose_unit([t for _, t in pairs])
-    text = PairText(source_units, target_unit, [])
+    is_free = not {"source_unit", "target_unit"} & given.keys()
+    if is_free and [*source_units, target_unit] == ["subwords"] * 2 and _are_edited(pairs):
+        source_units, target_unit = ["characters"], "characters"
+    several = sum(len(sentences_of(source)) > 1 for source, _ in pairs)
+    text = PairText(
+        source_units,
+        target_unit,
+        [],
+        joins_sentences=several >= len(pairs) / 10,
+        sorts_tags=len(columns) > 1 and "tags" in source_units,
+    )
     if "subwords" in (each := [*source_units, target_unit]):
         rows = (zip([*s.split("\t"), t], each, strict=True) for s, t in train)
         cells = [units.composed(c) for row in rows for c, unit in row if unit == "subwords"]
@@ -97,27 +226,23 @@ def _choose_text(train: list[Pair], given: Given) -> PairText:
     return replace(text, copy_unseen=given.get("copy_unseen", _shares_alphabet(text, pairs)))
 
 
+def _are_edited(pairs: list[Pair]) -> bool:
+    """Whether each target keeps most of its source's characters, in order."""
+    from rapidfuzz.distance import LCSseq
+
+    split = [[units.split(side, "characters") for side in pair] for pair in pairs]
+    kept = sum(LCSseq.similarity(*pair) for pair in split)
+    return kept >= _MOSTLY_COPIED * sum(len(source) for source, _ in split)
+
+
 def _shares_alphabet(text: PairText, pairs: list[Pair]) -> bool:
-    """Whether targets are mostly made of their own source's symbols, in the same unit."""
+    """Whether targets are mostly made of their own source's symbols, or keep nearly all."""
     if text.target_unit not in text.source_units:
         return False
-    copied = total = 0
+    copied = total = kept = read = 0
     for source, target in pairs:
         own, symbols = set(text.split_source(source)) - {COLUMN_MARK}, text.split_target(target)
         copied, total = copied + sum(symbol in own for symbol in symbols), total + len(symbols)
-    return copied >= 0.6 * total
-
-
-def _hide_copied_symbols(batch: Batch, to_target: np.ndarray, rng: np.random.Generator) -> None:
-    """Make some symbols UNKNOWN on both sides, which teaches the network to copy unseen ones."""
-    source, targets = batch.source, batch.targets
-    assert source is not None
-    # Later rounds take fewer of the same rows, so that a few rows have several to copy.
-    luck = rng.random(batch.rows)
-    for share in (0.15, 0.05, 0.03):
-        picked = source[rng.integers(len(source), size=batch.rows), np.arange(batch.rows)]
-        in_source, in_target = source == picked, targets == to_target[picked]
-        hidden = (luck < share) & (to_target[picked] >= RESERVED)
-        hidden &= in_source.sum(axis=0) == in_target.sum(axis=0)
-        source[in_source & hidden] = UNKNOWN
-        targets[in_target & hidden] = UNKNOWN
+        first = text.split_target(source.partition("\t")[0])
+        kept, read = kept + sum(symbol in symbols for symbol in first), read + len(first)
+    return copied >= 0.6 * total or (text.target_unit == "characters" and kept >= 0.8 * read)

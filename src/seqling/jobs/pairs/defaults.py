@@ -2,7 +2,7 @@
 
 from seqling.jobs.common import sizing
 from seqling.jobs.common.sizing import Effort
-from seqling.jobs.pairs.data import PairsData
+from seqling.jobs.pairs.data import PairsData, SteppingData
 from seqling.options import Given
 
 
@@ -27,7 +27,9 @@ def choose(data: PairsData, effort: Effort, given: Given) -> Given:
     decay = sizing.weight_decay(epochs, rate, epochs * rows / batch_size)
     layers = {"encoder_layers": 2} if is_deep and given.get("bridge") != "interleaved" else {}
     return {
-        **sizing.structure(given, hidden, "monotonic"),
+        **sizing.structure(
+            given, hidden, "stepping" if isinstance(data, SteppingData) else "monotonic"
+        ),
         **output,
         **layers,
         "bridge": "joined",

@@ -2,15 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
+
+from seqling.ids import Doubles
 from seqling.jobs.common.data import sample
 from seqling.jobs.common.dev import Check, DevSet
-from seqling.jobs.pairs.data import PairsData
+from seqling.jobs.pairs.confidence import Ranked, fit_calibration, fit_ngram_weight
+from seqling.jobs.pairs.data import PairsData, SteppingData
 from seqling.jobs.pairs.model import PairsModel
 from seqling.jobs.pairs.options import PairSearch
+from seqling.jobs.pairs.text import PairText
+from seqling.modelfile.contents import Contents
 from seqling.reading.pairs import Pair
 from seqling.results import Figures
 
+_FIRST_WEIGHT = 0.5
 _GREEDY = PairSearch(beam=1)
 
 
@@ -18,7 +26,8 @@ class PairsDev(DevSet[PairsModel]):
     def __init__(self, data: PairsData, check_work: float, report_work: float) -> None:
         self.checked = data.dev_sample(max(20_000, 300 * check_work))
         self.reported = data.dev_sample(max(20_000, 1500 * report_work))
-        self.closing_cost = 2 * len(self.reported) / len(self.checked)
+        self._ngram = data.ngram_tables if isinstance(data, SteppingData) else {}
+        self.closing_cost = (7 if self._ngram else 4) * len(self.reported) / len(self.checked)
 
     def check(self, model: PairsModel) -> Check:
         # Whole sentences are seldom exactly right, so their error rate would rank by luck.
@@ -41,6 +50,32 @@ class PairsDev(DevSet[PairsModel]):
         share = (figures["wer"] / 100 * figures["examples"] + 2) / count
         noise = 100 * math.sqrt(share * (1 - share) / count)
         return Check(figures["loss"], figures["wer"], samples, noise)
+
+    def finish(self, model: PairsModel) -> Contents:
+        references = model.references(self.reported)
+        sources = [model.codec.encode_source(source) for source in references]
+        contents = model.contents
+
+        def tried(contents: Contents, options: PairSearch) -> tuple[Ranked, Doubles]:
+            """Search the dev set, and count each answer's errors."""
+            found = PairsModel(contents).candidates(sources, options)
+            ranked = Ranked.of([list(each.values()) for each in found])
+            errors = np.full(ranked.merits.shape, np.inf)
+            for row, each, targets in zip(errors, found, references.values(), strict=True):
+                row[: len(each)] = [model.nearest(text, targets)[0] for text in each]
+            return ranked, errors
+
+        if self._ngram:
+            tables = contents.tables | {f"ngram.{name}": own for name, own in self._ngram.items()}
+            mixed = replace(
+                contents, tables=tables, text=replace(model.text, ngram_weight=_FIRST_WEIGHT)
+            )
+            ranked, errors = tried(mixed, PairSearch(nbest=5))
+            if weight := fit_ngram_weight(ranked, _FIRST_WEIGHT, errors):
+                contents = replace(mixed, text=replace(model.text, ngram_weight=weight))
+        ranked, errors = tried(contents, model.search_options({}))
+        calibration = fit_calibration(ranked, errors == 0)
+        return replace(contents, text=replace(contents.text_as(PairText), calibration=calibration))
 
     def measure(self, model: PairsModel, examples: Sequence[Pair]) -> Figures:
         return model.measure(examples, model.search_options({}))

@@ -1,37 +1,46 @@
 """A trained pairs model: answering and measuring."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from seqling import limits
 from seqling.errors import DataError
-from seqling.ids import END, UNKNOWN, Floats, Ids
+from seqling.ids import END, SKIP
 from seqling.jobs.common.bulk import in_batches
 from seqling.jobs.common.model import Predictor
 from seqling.jobs.common.seq2seq.codec import Source
-from seqling.jobs.common.seq2seq.model import Found, Lexicon, Seq2SeqModel
+from seqling.jobs.common.seq2seq.model import Answered, Lexicon, Seq2SeqModel
 from seqling.jobs.pairs import JOB
+from seqling.jobs.pairs.alignment import standing_at
+from seqling.jobs.pairs.confidence import USUAL, Ranked
 from seqling.jobs.pairs.options import PairSearch
+from seqling.jobs.pairs.pieces import cut_alike, sentences_of, stretches
+from seqling.jobs.pairs.rules import OpenRules, PairRules, SteppingRules
+from seqling.jobs.pairs.searcher import MARGIN, Breadth, Found, Searcher
+from seqling.jobs.pairs.steps import Steps
 from seqling.jobs.pairs.text import PairText
-from seqling.modelfile.contents import Contents
+from seqling.modelfile.contents import Contents, with_prefix
 from seqling.reading.pairs import Pair
-from seqling.results import Explanation, Figures, Output, percent
+from seqling.results import Answer, Explanation, Figures, Output, Score, percent
 from seqling.runtime.attention import Weighing, attention_of
-from seqling.search.beam import Hypothesis, beam_search
+from seqling.runtime.graph import Value
 from seqling.text import units
+from seqling.text.ngram import NGram
+from seqling.text.vocabulary import Sequences
 
+if TYPE_CHECKING:
+    from seqling.jobs.pairs.preferences import Preferences
 
-@dataclass(frozen=True)
-class WholeAnswers:
-    """No answer is empty, and each has one UNKNOWN for every symbol that it must copy."""
-
-    copies: Ids  # For each input.
-
-    def apply(self, gains: Floats, owners: Ids, prefixes: Ids) -> None:
-        owed = self.copies[owners] > (prefixes == UNKNOWN).sum(axis=1)
-        gains[~owed, UNKNOWN] = -np.inf
-        gains[owed | (prefixes.shape[1] == 0), END] = -np.inf
+_PREFERRING = Breadth(beam=20, margin=12.0)
+_EDITED_PIECE = 200
+# How far the longest source is taken to be above the mean, where a file does not say.
+_LONGEST_OVER_MEAN = 2.5
 
 
 class PairsModel(Seq2SeqModel[PairSearch]):
@@ -41,35 +50,189 @@ class PairsModel(Seq2SeqModel[PairSearch]):
         super().__init__(contents)
         self.text = contents.text_as(PairText)
 
+    @cached_property
+    def steps(self) -> Steps | None:
+        is_stepping = self.contents.network.is_stepping
+        return Steps.of(self.codec, self.contents.tables) if is_stepping else None
+
+    @cached_property
+    def longest_source(self) -> int:
+        """In tokens."""
+        if self.text.longest_source or not self.contents.training:
+            return self.text.longest_source or limits.PAIR_CHARACTERS
+        dev = self.contents.record.dev
+        mean_target = dev["tokens"] / dev["examples"] - 1
+        return math.ceil(_LONGEST_OVER_MEAN * mean_target * 1.5 / max(self.text.length_ratio, 0.01))
+
+    def rules(self, max_length: Value) -> PairRules:
+        if self.steps is None:
+            return OpenRules(self.codec, self.text, max_length, self.longest_source)
+        tables = with_prefix(self.contents.tables, "ngram")
+        ngram = NGram(tables) if tables else None
+        return SteppingRules(self.codec, self.text, max_length, self.steps, ngram)
+
+    @cached_property
+    def _searcher(self) -> Searcher:
+        return Searcher(self.contents, self.rules)
+
     def predictor_for(self, search: PairSearch, lexicon: Lexicon) -> Predictor:
+        self._preferences(search.prefer)  # A bad file is refused before any input is read.
         return replace(super().predictor_for(search, lexicon), longest=search.max_length or 0)
 
-    def search_ids(self, sources: Sequence[Source], options: PairSearch) -> list[list[Hypothesis]]:
-        def work(batch: list[int]) -> list[list[Hypothesis]]:
-            own, limit = [sources[index] for index in batch], self.text.max_length
-            longest = np.array([options.max_length or limit(source.length) for source in own])
-            rules = WholeAnswers(np.array([len(source.copied) for source in own]))
-            state = self.start(source.ids for source in own)
-            return beam_search(self.stepper, state, longest, rules, options.beam, options.nbest)
+    def _preferences(self, path: str | None) -> "Preferences | None":
+        if path is None:
+            return None
+        from seqling.jobs.pairs.preferences import read_preferences
 
-        width = max(options.beam, options.nbest)
-        return in_batches(work, [(s.length + 1) * width for s in sources], self.batch_tokens)
+        return read_preferences(path)
 
-    def search(self, sources: Sequence[str], options: PairSearch) -> list[Found]:
-        codec, answers = self.codec, []
-        encoded = [codec.encode_source(source) for source in sources]
-        for text, source, hypotheses in zip(
-            sources, encoded, self.search_ids(encoded, options), strict=True
+    def search_ids(
+        self, sources: Sequence[Source], breadth: Breadth, max_length: int | None = None
+    ) -> list[list[Found]]:
+        searcher, weight = self._searcher, self.text.ngram_weight
+
+        def work(batch: list[int]) -> list[list[Found]]:
+            return searcher.search(
+                [sources[i].ids for i in batch], breadth, max_length or 0, weight
+            )
+
+        # Few rows stay within a margin, and a stepping decoder reads one symbol of its source.
+        rows = breadth.beam / (1 + 2 * (breadth.margin == MARGIN)) / (2 if self.steps else 1)
+        return in_batches(
+            work, [math.ceil((s.length + 1) * rows) for s in sources], self.batch_tokens
+        )
+
+    def candidates(self, sources: Sequence[Source], options: PairSearch) -> list[dict[str, Found]]:
+        """Each source's distinct answers, best first."""
+        preferences, breadth = self._preferences(options.prefer), Breadth.of(options)
+        if preferences:
+            wide = _PREFERRING
+            breadth = Breadth(max(breadth.beam, wide.beam), max(breadth.margin, wide.margin))
+        ranked = []
+        for source, each in zip(
+            sources, self.search_ids(sources, breadth, options.max_length), strict=True
         ):
-            outputs: dict[str, Output] = {}
-            for found in hypotheses:
-                target, log_prob = codec.decode(found.tokens, source), found.log_prob
-                # Some token strings, such as marks out of order, are not how their text splits.
-                if codec.encode_target(target, source)[0] != list(found.tokens):
-                    log_prob = self.score_pairs([(text, target)])[0].log_prob
-                outputs.setdefault(target, Output(target, log_prob, found.truncated))
-            answers.append((sorted(outputs.values(), key=lambda o: -o.log_prob), source.unknown))
+            distinct: dict[str, Found] = {}
+            for found in each:
+                distinct.setdefault(self.codec.decode(found.ids, source), found)
+            if preferences:
+                both = [
+                    (t, f._replace(merit=f.merit + preferences.bonus(t)))
+                    for t, f in distinct.items()
+                ]
+                distinct = dict(sorted(both, key=lambda own: -own[1].merit))
+            ranked.append(distinct)
+        return ranked
+
+    def search(self, sources: Sequence[str], options: PairSearch) -> list[Answered]:
+        pieces = [self.pieces(source) for source in sources]
+        parts = list(dict.fromkeys(piece.strip(" ") for each in pieces for piece in each))
+        found = dict(zip(parts, self._search_whole(parts, options), strict=True))
+        return [
+            found[source] if len(each) == 1 else self._joined(source, each, found, options)
+            for source, each in zip(sources, pieces, strict=True)
+        ]
+
+    def _search_whole(self, texts: Sequence[str], options: PairSearch) -> list[Answered]:
+        if not texts:
+            return []
+        sources = [self.codec.encode_source(text) for text in texts]
+        candidates = self.candidates(sources, options)
+        ranked = Ranked.of([list(each.values()) for each in candidates])
+        chances = ranked.confidences(self.text.calibration or USUAL).tolist()
+        kept = [
+            (row, target, found)
+            for row, each in enumerate(candidates)
+            for target, found in islice(each.items(), options.nbest)
+        ]
+        log_probs = self._own_log_probs([(texts[r], sources[r], t, f) for r, t, f in kept])
+        answers: list[Answered] = [([], source.unknown) for source in sources]
+        for (row, target, found), log_prob in zip(kept, log_probs, strict=True):
+            outputs = answers[row][0]
+            too_long = self.steps is None and sources[row].length > self.longest_source
+            chance = 0.0 if found.truncated else chances[row][len(outputs)]
+            outputs.append(Output(target, log_prob, found.truncated, False, chance, too_long))
         return answers
+
+    def _own_log_probs(self, answers: Sequence[tuple[str, Source, str, Found]]) -> list[float]:
+        """What `score` gives. A search may find other tokens than those that a text splits into."""
+        targets = [self.codec.encode_target(target, source)[0] for _, source, target, _ in answers]
+        usual = self.decoder_tokens([source for _, source, _, _ in answers], targets).lists()
+        odd = [n for n, own in enumerate(answers) if own[3].tokens != usual[n]]
+        log_probs = [found.log_prob for _, _, _, found in answers]
+        scores = self.score_pairs([(answers[n][0], answers[n][2]) for n in odd]) if odd else []
+        for n, score in zip(odd, scores, strict=True):
+            log_probs[n] = score.log_prob
+        return log_probs
+
+    def pieces(self, source: str) -> list[str]:
+        """A source in parts that the model can answer whole. Joined, they give it back."""
+        text = self.text
+        if text.edits_only:
+            is_long = len(source) > _EDITED_PIECE
+            return list(stretches(source, _EDITED_PIECE, at_any_cost=True)) if is_long else [source]
+        if self.steps or len(text.source_units) > 1 or source.isalpha():
+            return [source]
+        parts = [source] if text.joins_sentences else sentences_of(source)
+        return [piece for part in parts for piece in self._short_enough(part)]
+
+    def _short_enough(self, source: str) -> Iterable[str]:
+        if (tokens := len(self.text.split_source(source))) <= self.longest_source:
+            return [source]
+        # A model has seen few sources that are nearly as long as its longest.
+        return stretches(source, max(len(source) * self.longest_source // (2 * tokens), 1))
+
+    def _joined(
+        self, source: str, pieces: list[str], found: Mapping[str, Answered], options: PairSearch
+    ) -> Answered:
+        """Each alternative differs from the best answer in one piece."""
+        each = [found[piece.strip(" ")] for piece in pieces]
+        best = [outputs[0] for outputs, _ in each]
+        swaps = [(n, other) for n, (outputs, _) in enumerate(each) for other in outputs[1:]]
+        swaps.sort(key=lambda swap: best[swap[0]].confidence - swap[1].confidence)
+        choices = [
+            best,
+            *([*best[:n], own, *best[n + 1 :]] for n, own in swaps[: options.nbest - 1]),
+        ]
+        texts = [self.text.join_pieces(pieces, [own.text for own in parts]) for parts in choices]
+        outputs = [
+            Output(
+                text,
+                score.log_prob,
+                truncated=any(own.truncated for own in parts),
+                confidence=math.prod(own.confidence for own in parts),
+                too_long=any(own.too_long for own in parts),
+            )
+            for text, parts, score in zip(
+                texts, choices, self.score_pairs([(source, text) for text in texts]), strict=True
+            )
+        ]
+        return outputs, [symbol for _, unknown in each for symbol in unknown]
+
+    def score_pairs(self, pairs: Sequence[Pair]) -> list[Score]:
+        """A long line that is only edited is scored in the pieces in which it is answered."""
+        if not self.text.edits_only:
+            return super().score_pairs(pairs)
+        cut = [(own := self.pieces(source), cut_alike(own, target)) for source, target in pairs]
+        parts = [
+            (piece.strip(" "), edited) for own in cut for piece, edited in zip(*own, strict=True)
+        ]
+        scores, found = iter(super().score_pairs(parts)), []
+        for pair, (pieces, _) in zip(pairs, cut, strict=True):
+            each = list(islice(scores, len(pieces)))
+            totals = sum(own.log_prob for own in each), sum(own.tokens for own in each)
+            found.append(Score("\t".join(pair), *totals, [s for own in each for s in own.unknown]))
+        return found
+
+    def decoder_tokens(
+        self, sources: Sequence[Source], targets: Sequence[Sequence[int]]
+    ) -> Sequences:
+        rows = Sequences.of(targets)
+        return self.steps.align(Sequences.of(s.ids for s in sources), rows) if self.steps else rows
+
+    def notices(self, answer: Answer) -> list[str]:
+        notice = f"{answer.input!r:.80} is longer than any input in training, so check its answer"
+        return super().notices(answer) + [notice] * any(own.too_long for own in answer.outputs)
 
     def relate(self, source: str, target: str, most_cells: int) -> Explanation:
         read, written = self.codec.read_symbols(source), self.text.split_target(target)
@@ -78,11 +241,16 @@ class PairsModel(Seq2SeqModel[PairSearch]):
                 f"Its length times the output's is {cells:,}, past the limit of {most_cells:,}. "
                 "Split the request."
             )
+        encoded = self.codec.encode_source(source)
+        ids = self.codec.encode_target(target, encoded)[0]
+        if self.steps:
+            actions = self.decoder_tokens([encoded], [ids])
+            places = standing_at(actions)[actions.ids != SKIP]
+            return Explanation(read, written, np.eye(len(read) + 1)[places].tolist())
         if not isinstance(attention_of(self.contents.layout), Weighing):
             return Explanation(read, written)
-        encoded = self.codec.encode_source(source)
         state, rows = self.start([encoded.ids]), []
-        for token in np.array([END, *self.codec.encode_target(target, encoded)[0]])[:, None]:
+        for token in np.array([END, *ids])[:, None]:
             rows.append(self.stepper.attention(state, token)[0])
             _, state = self.stepper.step(state, token)
         return Explanation(read, written, np.stack(rows).astype(float).round(3).tolist())
@@ -120,4 +288,6 @@ class PairsModel(Seq2SeqModel[PairSearch]):
     def comparable(self, target: str) -> Sequence[str]:
         """What errors are counted in: composed characters, symbols, or a sentence's words."""
         unit = self.text.target_unit
-        return target if unit == "characters" else units.split(target, unit)
+        if unit == "characters":
+            return target.split(" ") if self.text.edits_only and self.text.has_sentences else target
+        return units.split(target, unit)

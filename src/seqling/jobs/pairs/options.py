@@ -17,6 +17,7 @@ class PairOptions(TextOptions):
     )
     target_unit: str | None = option(None, "tokens of the target", choices=UNITS)
     copy_unseen: bool | None = option(None, "copy unseen symbols to the answer")
+    ngram: bool | None = option(None, "mix the network with a Kneser-Ney n-gram")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,4 +30,7 @@ class PairSearch(SearchOptions):
         ("predict", *READING),
         least=1,
         most=10 * limits.PAIR_CHARACTERS,
+    )
+    prefer: str | None = option(
+        None, "file of real words for answers to favour", ["predict", "evaluate"], local=True
     )

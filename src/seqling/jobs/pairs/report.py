@@ -36,7 +36,7 @@ def findings(model: PairsModel, test: Inputs | None, given: Given) -> Findings:
     searched = dict(zip(references, model.search(list(references), options), strict=True))
     best = {source: outputs[0] for source, (outputs, _) in searched.items()}
     scores = dict(zip(pairs, model.score_pairs(pairs), strict=True))
-    separator = "" if model.text.target_unit == "characters" else " "
+    separator = "" if isinstance(model.comparable(""), str) else " "
     misses = {}
     for source, targets in references.items():
         answer = best[source]

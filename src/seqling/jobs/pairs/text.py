@@ -1,16 +1,34 @@
 """A pair's text <-> symbols, in any of the token units."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from seqling import limits
 from seqling.jobs.common.seq2seq.text import COLUMN_MARK, Seq2SeqText
 from seqling.options import Given
-from seqling.text import subwords, units
+from seqling.text import prose, subwords, units
+
+_LONGEST_PHRASE = 60
 
 
 @dataclass(frozen=True)
 class PairText(Seq2SeqText):
+    longest_source: int = 0  # In tokens. Format 1 lacks it.
+    joins_sentences: bool = False  # Sources often have several sentences.
+    sorts_tags: bool = False
+    edits_only: bool = False  # An answer is its source, with only such changes as training has.
+    longest_run: int = 0  # Of symbols that a stepping decoder writes without moving on.
+    ngram_weight: float = 0.0
+    calibration: Sequence[float] = ()  # See confidence.py.
+
+    @property
+    def keeps_case(self) -> bool:
+        return self.edits_only
+
+    @property
+    def most_characters(self) -> int:
+        return limits.LINE_CHARACTERS if self.edits_only else limits.PAIR_CHARACTERS
+
     def as_options(self) -> Given:
         own = {"source_unit": ",".join(self.source_units), "target_unit": self.target_unit}
         return {**own, "copy_unseen": self.copy_unseen}
@@ -26,7 +44,8 @@ class PairText(Seq2SeqText):
                 yield COLUMN_MARK
             is_features = unit == "tags" or (self.copy_unseen and unit != self.target_unit)
             mark = COLUMN_MARK if is_features else ""
-            yield from (mark + symbol for symbol in self._split(cell, unit))
+            symbols = [mark + symbol for symbol in self._split(cell, unit)]
+            yield from sorted(symbols) if unit == "tags" and self.sorts_tags else symbols
 
     def split_target(self, target: str) -> list[str]:
         return self._split(target, self.target_unit)
@@ -36,6 +55,19 @@ class PairText(Seq2SeqText):
             return units.composed(subwords.join(symbols))
         return units.join(symbols, self.target_unit)
 
+    def join_pieces(self, pieces: Sequence[str], answers: Sequence[str]) -> str:
+        """Join the answers to a source's pieces."""
+        if self.target_unit != "characters":
+            return units.join(filter(None, answers), self.target_unit)
+        parts = []
+        for piece, answer in zip(pieces, answers, strict=True):
+            before, _, after = (
+                piece.partition(piece.strip(" ")) if piece.strip(" ") else (piece, "", "")
+            )
+            is_closed_up = not self.edits_only and prose.is_unspaced(answer[-1:])
+            parts += [before, answer, "" if is_closed_up else after]
+        return units.composed("".join(parts))
+
     def _split(self, cell: str, unit: str) -> list[str]:
         if unit == "subwords":
             return subwords.split(units.composed(cell), self.subwords)
@@ -44,8 +76,7 @@ class PairText(Seq2SeqText):
     @property
     def has_sentences(self) -> bool:
         """Whether targets are sentences. A script without spaces has them as characters."""
+        if self.edits_only:
+            return self.longest_source > _LONGEST_PHRASE
         is_unspaced = self.target_unit == "characters" and "subwords" in self.source_units
         return self.target_unit == "subwords" or (is_unspaced and self.length_ratio >= 1)
-
-    def max_length(self, source_length: int) -> int:
-        return math.ceil(round(self.length_ratio * source_length, 2)) + self.length_slack

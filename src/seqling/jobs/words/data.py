@@ -22,6 +22,7 @@ from seqling.text.ngram import Tables, count_ngrams
 from seqling.text.vocabulary import Tally, Vocabulary, commonest
 
 log = logging.getLogger(__name__)
+_ORDER = 4
 _MOST_WORDS = 50_000
 # Marks a sentence's first word while counting: its capital says nothing about the word.
 _FIRST = "\n"
@@ -35,7 +36,7 @@ class WordsData(Data):
 
     @cached_property
     def ngram_tables(self) -> Tables:
-        return count_ngrams(self.targets.ids, len(self.target)) if self.uses_ngram else {}
+        return count_ngrams(self.targets.ids, len(self.target), _ORDER) if self.uses_ngram else {}
 
 
 def prepare(inputs: Inputs, given: Given, base: Contents | None) -> WordsData:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from seqling.exporting.exporter import by_id
-from seqling.exporting.ngram import ngram_distribution
 from seqling.ids import Floats
 from seqling.jobs.common.language.export import LanguageExporter, StateInput, latest_tokens
 from seqling.jobs.words.model import WordsModel
@@ -13,7 +12,7 @@ from seqling.jobs.words.text import TOKEN, is_han
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
 from seqling.runtime.graph import Graph
-from seqling.text.ngram import ORDER
+from seqling.runtime.ngram import ngram_distribution
 from seqling.text.prose import LAST_END
 
 
@@ -23,13 +22,17 @@ class WordsExporter(LanguageExporter):
         self.model = model
 
     def states(self) -> dict[str, StateInput]:
-        history = {"history": StateInput(type="int64", width=ORDER - 1)}
-        return super().states() | (history if self.model.ngram else {})
+        if self.model.ngram is None:
+            return super().states()
+        return super().states() | {
+            "history": StateInput(type="int64", width=self.model.ngram.order - 1)
+        }
 
     def add_mix(self, g: Graph, tokens: str, log_probs: str) -> str:
         if self.model.ngram is None:
             return log_probs
-        history = latest_tokens(g, "history", tokens, ORDER - 1, (ORDER - 1, ORDER - 1))
+        width = self.model.ngram.order - 1
+        history = latest_tokens(g, "history", tokens, width, (width, width))
         weight = float(self.model.text.ngram_weight)
         counted = g.op("Mul", ngram_distribution(g, self.model.ngram, history), weight)
         return g.op("Log", g.op("Add", counted, g.op("Mul", g.op("Exp", log_probs), 1 - weight)))

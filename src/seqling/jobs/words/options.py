@@ -11,7 +11,7 @@ class WordOptions(CaseOptions):
     """How text becomes tokens."""
 
     block: str | None = option(None, "file of words to leave out of the model", local=True)
-    ngram: bool = option(True, "mix the LSTM with a Kneser-Ney 4-gram")
+    ngram: bool = option(True, "mix the network with a Kneser-Ney n-gram")
 
 
 @dataclass(frozen=True, kw_only=True)

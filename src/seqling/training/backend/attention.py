@@ -20,6 +20,7 @@ LstmState = tuple[Tensor, Tensor]  # h and c, each [1, B, H].
 @dataclass
 class NoAttention:
     run: "Pass"
+    inputs: Ids  # What the decoder reads, [T, B].
     source: Ids  # [S, B]
     encoded: Tensor  # [S, B, 2H]
     is_padding: Tensor  # [S, B]
@@ -46,10 +47,18 @@ class NoAttention:
 class Aligned(NoAttention):
     def decode(self, x: Tensor) -> Tensor:
         rows = self.source.shape[1]
-        positions = np.minimum(np.arange(len(x))[:, None], (self.source != END).sum(axis=0))
+        positions = np.minimum(self.positions(), (self.source != END).sum(axis=0))
         flat = self.run.tensor(positions * rows + np.arange(rows))
         context = functional.embedding(flat, self.memory().flatten(0, 1))  # [T, B, H]
         return torch.cat([self.layers(torch.cat([x, context], dim=2)), context], dim=2)
+
+    def positions(self) -> Ids:
+        return np.arange(len(self.inputs))[:, None]
+
+
+class Stepping(Aligned):
+    def positions(self) -> Ids:
+        return (self.inputs % 2).cumsum(axis=0)
 
 
 class Dot(NoAttention):
@@ -102,6 +111,7 @@ class Additive(NoAttention):
 ATTENTIONS = {
     "none": NoAttention,
     "aligned": Aligned,
+    "stepping": Stepping,
     "dot": Dot,
     "monotonic": Monotonic,
     "additive": Additive,

@@ -54,7 +54,8 @@ class Pass:
             return self.drop(self._read_prefixes(batch.inputs)), None
         x = self.embed(self.layout.target_embedding, batch.inputs)
         if batch.source is not None:
-            x = self._decode(x, batch.source)
+            attention = ATTENTIONS[self.net.attention]
+            x = attention(self, batch.inputs, batch.source, *self._encode(batch.source)).decode(x)
         else:
             x, state = self._read_text(x, batch, state)
         return self.drop(x.flatten(0, 1)), state
@@ -124,9 +125,6 @@ class Pass:
                 h, c = self.linear("bridge.h", h), self.linear("bridge.c", c)
             starts = [(h, c)] * net.layers
         return x, is_padding, starts
-
-    def _decode(self, x: Tensor, source: Ids) -> Tensor:
-        return ATTENTIONS[self.net.attention](self, source, *self._encode(source)).decode(x)
 
     def _read_text(
         self, x: Tensor, batch: Batch, state: Tensor | None

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from seqling import limits
 from seqling.errors import DataError
 from seqling.ids import UNKNOWN
 from seqling.jobs.common.seq2seq.text import COLUMN_MARK, Seq2SeqText
@@ -27,7 +26,7 @@ class PairCodec:
         self.text, self.source, self.target = text, source, target
         # Where case is copied through, an unseen capital must stay a capital.
         letters = Vocabulary(s for s in source.symbols if not s.startswith(COLUMN_MARK))
-        self.ignores_case = letters.has_one_case()
+        self.ignores_case = letters.has_one_case() and not text.keeps_case
         self.either_case = self.ignores_case or not text.copy_unseen
 
     def tidy_source(self, source: str) -> str:
@@ -41,7 +40,7 @@ class PairCodec:
                 f"The model takes {wanted} source column{'s, parted by tabs' * (wanted > 1)}, "
                 f"but this input has {len(cells)}. Give each of them, and no target."
             )
-        return within_limit("\t".join(cells[:wanted]))
+        return _within("\t".join(cells[:wanted]), self.text.most_characters)
 
     def read_symbols(self, source: str) -> list[str]:
         """The symbols that `encode_source` gives an id, in order."""
@@ -68,7 +67,7 @@ class PairCodec:
 
     def encode_target(self, target: str, source: Source) -> tuple[list[int], list[str]]:
         """Return the ids, and the symbols that the model can neither write nor copy."""
-        symbols = self.text.split_target(within_limit(target, 100))
+        symbols = self.text.split_target(_within(target, 100 * self.text.most_characters))
         ids = self.target.encode(symbols)
         copied = set(source.copied)
         ids = [UNKNOWN if s in copied else token for s, token in zip(symbols, ids, strict=True)]
@@ -82,7 +81,7 @@ class PairCodec:
         )
 
 
-def within_limit(text: str, times: int = 1) -> str:
-    if len(text) > (limit := times * limits.PAIR_CHARACTERS):
+def _within(text: str, limit: int) -> str:
+    if len(text) > limit:
         raise DataError(f"This text is past the limit of {limit:,} characters. Split it up.")
     return text

@@ -1,11 +1,13 @@
 """Pairs -> a split, vocabularies and batches."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+import numpy as np
+
 from seqling.errors import DataError
-from seqling.ids import IGNORED
+from seqling.ids import IGNORED, Doubles
 from seqling.jobs.common.batches import Batch, bucketed
 from seqling.jobs.common.data import Data, fingerprint, held_out, sample, shown, warn_of_overlap
 from seqling.jobs.common.job import Settings
@@ -26,6 +28,7 @@ class Split:
     dev: list[Pair]
     origin: str  # Of the dev set.
     chosen_columns: list[str]
+    weights: list[float]  # Of `train`, if it has any.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +38,7 @@ class Seq2SeqData(Data):
     sources: Sequences
     shares_embedding: bool
     dev: list[Pair]
+    weights: Doubles | None  # How much of each row an epoch has.
 
     @property
     def source_symbols(self) -> list[str]:
@@ -46,7 +50,7 @@ class Seq2SeqData(Data):
 
     def batches(self, settings: Settings[Any], first_step: int) -> Iterator[Batch]:
         lengths, run = self.sources.lengths + self.targets.lengths, settings.run
-        for rows in bucketed(lengths, run.batch_size, run.seed, first_step):
+        for rows in bucketed(lengths, run.batch_size, run.seed, first_step, self.weights):
             yield Batch(self.targets.padded(rows, IGNORED), self.sources.padded(rows))
 
     def dev_sample(self, tokens: float) -> list[Pair]:
@@ -67,16 +71,21 @@ def read_split(
     trained = base.text_as(kind).trained if base else UNTRAINED
     corpus = kind.read(inputs, files, trained)
     names = requested(files) or [name for name in trained.names if not name.isdecimal()]
-    names = names if len(names) == len(corpus.columns) else []
+    if len(names) != len(corpus.columns):  # Later files may have the weights too, to be ignored.
+        names = [str(place + 1) for place in corpus.columns] if files.weight_column else []
     sources = dict.fromkeys(source for source, _ in corpus.pairs)
     held = held_out(list(sources), "distinct sources", 1000)  # With --dev too, it refuses too few.
     if inputs.dev is None:
         train = [pair for pair in corpus.pairs if pair[0] not in held]
         dev = [pair for pair in corpus.pairs if pair[0] in held]
-        return Split(corpus, train, dev, "held out by source", names)
-    dev = kind.read(inputs.dev, files, TrainedColumns(corpus.columns, tuple(names))).pairs
+        both = zip(corpus.pairs, corpus.weights, strict=False)
+        weights = [weight for (source, _), weight in both if source not in held]
+        return Split(corpus, train, dev, "held out by source", names, weights)
+    dev = kind.read(
+        inputs.dev, replace(files, weight_column=None), TrainedColumns(corpus.columns, tuple(names))
+    ).pairs
     warn_of_overlap((source for source, _ in dev), sources, "sources")
-    return Split(corpus, corpus.pairs, dev, "given", names)
+    return Split(corpus, corpus.pairs, dev, "given", names, corpus.weights)
 
 
 def encoded(
@@ -87,8 +96,9 @@ def encoded(
     base: Contents | None,
     min_count: Callable[[Tally], int],
     shares_embedding: bool,
+    also_written: Iterable[str] = (),
 ) -> OwnData:
-    """The last two are the job's defaults. `min_count` is given the targets."""
+    """`min_count`, which is given the targets, and `shares_embedding` are the job's defaults."""
     corpus, train = split.corpus, split.train
     text = replace(text, columns=list(corpus.columns), chosen_columns=split.chosen_columns)
     if len(text.source_units) != len(corpus.columns) - 1:
@@ -99,12 +109,18 @@ def encoded(
     sources = Tally(text.split_source(source) for source, _ in train)
     targets = Tally(text.split_target(target) for _, target in train)
     least = given.get("min_count") or min_count(targets)
-    written = [*(base.target_symbols if base else ()), *commonest(targets.counts, least)]
+    written = [
+        *(base.target_symbols if base else ()),
+        *commonest(targets.counts, least),
+        *also_written,
+    ]
     read = [*(base.source_symbols if base else ()), *commonest(sources.counts, least)]
     fingerprints = {
         "training data": fingerprint(map("\t".join, train)),
         "dev data": fingerprint(map("\t".join, split.dev)),
     }
+    if split.weights:
+        fingerprints["weight column"] = fingerprint(map(str, split.weights))
     if text.subwords:
         listed = subwords.pieces(text.subwords)
         # New text can split into pieces that no training text did.
@@ -134,4 +150,14 @@ def encoded(
         targets=targets.rows(target),
         shares_embedding=is_shared,
         dev=split.dev,
+        weights=_row_weights(train, split.weights) if split.weights else None,
     )
+
+
+def _row_weights(pairs: list[Pair], weights: list[float]) -> Doubles:
+    """A source's targets keep their proportions. Sources count by the square root of their total,
+    or else the commonest words of a frequency list would crowd out all the rest."""
+    numbers: dict[str, int] = {}
+    sources = np.array([numbers.setdefault(source, len(numbers)) for source, _ in pairs])
+    scaled = np.array(weights) / max(weights)
+    return scaled / np.sqrt(np.bincount(sources, scaled).clip(min=1e-300))[sources]

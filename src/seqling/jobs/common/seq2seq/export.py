@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Generic
 
-from seqling.exporting.beam import GraphRules, add_search
+import numpy as np
+
 from seqling.exporting.exporter import Exporter, by_id
 from seqling.jobs.common.seq2seq.model import Search, Seq2SeqModel
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
+from seqling.runtime.beam import Searched
 from seqling.runtime.graph import Graph
 
 
@@ -23,10 +25,14 @@ class Seq2SeqExporter(Exporter, Generic[Search]):
         self.has_examples = check is not None
 
     @abstractmethod
-    def rules(self) -> GraphRules: ...
+    def add_search(self, g: Graph, beam: int) -> Searched: ...
 
     def add_nodes(self, g: Graph) -> None:
-        add_search(g, self.contents, self.rules(), self.options.beam, self.options.nbest)
+        nbest = self.options.nbest
+        found = self.add_search(g, max(self.options.beam, nbest))
+        g.output("ids", g.slice(found.ids, 0, nbest), np.int64, ("B", nbest, "T"))
+        g.output("log_probs", g.slice(found.log_probs, 0, nbest), np.float32, ("B", nbest))
+        g.output("truncated", g.slice(found.truncated, 0, nbest), np.bool_, ("B", nbest))
 
     def facts(self) -> Mapping[str, object]:
         symbols = by_id(self.contents.source_symbols)

@@ -11,7 +11,7 @@ from seqling.errors import DataError
 from seqling.ids import IGNORED
 from seqling.jobs.common.bulk import in_batches
 from seqling.jobs.common.model import Model, Predictor
-from seqling.jobs.common.seq2seq.codec import PairCodec
+from seqling.jobs.common.seq2seq.codec import PairCodec, Source
 from seqling.jobs.common.seq2seq.text import Seq2SeqText
 from seqling.modelfile.contents import Contents
 from seqling.options import Given, SearchOptions, TableOptions
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 Lexicon = dict[str, list[str]]
 
 
-Found = tuple[list[Output], list[str]]  # A source's outputs, and its unknown symbols.
+Answered = tuple[list[Output], list[str]]  # A source's outputs, and its unknown symbols.
 Search = TypeVar("Search", bound=SearchOptions)
 
 
@@ -92,7 +92,7 @@ class Seq2SeqModel(Model, Generic[Search]):
 
     def answer_all(self, texts: Sequence[str], options: Search, lexicon: Lexicon) -> list[Answer]:
         sources = [self.codec.tidy_source(text) for text in texts]
-        found: dict[str, Found] = {"": ([], [])}
+        found: dict[str, Answered] = {"": ([], [])}
         for source in dict.fromkeys(sources) if lexicon else ():
             if listed := lexicon.get(self._lexicon_key(source), [])[: options.nbest]:
                 scores = self.score_pairs([(source, target) for target in listed])
@@ -103,16 +103,16 @@ class Seq2SeqModel(Model, Generic[Search]):
         return [Answer.to(text, *found[s]) for text, s in zip(texts, sources, strict=True)]
 
     @abstractmethod
-    def search(self, sources: Sequence[str], options: Search) -> list[Found]:
+    def search(self, sources: Sequence[str], options: Search) -> list[Answered]:
         """Return each tidy source's outputs, and its unknown symbols."""
 
     def notices(self, answer: Answer) -> list[str]:
         notices = []
         if answer.unknown:
             symbols = ", ".join(map(repr, answer.unknown))
-            notices.append(f"{answer.input!r} has symbols never seen in training: {symbols}")
+            notices.append(f"{answer.input!r:.80} has symbols never seen in training: {symbols}")
         if any(output.truncated for output in answer.outputs):
-            notices.append(f"An answer to {answer.input!r} was cut at the length limit")
+            notices.append(f"An answer to {answer.input!r:.80} was cut short")
         return notices
 
     def score_all(self, texts: Sequence[str]) -> list[Score]:
@@ -135,7 +135,7 @@ class Seq2SeqModel(Model, Generic[Search]):
     def score_pairs(self, pairs: Sequence[Pair]) -> list[Score]:
         sources = [self.codec.encode_source(source) for source, _ in pairs]
         targets = [self.codec.encode_target(p[1], s) for p, s in zip(pairs, sources, strict=True)]
-        target_rows = Sequences.of(ids for ids, _ in targets)
+        target_rows = self.decoder_tokens(sources, [ids for ids, _ in targets])
 
         def work(batch: list[int]) -> list[float]:
             state = self.start(sources[index].ids for index in batch)
@@ -150,6 +150,12 @@ class Seq2SeqModel(Model, Generic[Search]):
                 pairs, sources, targets, log_probs, strict=True
             )
         ]
+
+    def decoder_tokens(
+        self, sources: Sequence[Source], targets: Sequence[Sequence[int]]
+    ) -> Sequences:
+        """What the decoder must write to give these targets."""
+        return Sequences.of(targets)
 
     def batch_log_prob(self, batch: "Batch") -> float:
         assert batch.source is not None

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from seqling import limits
 from seqling.modelfile.contents import TextSettings
 from seqling.options import TableOptions
 from seqling.reading.columns import TrainedColumns
@@ -35,6 +36,15 @@ class Seq2SeqText(TextSettings, ABC):
     def objection(source: str, target: str) -> str | None:
         """The reason to skip a pair, if the job has one."""
         return None
+
+    @property
+    def keeps_case(self) -> bool:
+        """Whether a symbol must never be read as its twin in the other letter case."""
+        return False
+
+    @property
+    def most_characters(self) -> int:
+        return limits.PAIR_CHARACTERS
 
     @property
     def trained(self) -> TrainedColumns:

@@ -1,0 +1,70 @@
+"""A long input -> pieces that a model can answer whole."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import regex
+
+from seqling.text import prose
+
+# The places where a piece may end, best first. Blanks go with the piece before them.
+_BOUNDS = [
+    regex.compile(pattern)
+    for pattern in (r"(?r)[.!?]\S?\s+|[。！？]", r"(?r)[,;:]\s+|[，；：、]", r"(?r)\s+")
+]
+_NEXT_BOUND = regex.compile(r"\s+|[。！？，；：、]|\Z")
+_LOOK_AHEAD = 30
+
+
+def sentences_of(text: str) -> list[str]:
+    """A full stop after a number, or before a small letter, more likely ends an abbreviation."""
+    ends = [0]
+    for found in prose.SENTENCE_END.finditer(text):
+        rest = text[found.end() :].lstrip()
+        is_ordinal = found[0] == "." and regex.search(r"\b\d{1,2}\Z", text[: found.start()])
+        is_short = found[0] == "." and regex.search(r"\b\w{1,3}\Z", text[: found.start()])
+        if rest and not is_ordinal and not (is_short and not rest[0].isupper()):
+            ends.append(len(text) - len(rest))
+    return [text[start:stop] for start, stop in pairwise([*ends, len(text)])]
+
+
+def stretches(text: str, most: int, at_any_cost: bool = False) -> Iterator[str]:
+    """Cut at natural bounds into pieces of at most `most` characters, where the text allows."""
+    start = 0
+    while (left := len(text) - start) > most:
+        size = min(most, 2 * left // 3)  # The last piece should not be a scrap.
+        found = (bound.search(text, start + size // 3, start + size) for bound in _BOUNDS)
+        bound = next(filter(None, found), None)
+        if bound is None and at_any_cost:
+            stop = start + size
+        else:
+            bound = bound or _NEXT_BOUND.search(text, start + size // 3)
+            assert bound
+            stop = max(bound.end(), start + 1)
+        yield text[start:stop]
+        start = stop
+    if left:
+        yield text[start:]
+
+
+def cut_alike(pieces: Sequence[str], edited: str) -> Iterator[str]:
+    """Cut an edited text at the places where its source was cut."""
+    start = 0
+    for piece, following in pairwise(pieces):
+        window = edited[start : start + 2 * (len(piece) + _LOOK_AHEAD)]
+        size = _edited_length(piece, following[:_LOOK_AHEAD], window)
+        yield window[:size]
+        start += size
+    yield edited[start:]
+
+
+def _edited_length(piece: str, ahead: str, edited: str) -> int:
+    """How much of `edited` stands for `piece`, so that what follows stands for `ahead`."""
+    from rapidfuzz.distance import Levenshtein
+
+    def changes(size: int) -> tuple[bool, int, int]:
+        before, after = edited[:size], edited[size : size + len(ahead)]
+        total = Levenshtein.distance(piece, before) + Levenshtein.distance(ahead, after)
+        return before[-1:].isspace() != piece[-1].isspace(), total, abs(size - len(piece))
+
+    return min(range(len(piece) // 2, len(edited) + 1), key=changes, default=len(edited))

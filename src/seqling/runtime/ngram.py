@@ -1,0 +1,106 @@
+"""An n-gram as ONNX nodes."""
+
+import numpy as np
+
+from seqling.ids import END, Ids
+from seqling.runtime.graph import Graph, ints
+from seqling.text.ngram import Level, NGram, narrow
+
+
+def ngram_distribution(g: Graph, ngram: NGram, history: str) -> str:
+    """NGram.distribution. No n-gram reaches back past an END, so zeros before one do no harm."""
+    size = len(ngram.unigram)
+    found = g.op("Expand", ngram.unigram.astype(np.float32), g.op("Shape", g.slice(history, -1)))
+    levels = [_LevelTables(g, level, size) for level in ngram.levels]
+    for length, level in enumerate(levels, 1):
+        node, *rest = (g.row(history, ints(place), axis=1) for place in range(-length, 0))
+        for shorter, token in zip(levels, rest, strict=False):
+            node = shorter.child(node, token)
+        found = level.interpolate(found, node)
+    return found
+
+
+class _LevelTables:
+    """One level of the trie. After its last context comes one more, with no children: "unseen"."""
+
+    def __init__(self, g: Graph, level: Level, size: int) -> None:
+        parents, ids = np.divmod(level.keys, size)
+        self._g, self._unseen_child = g, len(ids)
+        self._starts = narrow(parents.searchsorted(np.arange(len(level.leftovers) + 2)))
+        self._ids = narrow(np.append(ids, 0))
+        self._shares = np.append(level.shares, np.float32(0))
+        self._leftovers = np.append(level.leftovers, np.float32(1))
+
+    def _children(self, node: str) -> tuple[str, str]:
+        """The places and ids [B, W] of each node's children, padded with the unseen one."""
+        g = self._g
+        start, stop = (
+            g.cast(g.row(self._starts, own), np.int64) for own in (node, g.op("Add", node, 1))
+        )
+        widest = g.op("ReduceMax", g.cast(g.op("Sub", stop, start), np.float32), keepdims=0)
+        places = g.op("Add", start, g.op("Range", 0, g.op("Add", g.cast(widest, np.int64), 1), 1))
+        places = g.op("Where", g.op("Less", places, stop), places, self._unseen_child)
+        return places, g.cast(g.row(self._ids, places), np.int64)
+
+    def child(self, node: str, token: str) -> str:
+        g = self._g
+        places, ids = self._children(node)
+        places = g.op("Where", g.op("Equal", ids, token), places, self._unseen_child)
+        return g.op("ReduceMin", places, axes=[1])
+
+    def interpolate(self, found: str, node: str) -> str:
+        g = self._g
+        places, ids = self._children(node)
+        found = g.op("Mul", found, g.row(self._leftovers, node))
+        shares = g.row(self._shares, places)
+        return g.op("ScatterElements", found, ids, shares, axis=1, reduction="add")
+
+
+class NGramWalk:
+    """Scores a few tokens for each row, where `ngram_distribution` would score them all.
+
+    Every n-gram has one number here, shorter ones first, and the last number means "unseen". A
+    row's state [R, order - 1] holds the numbers of its latest 1-gram, 2-gram and so on.
+    """
+
+    def __init__(self, ngram: NGram) -> None:
+        size, levels = len(ngram.unigram), ngram.levels
+        firsts = np.cumsum([0, size, *(len(level.keys) for level in levels)])
+        self._unseen, self._width = int(firsts[-1]), len(levels)
+        children = [np.bincount(own.keys // size, minlength=len(own.leftovers)) for own in levels]
+        # The longest n-grams are never a state, so "unseen" follows the others as a context.
+        self._unseen_context = int(firsts[-2])
+        counts = np.concatenate([[size], *children, [0]])
+        self._starts = counts.cumsum().astype(np.int32)
+        self._widest = int(counts[1:].max())
+        self._ids = np.concatenate([np.arange(size), *(own.keys % size for own in levels), [0]])
+        self._ids = self._ids.astype(np.int32)
+        self._shares = np.concatenate([ngram.unigram, *(own.shares for own in levels), [0]])
+        self._shares = self._shares.astype(np.float32)
+        leftovers = np.concatenate([*(own.leftovers for own in levels), [1]])
+        self._log_leftovers = np.log(leftovers).astype(np.float32)
+
+    def start(self) -> Ids:
+        return ints(END, *[self._unseen_context] * (self._width - 1))
+
+    def step(self, g: Graph, state: str, tokens: str) -> tuple[str, str]:
+        """Give the log-probabilities of `tokens` [R, C], and the states [R, C, W] after them."""
+        contexts, wanted = g.unsqueeze(state, 1), g.unsqueeze(g.cast(tokens, np.int32), 2)
+        low = g.op("Sub", g.row(self._starts, contexts), np.array(1, np.int32))
+        last = g.op("Sub", g.row(self._starts, g.op("Add", contexts, 1)), np.array(1, np.int32))
+        place = low  # A binary search for the last child that is not past the wanted one.
+        for bit in reversed(range(max(self._widest, 1).bit_length())):
+            probe = g.op("Min", g.op("Add", place, np.array(1 << bit, np.int32)), last)
+            is_past = g.op("Greater", g.row(self._ids, probe), wanted)
+            place = g.op("Where", is_past, place, probe)
+        is_found = g.op("Equal", g.row(self._ids, place), wanted)
+        is_found = g.op("And", is_found, g.op("Greater", place, low))
+        longer = g.op("Where", is_found, g.cast(place, np.int64), self._unseen)
+        ngrams = g.join(g.unsqueeze(tokens, 2), longer)  # [R, C, order]
+        # Each n-gram's share counts as much as all the longer contexts leave to it.
+        left = g.op("Pad", g.row(self._log_leftovers, contexts), ints(0, 0, 0, 0, 0, 1))
+        weights = g.op("Exp", g.op("CumSum", left, 2, reverse=1))
+        total = g.op(
+            "ReduceSum", g.op("Mul", g.row(self._shares, ngrams), weights), ints(2), keepdims=0
+        )
+        return g.op("Log", total), g.op("Min", g.slice(ngrams, 0, -1, axis=2), self._unseen_context)
