@@ -8,7 +8,7 @@ from typing import ClassVar, TypeVar
 import numpy as np
 
 from seqling.errors import OptionError
-from seqling.ids import RESERVED, Weights
+from seqling.ids import COLUMN_MARK, RESERVED, Weights
 from seqling.modelfile import storage
 from seqling.modelfile.layout import Layout
 from seqling.modelfile.record import Record, filled_fields
@@ -57,7 +57,9 @@ class Contents:
     def layout(self) -> Layout:
         sources = len(self.source_symbols)
         outputs = (RESERVED + len(self.target_symbols)) * (2 if self.network.is_stepping else 1)
-        return Layout(self.network, outputs, sources and RESERVED + sources)
+        symbols = enumerate(self.source_symbols if self.network.is_stepping else (), RESERVED)
+        tags = tuple(token for token, symbol in symbols if symbol.startswith(COLUMN_MARK))
+        return Layout(self.network, outputs, sources and RESERVED + sources, tags)
 
 
 def name_members(members: list[Weights], prefix: str) -> Weights:

@@ -8,6 +8,9 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
+from seqling.ids import Bools
 from seqling.options import NetworkOptions
 
 Shapes = dict[str, tuple[int, ...]]
@@ -25,6 +28,8 @@ class Layout:
     network: NetworkOptions
     target_size: int
     source_size: int = 0
+    # Source ids that a stepping decoder reads at every step, as a sum, and its encoder never does.
+    tags: tuple[int, ...] = ()
 
     @property
     def target_embedding(self) -> str:
@@ -34,6 +39,10 @@ class Layout:
     def resizes_bridge(self) -> bool:
         net = self.network
         return net.bridge == "joined" and net.hidden != 2 * net.encoder_hidden
+
+    @property
+    def is_tag(self) -> Bools:
+        return np.isin(np.arange(self.source_size), self.tags)
 
     @property
     def attention_scale(self) -> float:
@@ -65,6 +74,8 @@ class Layout:
         if context:
             shapes["attention.memory"] = (hidden, encoded)
         shapes |= attention(hidden)
+        if self.tags:
+            shapes["attention.tags"] = (hidden, net.embedding)
         for layer in range(net.layers):
             width = (hidden if layer else net.embedding) + context * (layer == reads_context)
             shapes |= _lstm(f"decoder.{layer}", width, hidden)

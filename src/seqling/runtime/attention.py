@@ -6,11 +6,12 @@ import numpy as np
 
 from seqling.modelfile.layout import Layout
 from seqling.runtime.blocks import Blocks
-from seqling.runtime.graph import Signature
+from seqling.runtime.graph import Signature, ints
 
 
 @dataclass(frozen=True)
 class Encoded:
+    source: str  # [S, B]
     outputs: str  # Of the top layer, [S, B, 2H].
     is_symbol: str  # 1 before a source's END, [S, B].
     last: str  # The place of that END, [B, 1].
@@ -83,6 +84,15 @@ class Aligned(NoAttention):
 
 
 class Stepping(Aligned):
+    def encode(self, g: Blocks, source: Encoded) -> dict[str, str]:
+        values = super().encode(g, source)
+        if g.layout.tags:
+            is_tag = g.row(g.layout.is_tag.astype(np.float32)[:, None], source.source)
+            tags = g.op("Mul", g.embed("source.embedding", source.source), is_tag)
+            tags = g.linear("attention.tags", g.op("ReduceSum", tags, ints(0), keepdims=0))
+            values["memory"] = g.op("Add", values["memory"], g.unsqueeze(tags, 1))
+        return values
+
     def decode(self, step: DecoderStep, x: str) -> str:
         g, old = step.g, step.old
         moved = g.op("Add", old["position"], g.unsqueeze(g.op("Mod", step.tokens, 2), 1))

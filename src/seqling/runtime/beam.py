@@ -48,6 +48,8 @@ class GraphRules(ABC):
     # since a short one would otherwise beat a long one by the small costs of its right tokens.
     is_open_ended = False
     fewest_offers = 1
+    # If not 0, a row gives way to a better one that agrees on this many of its latest tokens.
+    memory = 0
 
     @abstractmethod
     def prepare(self, g: Graph, given: str) -> str:
@@ -125,6 +127,8 @@ def add_search(
     log_probs, tokens = (body.row(body.reshape(x, -1), chosen) for x in (offered, tokens))
     rows = body.op("Div", chosen, offers)
     prefixes = body.join(body.row(old["prefixes"], rows), body.unsqueeze(tokens, 2))
+    if rules.memory:
+        merits = _recombined(body, merits, prefixes, rules.memory)
     is_live, new = _keep_ended(body, old, prefixes, merits, log_probs, width, margin)
 
     slots = body.reshape(body.op("NonZero", body.reshape(is_live, -1)), -1)
@@ -171,6 +175,18 @@ def _from_the_leader(g: Graph, merits: str, found_merits: str) -> str:
         "And", g.op("Less", g.slice(found_merits, 0, 1), 0.0), g.op("Greater", leader, NEVER)
     )
     return g.op("Sub", merits, g.op("Where", is_open, leader, 0.0))
+
+
+def _recombined(g: Graph, merits: str, ids: str, memory: int) -> str:
+    """Or else on a long line the beam fills with rows that differ only in choices long past."""
+    latest = g.slice(ids, -memory, axis=2)
+    differences = g.count(
+        g.op("Not", g.op("Equal", g.unsqueeze(latest, 1), g.unsqueeze(latest, 2))), 3
+    )
+    is_twin = g.op("Equal", g.squeeze(differences, 3), 0)  # [B, K, K]
+    rank = g.squeeze(g.op("ArgMax", g.cast(is_twin, np.float32), axis=2), 2)
+    is_first = g.op("Equal", rank, g.op("Range", 0, g.size(merits, 1), 1))
+    return g.op("Where", is_first, merits, NEVER)
 
 
 def _keep_ended(

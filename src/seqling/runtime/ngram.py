@@ -1,9 +1,12 @@
 """An n-gram as ONNX nodes."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from seqling.ids import END, Ids
-from seqling.runtime.graph import Graph, ints
+from seqling.runtime.graph import Graph, Value, ints
 from seqling.text.ngram import Level, NGram, narrow
 
 
@@ -88,13 +91,7 @@ class NGramWalk:
         contexts, wanted = g.unsqueeze(state, 1), g.unsqueeze(g.cast(tokens, np.int32), 2)
         low = g.op("Sub", g.row(self._starts, contexts), np.array(1, np.int32))
         last = g.op("Sub", g.row(self._starts, g.op("Add", contexts, 1)), np.array(1, np.int32))
-        place = low  # A binary search for the last child that is not past the wanted one.
-        for bit in reversed(range(max(self._widest, 1).bit_length())):
-            probe = g.op("Min", g.op("Add", place, np.array(1 << bit, np.int32)), last)
-            is_past = g.op("Greater", g.row(self._ids, probe), wanted)
-            place = g.op("Where", is_past, place, probe)
-        is_found = g.op("Equal", g.row(self._ids, place), wanted)
-        is_found = g.op("And", is_found, g.op("Greater", place, low))
+        place, is_found = search_sorted(g, self._ids, wanted, low, last, self._widest)
         longer = g.op("Where", is_found, g.cast(place, np.int64), self._unseen)
         ngrams = g.join(g.unsqueeze(tokens, 2), longer)  # [R, C, order]
         # Each n-gram's share counts as much as all the longer contexts leave to it.
@@ -104,3 +101,15 @@ class NGramWalk:
             "ReduceSum", g.op("Mul", g.row(self._shares, ngrams), weights), ints(2), keepdims=0
         )
         return g.op("Log", total), g.op("Min", g.slice(ngrams, 0, -1, axis=2), self._unseen_context)
+
+
+def search_sorted(
+    g: Graph, table: NDArray[Any], wanted: str, before: Value, last: Value, widest: int
+) -> tuple[str, str]:
+    """Look for `wanted` after the place `before`, up to `last`. Places have the table's type."""
+    place, values = g.op("Identity", before), g.constant(table)
+    for bit in reversed(range(max(widest, 1).bit_length())):
+        probe = g.op("Min", g.op("Add", place, np.array(1 << bit, table.dtype)), last)
+        place = g.op("Where", g.op("Greater", g.row(values, probe), wanted), place, probe)
+    is_equal = g.op("Equal", g.row(values, place), wanted)
+    return place, g.op("And", is_equal, g.op("Greater", place, before))

@@ -30,7 +30,9 @@ def state_forms(layout: Layout) -> Signature:
 
 def encode(g: Blocks, source: str) -> dict[str, str]:
     """Turn `source` [S, B], closed and padded by END, into the values of both sets of forms."""
-    net = g.layout.network
+    net, given = g.layout.network, source
+    if g.layout.tags:
+        source = g.op("Where", g.row(g.layout.is_tag, given), END, given)
     is_symbol = g.cast(g.op("Greater", source, END), np.int64)
     last = g.op("Transpose", g.op("ReduceSum", is_symbol, ints(0)))  # [B, 1]
     lengths = g.cast(g.op("Add", g.squeeze(last, 1), 1), np.int32)
@@ -40,7 +42,7 @@ def encode(g: Blocks, source: str) -> dict[str, str]:
         finals.append({"h": h, "c": c})
 
     zeros = g.op("Expand", g.filled(0.0, last), ints(1, net.hidden))
-    values = attention_of(g.layout).encode(g, Encoded(x, is_symbol, last, zeros))
+    values = attention_of(g.layout).encode(g, Encoded(given, x, is_symbol, last, zeros))
     for part in "hc":
         starts = [zeros] * net.layers
         if net.bridge == "interleaved":

@@ -1,7 +1,7 @@
 """Given options + the data + the machine -> every setting of a run."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -113,26 +113,26 @@ def fingerprints_of(data: Data, base: Contents | None) -> dict[str, str]:
     return {"--from model": f"{weights:08x}", **data.fingerprints}
 
 
-def settle(job: AnyJob, data: Data, given: Given, has_bf16: bool) -> Settings[Any]:
-    """Choose whatever was not given."""
+def settle(
+    job: AnyJob, data: Data, given: Given, speed_of: Callable[[int], float]
+) -> tuple[Settings[Any], Effort]:
+    """Choose whatever was not given. `speed_of` measures this many threads, in GFLOP/s each."""
     cores = max(usable_cores() // launched("LOCAL_WORLD_SIZE", 1), 1)
     processes = launched("WORLD_SIZE", 1)
     fixed = {"threads": min(cores, _MOST_DEFAULT_THREADS), **given, "processes": processes}
     if "time" not in given and "steps" not in given:
         fixed["time"] = f"{sizing.default_seconds(data.tokens)}s"
         log.info("No --time or --steps given: %s suits this much data.", fixed["time"])
-    effort, choose = effort_of(TrainOptions.pick(fixed), processes, has_bf16), job.training().choose
+    run, choose = TrainOptions.pick(fixed), job.training().choose
+    if run.seconds:
+        speed = speed_of(fixed["threads"]) if run.device == "cpu" else None
+        effort = Effort.of_time(run.seconds, fixed["threads"] * processes, speed)
+    else:
+        effort = Effort.of_steps(fixed["steps"])
     chosen, least = choose(data, effort, given), _FEWEST_ROWS_A_PROCESS * processes
     if processes > 1 and chosen["batch_size"] < least:
         chosen = choose(data, effort, {"batch_size": least, **given})
-    return job.settings({**chosen, **fixed})
-
-
-def effort_of(run: TrainOptions, processes: int, has_bf16: bool) -> Effort:
-    if run.steps:
-        return Effort.of_steps(run.steps)
-    assert run.seconds and run.threads
-    return Effort.of_time(run.seconds, run.threads * processes, has_bf16)
+    return job.settings({**chosen, **fixed}), effort
 
 
 def dev_set(job: AnyJob, data: Data, settings: Settings[Any], work: float) -> DevSet[Any]:

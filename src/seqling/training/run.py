@@ -83,10 +83,12 @@ def run(order: Order) -> Model:
     has_bf16 = backend.has_bf16(given.get("device", "cpu"))
     clock.set(reading_seconds)  # Loading torch is start-up, and is off the clock.
     _check_same_data(fingerprints, group)
-    settings = _leaders_settings(planning.settle(job, data, given, has_bf16), job, group)
-    first = saved.settings if saved else settings
-    work = saved.state.dev_work if saved else None
-    work = work or planning.effort_of(first.run, first.processes, has_bf16).work
+    speed_of = partial(backend.measured_speed, in_bf16=has_bf16)
+    settings, effort = planning.settle(job, data, given, speed_of)
+    settings = _leaders_settings(settings, job, group)
+    work = (saved and saved.state.dev_work) or effort.work
+    if saved and saved.state.dev_work is None and settings.run.seconds:
+        saved.state.best_rank = None  # Format 1 does not say which dev sample that rank is from.
     dev = planning.dev_set(job, data, settings, work)
     plan = Plan(job, data, dev, settings, fingerprints, base, work)
     planning.check_size(plan)

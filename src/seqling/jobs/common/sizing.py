@@ -9,22 +9,24 @@ _WIDTHS = (48, 64, 96, 128, 160, 192, 256, 320, 384, 512)
 _LARGE_VOCABULARY = 1500
 # Sizes must not hang on the clock when the budget is in steps, so a step has a nominal cost.
 _NOMINAL_STEP_WORK = 0.04
-_SPEED_WITHOUT_BF16 = 0.6
+# A step has parts that a faster LSTM does not shorten, so its speed grows by less.
+_NOMINAL_GFLOPS, _GAIN_FROM_GFLOPS = 300, 0.6
 
 
 @dataclass(frozen=True)
 class Effort:
     """How much computing a run has."""
 
-    work: float  # In seconds of one thread with bf16.
+    work: float  # In seconds of one thread whose LSTM runs at the nominal speed.
     steps: int | None = None
     threads: int = 1  # Left at 1 under a step budget, whose network must not hang on the machine.
 
     @classmethod
-    def of_time(cls, seconds: float, threads: int, has_bf16: bool) -> "Effort":
+    def of_time(cls, seconds: float, threads: int, gflops: float | None) -> "Effort":
         # Threads wait on each other, so each one past the second adds less.
         useful = min(threads, 2) + max(threads - 2, 0) / 2
-        return cls(seconds * useful * (1 if has_bf16 else _SPEED_WITHOUT_BF16), threads=threads)
+        speed = (gflops / _NOMINAL_GFLOPS) ** _GAIN_FROM_GFLOPS if gflops else 1
+        return cls(seconds * useful * speed, threads=threads)
 
     @classmethod
     def of_steps(cls, steps: int) -> "Effort":

@@ -29,8 +29,8 @@ class CoupletsExporter(Seq2SeqExporter[CoupletSearch]):
         super().__init__(model, check, given)
         self.model = model
 
-    def add_search(self, g: Graph, beam: int) -> Searched:
-        return add_search(g, self.contents, CoupletRules(self.codec), beam, math.inf)
+    def add_search(self, g: Graph) -> Searched:
+        return add_search(g, self.contents, CoupletRules(self.codec), self.best_only.beam, math.inf)
 
     def facts(self) -> Mapping[str, object]:
         return {**super().facts(), "replacements": FULL_WIDTH}

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqling.ids import COPY, END, SKIP, Doubles, Ids
+from seqling.ids import COPY, END, SKIP, UNKNOWN, Doubles, Ids
 from seqling.text.vocabulary import Sequences
 
 _CELLS_A_BATCH = 1 << 19
@@ -32,6 +32,7 @@ class Alignable:
     sources: Sequences
     targets: Sequences
     copies: Ids
+    copies_stems: bool
 
     def batches(self, chosen: Ids) -> Iterator["_Lattice"]:
         sources, targets = self.sources.lengths[chosen], self.targets.lengths[chosen]
@@ -57,6 +58,12 @@ class _Lattice:
         self.ends = rows.sources.lengths[chosen] - 1, rows.targets.lengths[chosen] - 1
         symbols, written = self.source[:, None], self.target[None, :-1]
         self._is_copy = rows.copies[symbols[:-1]] == written
+        if rows.copies_stems:  # A lone letter that an ending shares with its lemma is chance.
+            in_run = np.broadcast_to(written == UNKNOWN, self._is_copy.shape).copy()
+            in_run[1:, 1:] |= self._is_copy[:-1, :-1]
+            in_run[:-1, :-1] |= self._is_copy[1:, 1:]
+            in_run[:1, :1] = True
+            self._is_copy &= in_run
         self._stays, self._symbols = 2 * written, symbols
 
     def edges(self, width: int) -> tuple[Ids, Ids, Ids]:
@@ -160,6 +167,14 @@ def cost_table(shape: tuple[int, int], places: Ids, counts: NDArray[Any]) -> Cos
     totals = np.bincount(sources := places // shape[1], counts)[sources]
     seen = -_UNIT * np.log(np.maximum(counts, 1e-9) / np.maximum(totals, 1))
     costs.ravel()[places] = np.minimum(seen.round(), _UNSEEN_COST)
+    return costs
+
+
+def edit_costs(shape: tuple[int, int]) -> Costs:
+    """Which letters an ending has depends on tags, so costs learnt by letter would only mislead."""
+    costs = np.tile(np.array([_UNIT, 3 * _UNIT // 2], dtype=np.int16), (shape[0], shape[1] // 2))
+    costs[END, ::2] -= 1  # Of equal paths, take the one that writes its ending last.
+    costs[:, SKIP], costs[:, COPY] = _UNIT, 0
     return costs
 
 

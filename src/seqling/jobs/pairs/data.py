@@ -2,6 +2,7 @@
 
 import logging
 import math
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -10,12 +11,11 @@ from typing import Any
 import numpy as np
 
 from seqling.errors import OptionError
-from seqling.ids import COPY, END, RESERVED, Ids
+from seqling.ids import COLUMN_MARK, COPY, END, RESERVED, Ids
 from seqling.jobs.common.batches import Batch
 from seqling.jobs.common.data import sample
 from seqling.jobs.common.job import Settings
 from seqling.jobs.common.seq2seq.data import Seq2SeqData, Split, encoded, read_split
-from seqling.jobs.common.seq2seq.text import COLUMN_MARK
 from seqling.jobs.pairs.model import PairsModel
 from seqling.jobs.pairs.options import UNITS
 from seqling.jobs.pairs.pieces import sentences_of
@@ -71,7 +71,7 @@ class SteppingData(PairsData):
             )
             np.maximum.at(heaviest := np.zeros(len(kept)), sources, self.weights)
             kept = self.weights > heaviest[sources] / 4
-        return self.steps.count_ngram(self.sources, self.targets, kept)
+        return self.steps.count_ngrams(self.sources, self.targets, kept, self.text.edits_sentences)
 
     def batches(self, settings: Settings[Any], first_step: int) -> Iterator[Batch]:
         batches = Seq2SeqData.batches(self, settings, first_step)
@@ -88,11 +88,12 @@ def prepare(inputs: Inputs, given: Given, base: Contents | None) -> PairsData:
     text = base.text_as(PairText) if base else _choose_text(split.train, given)
     # A shared embedding is one of symbols, and a stepping decoder reads actions.
     may_step = "subwords" not in (*text.source_units, text.target_unit)
-    may_step &= not given.get("shared_embedding")
+    may_step &= not given.get("shared_embedding") and set(text.source_units[1:]) <= {"tags"}
     must_step = given.get("attention") == "stepping"
     if must_step and not may_step:
         raise OptionError(
-            "--attention stepping takes neither subwords nor --shared-embedding. Leave one out.",
+            "--attention stepping takes no subwords, no --shared-embedding, and only tags after "
+            "the first column. Leave it out.",
             "attention",
         )
     data: PairsData | None = None
@@ -223,7 +224,10 @@ def _choose_text(train: list[Pair], given: Given) -> PairText:
         rows = (zip([*s.split("\t"), t], each, strict=True) for s, t in train)
         cells = [units.composed(c) for row in rows for c, unit in row if unit == "subwords"]
         text = replace(text, subwords=subwords.learn(cells))
-    return replace(text, copy_unseen=given.get("copy_unseen", _shares_alphabet(text, pairs)))
+    text = replace(text, copy_unseen=given.get("copy_unseen", _shares_alphabet(text, pairs)))
+    adds_marks = text.copy_unseen and each == ["characters"] * 2
+    adds_marks = adds_marks and all(unicodedata.is_normalized("NFD", source) for source, _ in train)
+    return replace(text, composes_targets=adds_marks)
 
 
 def _are_edited(pairs: list[Pair]) -> bool:

@@ -5,8 +5,79 @@ from seqling.jobs.common.sizing import Effort
 from seqling.jobs.pairs.data import PairsData, SteppingData
 from seqling.options import Given
 
+# For a stepping decoder: the fewest target tokens that repay each size of network, as the units and
+# layers of its encoder and the units of its decoder.
+_LADDER = (
+    (0, (32, 1, 64)),
+    (4_000, (64, 1, 96)),
+    (20_000, (96, 1, 64)),
+    (70_000, (128, 1, 96)),
+    (120_000, (96, 2, 96)),
+    (400_000, (128, 2, 128)),
+    (700_000, (192, 2, 160)),
+    (3_000_000, (256, 2, 256)),
+)
+_ALWAYS_AFFORDABLE = 3
+_STEP_WORK = 0.002
+
 
 def choose(data: PairsData, effort: Effort, given: Given) -> Given:
+    chooser = _stepping if isinstance(data, SteppingData) else _attending
+    return chooser(data, effort, given)
+
+
+def _stepping(data: PairsData, effort: Effort, given: Given) -> Given:
+    rows, tokens = len(data.targets), len(data.targets.ids)
+    row, output = tokens / rows, sizing.output_layer(2 * len(data.target))
+    embedding = 32 if len(data.source) < 300 else output["embedding"]
+    wanted = min(600 * max(effort.work / 40, 0.25) ** 0.4, 3 * tokens**0.5)
+    fewest = 24 if row < 30 else 8
+    batch_size = given.get("batch_size", min(max(8 * round(wanted / row / 8), fewest), 256))
+
+    def epochs_of(size: tuple[int, int, int]) -> float:
+        width, layers, hidden = size
+        products = 8 * width * (embedding + width + 3 * width * (layers - 1))
+        products += hidden * (2 * width + 4 * embedding + 8 * hidden)
+        token_work = 1e-6 + 5.5e-11 * products + _STEP_WORK / (batch_size * row)
+        return effort.epochs(tokens, batch_size * row, token_work)
+
+    sizes = [size for least, size in _LADDER if tokens >= least]
+    # Little data must be read more often, and leaves time for an ensemble.
+    enough = 8 if tokens >= 400_000 else 14 if tokens >= 120_000 else 60
+    size = [s for n, s in enumerate(sizes) if n < _ALWAYS_AFFORDABLE or epochs_of(s) >= enough][-1]
+    width, layers, hidden = size
+    if "hidden" in given:
+        width = hidden = given["hidden"]
+    epochs = epochs_of((given.get("encoder_hidden", width), layers, hidden))
+    # Two threads train two small networks about as fast as they train one.
+    least = 2 if effort.threads > 1 and layers == 1 and epochs >= 3 else 1
+    affordable = (n for n in (8, 4, 2) if epochs / n >= max(20, 400 * batch_size / rows))
+    ensemble = given.get("ensemble", next(affordable, least))
+    epochs /= 1 if effort.steps else ensemble
+    has_muon = layers > 1 or tokens < 4_000
+    rate = round((0.02 if data.text.source_units[1:] else 0.012) * min(1, 96 / width) ** 0.5, 4)
+    decay = sizing.weight_decay(epochs, rate, epochs * rows / batch_size)
+    is_interleaved = given.get("bridge") == "interleaved"
+    return {
+        **output,
+        "attention": "stepping",
+        "embedding": embedding,
+        "encoder_hidden": hidden if is_interleaved else width,
+        "encoder_layers": layers,
+        "hidden": hidden,
+        "layers": 2 * given.get("encoder_layers", layers) if is_interleaved else 1,
+        "bridge": "joined",
+        "ensemble": ensemble,
+        "batch_size": batch_size,
+        "optimizer": "muon" if has_muon else "adamw",
+        "learning_rate": rate,
+        "dropout": min(sizing.dropout(epochs, 0.065), 0.3),
+        "weight_decay": round(decay / 3, 3) if layers > 1 else round(min(decay, 0.004 / rate), 3),
+        "label_smoothing": 0.1 if data.text.source_units[1:] else 0.0,
+    }
+
+
+def _attending(data: PairsData, effort: Effort, given: Given) -> Given:
     rows = len(data.targets)
     # A second encoder layer and Muon each slow a step, which only more data and time repay.
     is_deep = data.tokens >= 200_000 and effort.work >= 100
@@ -27,9 +98,7 @@ def choose(data: PairsData, effort: Effort, given: Given) -> Given:
     decay = sizing.weight_decay(epochs, rate, epochs * rows / batch_size)
     layers = {"encoder_layers": 2} if is_deep and given.get("bridge") != "interleaved" else {}
     return {
-        **sizing.structure(
-            given, hidden, "stepping" if isinstance(data, SteppingData) else "monotonic"
-        ),
+        **sizing.structure(given, hidden, "monotonic"),
         **output,
         **layers,
         "bridge": "joined",

@@ -24,10 +24,13 @@ _GREEDY = PairSearch(beam=1)
 
 class PairsDev(DevSet[PairsModel]):
     def __init__(self, data: PairsData, check_work: float, report_work: float) -> None:
-        self.checked = data.dev_sample(max(20_000, 300 * check_work))
-        self.reported = data.dev_sample(max(20_000, 1500 * report_work))
+        self.checked = data.dev_sample(max(8_000, 200 * check_work))
+        # The search through a long line is several times as wide.
+        slowness = 3 if data.text.edits_sentences else 1
+        self.reported = data.dev_sample(max(20_000, 600 * report_work) / slowness)
         self._ngram = data.ngram_tables if isinstance(data, SteppingData) else {}
-        self.closing_cost = (7 if self._ngram else 4) * len(self.reported) / len(self.checked)
+        searches = (6 if self._ngram else 3) * slowness
+        self.closing_cost = searches * len(self.reported) / len(self.checked)
 
     def check(self, model: PairsModel) -> Check:
         # Whole sentences are seldom exactly right, so their error rate would rank by luck.
@@ -66,7 +69,7 @@ class PairsDev(DevSet[PairsModel]):
             return ranked, errors
 
         if self._ngram:
-            tables = contents.tables | {f"ngram.{name}": own for name, own in self._ngram.items()}
+            tables = contents.tables | self._ngram
             mixed = replace(
                 contents, tables=tables, text=replace(model.text, ngram_weight=_FIRST_WEIGHT)
             )

@@ -7,7 +7,6 @@ from seqling.jobs.common.seq2seq.codec import Source
 from seqling.jobs.common.seq2seq.export import Seq2SeqExporter
 from seqling.jobs.pairs.model import PairsModel
 from seqling.jobs.pairs.options import PairSearch
-from seqling.jobs.pairs.searcher import Breadth
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
 from seqling.results import Figures
@@ -21,9 +20,10 @@ class PairsExporter(Seq2SeqExporter[PairSearch]):
         super().__init__(model, check, given)
         self.model = model
 
-    def add_search(self, g: Graph, beam: int) -> Searched:
+    def add_search(self, g: Graph) -> Searched:
+        breadth = self.model.breadth(self.options)
         rules = self.model.rules(self.options.max_length or 0)
-        return add_search(g, self.contents, rules, beam, Breadth.of(self.options).margin)
+        return add_search(g, self.contents, rules, breadth.beam, breadth.margin)
 
     def facts(self) -> Mapping[str, object]:
         text = self.model.text
@@ -46,7 +46,7 @@ class PairsExporter(Seq2SeqExporter[PairSearch]):
         model, codec, texts = self.model, self.codec, list(self.references)
         sources = [codec.encode_source(text) for text in texts]
         sources = sources or [Source(ids, [], []) for ids in made_up_ids(len(codec.source))]
-        found = model.search_ids(sources, Breadth.of(self.options), self.options.max_length)
+        found = model.search_ids(sources, model.breadth(self.options), self.options.max_length)
         ours = [(tuple(own[0].ids), own[0].log_prob) for own in found]
         theirs = best_answers(graph, [source.ids for source in sources])
         figures = differences(ours, theirs)

@@ -22,22 +22,21 @@ from seqling.jobs.pairs.confidence import USUAL, Ranked
 from seqling.jobs.pairs.options import PairSearch
 from seqling.jobs.pairs.pieces import cut_alike, sentences_of, stretches
 from seqling.jobs.pairs.rules import OpenRules, PairRules, SteppingRules
-from seqling.jobs.pairs.searcher import MARGIN, Breadth, Found, Searcher
+from seqling.jobs.pairs.searcher import Breadth, Found, Searcher
 from seqling.jobs.pairs.steps import Steps
 from seqling.jobs.pairs.text import PairText
-from seqling.modelfile.contents import Contents, with_prefix
+from seqling.modelfile.contents import Contents
 from seqling.reading.pairs import Pair
 from seqling.results import Answer, Explanation, Figures, Output, Score, percent
 from seqling.runtime.attention import Weighing, attention_of
 from seqling.runtime.graph import Value
 from seqling.text import units
-from seqling.text.ngram import NGram
 from seqling.text.vocabulary import Sequences
 
 if TYPE_CHECKING:
     from seqling.jobs.pairs.preferences import Preferences
 
-_PREFERRING = Breadth(beam=20, margin=12.0)
+_MARGIN = 4.0
 _EDITED_PIECE = 200
 # How far the longest source is taken to be above the mean, where a file does not say.
 _LONGEST_OVER_MEAN = 2.5
@@ -67,9 +66,7 @@ class PairsModel(Seq2SeqModel[PairSearch]):
     def rules(self, max_length: Value) -> PairRules:
         if self.steps is None:
             return OpenRules(self.codec, self.text, max_length, self.longest_source)
-        tables = with_prefix(self.contents.tables, "ngram")
-        ngram = NGram(tables) if tables else None
-        return SteppingRules(self.codec, self.text, max_length, self.steps, ngram)
+        return SteppingRules(self.codec, self.text, max_length, self.steps, self.contents.tables)
 
     @cached_property
     def _searcher(self) -> Searcher:
@@ -86,6 +83,14 @@ class PairsModel(Seq2SeqModel[PairSearch]):
 
         return read_preferences(path)
 
+    def breadth(self, options: PairSearch) -> Breadth:
+        beam, margin = options.beam, _MARGIN * (1 + self.text.ngram_weight)
+        if options.prefer or (self.text.edits_sentences and beam > 1):
+            # A list, or the next word, may lift an answer that is far behind.
+            beam, margin = 3 * beam, 2 * margin
+        # A caller who asks for alternatives gets them, however unlikely.
+        return Breadth(max(beam, options.nbest), margin if options.nbest == 1 else math.inf)
+
     def search_ids(
         self, sources: Sequence[Source], breadth: Breadth, max_length: int | None = None
     ) -> list[list[Found]]:
@@ -97,17 +102,14 @@ class PairsModel(Seq2SeqModel[PairSearch]):
             )
 
         # Few rows stay within a margin, and a stepping decoder reads one symbol of its source.
-        rows = breadth.beam / (1 + 2 * (breadth.margin == MARGIN)) / (2 if self.steps else 1)
+        rows = breadth.beam / (1 + 2 * math.isfinite(breadth.margin)) / (2 if self.steps else 1)
         return in_batches(
             work, [math.ceil((s.length + 1) * rows) for s in sources], self.batch_tokens
         )
 
     def candidates(self, sources: Sequence[Source], options: PairSearch) -> list[dict[str, Found]]:
         """Each source's distinct answers, best first."""
-        preferences, breadth = self._preferences(options.prefer), Breadth.of(options)
-        if preferences:
-            wide = _PREFERRING
-            breadth = Breadth(max(breadth.beam, wide.beam), max(breadth.margin, wide.margin))
+        preferences, breadth = self._preferences(options.prefer), self.breadth(options)
         ranked = []
         for source, each in zip(
             sources, self.search_ids(sources, breadth, options.max_length), strict=True
@@ -289,5 +291,5 @@ class PairsModel(Seq2SeqModel[PairSearch]):
         """What errors are counted in: composed characters, symbols, or a sentence's words."""
         unit = self.text.target_unit
         if unit == "characters":
-            return target.split(" ") if self.text.edits_only and self.text.has_sentences else target
+            return target.split(" ") if self.text.edits_sentences else target
         return units.split(target, unit)

@@ -1,7 +1,5 @@
 """Made-up examples, by changing symbols that a target merely copies."""
 
-import os
-
 import numpy as np
 
 from seqling.ids import COPY, END, RESERVED, UNKNOWN
@@ -9,8 +7,8 @@ from seqling.jobs.common.batches import Batch
 from seqling.jobs.pairs.alignment import standing_at
 from seqling.text.vocabulary import Sequences
 
-_E = lambda k, d: float(os.environ.get(k, d))
 _UNKNOWN_SHARE = 0.01
+_REDRAWN_SHARE = 0.6  # Of a made-up stem's letters.
 
 
 class Redrawing:
@@ -21,7 +19,7 @@ class Redrawing:
 
     def __init__(self, walked: Sequences, actions: Sequences, edits_only: bool) -> None:
         self._letters = walked.ids[standing_at(actions)[actions.ids == COPY]]
-        self._share = 0.0 if edits_only else _E("SHARE", min(0.8, 300 / len(actions)))
+        self._share = 0.0 if edits_only else min(0.8, 100 / len(actions))
 
     def __call__(self, batch: Batch, rng: np.random.Generator) -> Batch:
         source, actions = batch.source, np.maximum(batch.targets, END)
@@ -29,17 +27,13 @@ class Redrawing:
         is_copy = actions == COPY
         places, rows = (actions % 2).cumsum(axis=0) - 1, np.indices(actions.shape)[1]
         # The symbols next to a change decide it, and stay as they are.
-        padded = np.pad(is_copy, ((1, 3), (0, 0)), constant_values=False)
-        padded[0] = True
-        is_inner = is_copy & padded[:-4]
-        for n in range(int(_E("KEEP", 2))):
-            is_inner &= padded[2 + n :][: len(is_copy)]
+        around = np.pad(is_copy, ((1, 2), (0, 0)), constant_values=((True, False), (0, 0)))
+        is_inner = is_copy & around[:-3] & around[2:-1] & around[3:]
         is_redrawn = is_inner & (rng.random(batch.rows) < self._share)
-        is_redrawn &= rng.random(actions.shape) < _E("EACH", 0.6)
+        is_redrawn &= rng.random(actions.shape) < _REDRAWN_SHARE
         if is_redrawn.any():
-            source[places[is_redrawn], rows[is_redrawn]] = rng.choice(
-                self._letters, is_redrawn.sum()
-            )
+            at = places[is_redrawn], rows[is_redrawn]
+            source[at] = rng.choice(self._letters, len(at[0]))
         is_hidden = is_copy & (rng.random(actions.shape) < _UNKNOWN_SHARE)
         source[places[is_hidden], rows[is_hidden]] = UNKNOWN
         return batch

@@ -5,15 +5,19 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from seqling.ids import COPY, END, RESERVED, SKIP, UNKNOWN, Bools, Floats, Ids
+from seqling.ids import COLUMN_MARK, COPY, END, RESERVED, SKIP, UNKNOWN, Bools, Floats, Ids
 from seqling.jobs.common.seq2seq.codec import PairCodec
-from seqling.jobs.common.seq2seq.text import COLUMN_MARK
 from seqling.jobs.pairs.steps import Steps
 from seqling.jobs.pairs.text import PairText
+from seqling.jobs.pairs.word_ngram import WordWalk, parts_words
+from seqling.modelfile.contents import with_prefix
+from seqling.modelfile.storage import Arrays
 from seqling.runtime.beam import NEVER, GraphRules, Turn
 from seqling.runtime.graph import Graph, Value, ints
 from seqling.runtime.ngram import NGramWalk
 from seqling.text.ngram import NGram
+
+_LINE_MEMORY = 12  # Tokens: about two words.
 
 
 class PairRules(GraphRules):
@@ -88,18 +92,20 @@ class SteppingRules(PairRules):
     """A stepping decoder ends where its source does, and so can leave none of it unread."""
 
     def __init__(
-        self, codec: PairCodec, text: PairText, max_length: Value, steps: Steps, ngram: NGram | None
+        self, codec: PairCodec, text: PairText, max_length: Value, steps: Steps, tables: Arrays
     ) -> None:
         super().__init__(codec, text, max_length)
-        self._steps, self._walk = steps, NGramWalk(ngram) if ngram else None
-        self.fewest_offers = 5 if ngram else 1
+        letters, words = (with_prefix(tables, name) for name in ("ngram", "words"))
+        self._steps = steps
+        self._walk = NGramWalk(NGram(letters)) if letters else None
+        self._words = WordWalk(words) if words else None
+        self.memory = _LINE_MEMORY * text.edits_sentences
+        self.fewest_offers = 5 if letters else 1
         self._actions = np.arange(steps.shape[1])
 
     def prepare(self, g: Graph, given: str) -> str:
         given = super().prepare(g, given)
-        is_mark = g.op("Equal", given, self.codec.source.ids.get(COLUMN_MARK, -1))
-        is_past = g.op("Greater", g.op("CumSum", g.cast(is_mark, np.int64), 1), 0)
-        self._walked = g.op("Where", is_past, END, given)
+        self._walked = g.op("Where", g.row(self._steps.is_tag, given), END, given)
         steps = self._steps
         self._ngram_ids = self._table(g, steps.joints, steps.ngram_ids(steps.joints), UNKNOWN)
         self._is_edit = self._table(g, steps.edits, np.ones(len(steps.edits), np.int32), 0)
@@ -113,9 +119,11 @@ class SteppingRules(PairRules):
         return g.op("ScatterElements", spread, places, values)
 
     def first_state(self, g: Graph, given: str) -> dict[str, str]:
-        if self._walk is None:
-            return {}
-        return {"history": g.op("Add", g.filled(0, g.slice(given, 0, 1)), self._walk.start())}
+        zeros, walks = (
+            g.filled(0, g.slice(given, 0, 1)),
+            {"history": self._walk, "words": self._words},
+        )
+        return {name: g.op("Add", zeros, walk.start()) for name, walk in walks.items() if walk}
 
     def apply(self, turn: Turn) -> str:
         g, text, actions = turn.g, self.text, self._actions
@@ -178,7 +186,16 @@ class SteppingRules(PairRules):
             g.cast(g.row(self._ngram_ids, joints), np.int64),
         )
         log_probs, history = self._walk.step(g, turn.state["history"], ids)
-        return g.op("Add", gains, g.op("Mul", log_probs, self.ngram_weight)), {"history": history}
+        states = {"history": history}
+        if self._words:
+            passes = g.op(
+                "Or", g.op("Equal", g.op("Mod", tokens, 2), 1), g.op("Equal", tokens, END)
+            )
+            ends_word = g.op("And", passes, g.row(parts_words(self.codec.source), self._symbol))
+            log_probs, states["words"] = self._words.step(
+                g, turn.state["words"], ids, log_probs, ends_word
+            )
+        return g.op("Add", gains, g.op("Mul", log_probs, self.ngram_weight)), states
 
     def finish(self, g: Graph, ids: str) -> tuple[str, str]:
         pointers = g.op("CumSum", g.op("Mod", ids, 2), 2, exclusive=1)

@@ -1,24 +1,19 @@
 """The one search of a pairs model: the graph that an export holds, with its settings as inputs."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from seqling.ids import Ids
 from seqling.jobs.pairs.rules import PairRules
 from seqling.modelfile.contents import Contents
-from seqling.options import SearchOptions
 from seqling.runtime.beam import add_search
 from seqling.runtime.blocks import open_session
 from seqling.runtime.graph import Graph, Value
 from seqling.text.vocabulary import Sequences
-
-# In nats. A row this far behind its input's best almost never comes back.
-MARGIN = 5.0
 
 
 class Found(NamedTuple):
@@ -32,12 +27,7 @@ class Found(NamedTuple):
 @dataclass(frozen=True)
 class Breadth:
     beam: int
-    margin: float
-
-    @classmethod
-    def of(cls, options: SearchOptions) -> Self:
-        """A caller who asks for alternatives gets them, however unlikely."""
-        return cls(max(options.beam, options.nbest), MARGIN if options.nbest == 1 else math.inf)
+    margin: float  # In nats. A row this far behind its input's best is dropped.
 
 
 class Searcher:

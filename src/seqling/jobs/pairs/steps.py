@@ -11,23 +11,24 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from seqling.ids import END, RESERVED, UNKNOWN, Bools, Ids
+from seqling.ids import COLUMN_MARK, END, RESERVED, UNKNOWN, Bools, Ids
 from seqling.jobs.common.seq2seq.codec import PairCodec
-from seqling.jobs.common.seq2seq.text import COLUMN_MARK
 from seqling.jobs.pairs.alignment import (
     Alignable,
     Costs,
     best_actions,
     cost_table,
+    edit_costs,
     expected_counts,
     standing_at,
 )
+from seqling.jobs.pairs.word_ngram import count_words, parts_words
 from seqling.modelfile.storage import Arrays
 from seqling.text.ngram import Tables, count_ngrams, narrow
 from seqling.text.vocabulary import Sequences, Vocabulary
 
 _NGRAM_ORDER = 7
-_EDIT_NGRAM_ORDER = 10  # Enough to see the word before.
+
 _LARGEST_SOFT_TABLE = 1_000_000
 LARGEST_TABLE = 50_000_000
 
@@ -69,19 +70,29 @@ class Steps:
 
     @cached_property
     def costs(self) -> Costs:
+        if self.copies_stems:
+            return edit_costs(self.shape)
         return cost_table(self.shape, self.joints, self.counts)
+
+    @property
+    def copies_stems(self) -> bool:
+        return self.copies_symbols and COLUMN_MARK in self.source.ids
+
+    def _alignable(self, sources: Sequences, targets: Sequences) -> Alignable:
+        return Alignable(self.walked(sources), targets, self.copies, self.copies_stems)
+
+    @cached_property
+    def is_tag(self) -> Bools:
+        return np.array(
+            [False] * RESERVED + [s.startswith(COLUMN_MARK) for s in self.source.symbols]
+        )
 
     def walked(self, sources: Sequences) -> Sequences:
         """A decoder steps through the first column only."""
-        ids = sources.ids
-        if (mark := self.source.ids.get(COLUMN_MARK)) is None:
-            return sources
-        marks = np.cumsum(ids == mark)
-        before = np.append(0, marks[sources.ends[:-1] - 1]).repeat(sources.lengths)
-        return Sequences(ids[(marks == before) | (ids == END)])
+        return Sequences(sources.ids[~self.is_tag[sources.ids]])
 
     def align(self, sources: Sequences, targets: Sequences) -> Sequences:
-        return best_actions(Alignable(self.walked(sources), targets, self.copies), self.costs)
+        return best_actions(self._alignable(sources, targets), self.costs)
 
     def joints_of(self, sources: Sequences, actions: Sequences) -> Ids:
         symbols = self.walked(sources).ids[standing_at(actions)].astype(np.int64)
@@ -102,8 +113,8 @@ class Steps:
 
     def learn(self, sources: Sequences, targets: Sequences) -> tuple[Self, Sequences]:
         """Add what these pairs show, and align them."""
-        rows, costs = Alignable(self.walked(sources), targets, self.copies), self.costs
-        if costs.size <= _LARGEST_SOFT_TABLE:
+        rows, costs = self._alignable(sources, targets), self.costs
+        if costs.size <= _LARGEST_SOFT_TABLE and not self.copies_stems:
             known = np.bincount(self.joints, self.counts, costs.size).reshape(self.shape)
             expected = expected_counts(rows, known).ravel()
             costs = cost_table(self.shape, seen := np.flatnonzero(expected > 1e-3), expected[seen])
@@ -132,13 +143,34 @@ class Steps:
         blind = np.log(np.bincount(written)[written] / len(written)).sum()
         return float(1 - np.log(chances).sum() / min(blind, -1e-9))
 
+    @cached_property
+    def _ngram_symbols(self) -> Ids:
+        """The n-gram's id for each joint. It takes a word to be the same in either letter case."""
+        read = ["", "", *(symbol.lower() for symbol in self.source.symbols)]
+        written = ["", "?", *self.target.symbols]
+        names: dict[tuple[str, str, int], int] = {}
+        ids = []
+        for symbol, action in zip(*np.divmod(self.joints, self.shape[1]), strict=True):
+            own = written[action // 2].lower() if self.copies_symbols else written[action // 2]
+            ids.append(
+                names.setdefault((read[symbol], own, min(action, 4 + action % 2)), len(names))
+            )
+        return RESERVED + np.array(ids)
+
     def ngram_ids(self, joints: Ids) -> NDArray[np.int32]:
         places = np.minimum(self.joints.searchsorted(joints), len(self.joints) - 1)
-        known = np.where(self.joints[places] == joints, RESERVED + places, UNKNOWN)
+        known = np.where(self.joints[places] == joints, self._ngram_symbols[places], UNKNOWN)
         return np.where(joints % self.shape[1] == END, END, known).astype(np.int32)
 
-    def count_ngram(self, sources: Sequences, actions: Sequences, kept: Bools) -> Tables:
-        """Count over the rows that are `kept`."""
-        ids = self.ngram_ids(self.joints_of(sources, actions))[kept.repeat(actions.lengths)]
-        order = _EDIT_NGRAM_ORDER if len(self.edits) else _NGRAM_ORDER
-        return count_ngrams(ids, RESERVED + len(self.joints), order)
+    def count_ngrams(
+        self, sources: Sequences, actions: Sequences, kept: Bools, has_words: bool
+    ) -> Tables:
+        """Count over the rows that are `kept`, and name the tables as a model file does."""
+        joints = self.joints_of(sources, actions)[kept.repeat(actions.lengths)]
+        ids, size = self.ngram_ids(joints), self._ngram_symbols.max() + 1
+        tables = {f"ngram.{n}": own for n, own in count_ngrams(ids, size, _NGRAM_ORDER).items()}
+        if has_words:
+            symbols, taken = np.divmod(joints, self.shape[1])
+            ends_word = parts_words(self.source)[symbols] & ((taken % 2 == 1) | (taken == END))
+            tables |= {f"words.{n}": own for n, own in count_words(ids, ends_word).items()}
+        return tables

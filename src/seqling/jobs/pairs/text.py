@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from seqling import limits
-from seqling.jobs.common.seq2seq.text import COLUMN_MARK, Seq2SeqText
+from seqling.ids import COLUMN_MARK
+from seqling.jobs.common.seq2seq.text import Seq2SeqText
 from seqling.options import Given
 from seqling.text import prose, subwords, units
 
@@ -17,9 +18,14 @@ class PairText(Seq2SeqText):
     joins_sentences: bool = False  # Sources often have several sentences.
     sorts_tags: bool = False
     edits_only: bool = False  # An answer is its source, with only such changes as training has.
+    composes_targets: bool = False  # Sources have no marks, so a letter takes its own in one step.
     longest_run: int = 0  # Of symbols that a stepping decoder writes without moving on.
     ngram_weight: float = 0.0
     calibration: Sequence[float] = ()  # See confidence.py.
+
+    @property
+    def edits_sentences(self) -> bool:
+        return self.edits_only and self.longest_source > _LONGEST_PHRASE
 
     @property
     def keeps_case(self) -> bool:
@@ -48,6 +54,8 @@ class PairText(Seq2SeqText):
             yield from sorted(symbols) if unit == "tags" and self.sorts_tags else symbols
 
     def split_target(self, target: str) -> list[str]:
+        if self.composes_targets:
+            return list(units.composed(target.strip(" ")))
         return self._split(target, self.target_unit)
 
     def join_target(self, symbols: Sequence[str]) -> str:
@@ -77,6 +85,6 @@ class PairText(Seq2SeqText):
     def has_sentences(self) -> bool:
         """Whether targets are sentences. A script without spaces has them as characters."""
         if self.edits_only:
-            return self.longest_source > _LONGEST_PHRASE
+            return self.edits_sentences
         is_unspaced = self.target_unit == "characters" and "subwords" in self.source_units
         return self.target_unit == "subwords" or (is_unspaced and self.length_ratio >= 1)

@@ -46,19 +46,27 @@ class NoAttention:
 
 class Aligned(NoAttention):
     def decode(self, x: Tensor) -> Tensor:
-        rows = self.source.shape[1]
-        positions = np.minimum(self.positions(), (self.source != END).sum(axis=0))
-        flat = self.run.tensor(positions * rows + np.arange(rows))
-        context = functional.embedding(flat, self.memory().flatten(0, 1))  # [T, B, H]
+        context = self.read_at(
+            np.minimum(np.arange(len(x))[:, None], (self.source != END).sum(axis=0))
+        )
         return torch.cat([self.layers(torch.cat([x, context], dim=2)), context], dim=2)
 
-    def positions(self) -> Ids:
-        return np.arange(len(self.inputs))[:, None]
+    def read_at(self, positions: Ids) -> Tensor:
+        rows = self.source.shape[1]
+        flat = self.run.tensor(positions * rows + np.arange(rows))
+        return functional.embedding(flat, self.memory().flatten(0, 1))  # [T, B, H]
 
 
 class Stepping(Aligned):
-    def positions(self) -> Ids:
-        return (self.inputs % 2).cumsum(axis=0)
+    def decode(self, x: Tensor) -> Tensor:
+        run, source = self.run, self.source
+        is_tag = run.layout.is_tag[source]
+        last = ((source != END) & ~is_tag).sum(axis=0)
+        context = self.read_at(np.minimum((self.inputs % 2).cumsum(axis=0), last))
+        if run.layout.tags:
+            tags = run.embed("source.embedding", source) * run.tensor(is_tag)[:, :, None]
+            context = context + run.linear("attention.tags", tags.sum(dim=0))
+        return torch.cat([self.layers(torch.cat([x, context], dim=2)), context], dim=2)
 
 
 class Dot(NoAttention):

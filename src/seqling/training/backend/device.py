@@ -1,12 +1,17 @@
 """Where training computes, and in what precision."""
 
+import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
+from statistics import fmean, median
 
 import torch
 from torch import Tensor
 
 from seqling.errors import OptionError
 from seqling.machine import launched
+
+_TRIES = 7
 
 
 def has_bf16(device: str = "cpu") -> bool:
@@ -45,3 +50,27 @@ def _gpu() -> torch.device:
     else:
         return torch.device("cuda", index)
     raise OptionError(f"--device is cuda, but {cause}, or give --device cpu.")
+
+
+def measured_speed(threads: int, in_bf16: bool) -> float:
+    """GFLOP/s for each thread, while all run an LSTM forward and backward as training does."""
+    steps, rows, width = 4, 64, 192
+
+    def run(_: int) -> float:
+        torch.set_num_threads(1)
+        like = number_type("cpu", in_bf16)
+        x, state = like.new_ones(steps, rows, width), like.new_zeros(1, rows, width)
+        shapes = [(4 * width, width)] * 2 + [(4 * width,)] * 2
+        weights, times = [like.new_zeros(shape).requires_grad_() for shape in shapes], []
+        for _ in range(_TRIES):
+            started = time.perf_counter()
+            y = torch.lstm(x, (state, state), weights, True, 1, 0.0, True, False, False)[0]
+            torch.autograd.grad(y, weights, x)
+            times.append(time.perf_counter() - started)
+        return median(times[2:])  # The first ones compile kernels and wake the cores.
+
+    callers_threads = torch.get_num_threads()
+    with ThreadPoolExecutor(threads) as pool:
+        seconds = fmean(pool.map(run, range(threads)))
+    torch.set_num_threads(callers_threads)
+    return 6 * steps * rows * 8 * width**2 / seconds / 1e9

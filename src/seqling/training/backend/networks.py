@@ -109,6 +109,9 @@ class Pass:
 
     def _encode(self, source: Ids) -> tuple[Tensor, Tensor, list[LstmState | None]]:
         """Return the top layer's outputs, the padding [S, B], and each decoder layer's start."""
+        if self.layout.tags:
+            source = np.where(self.layout.is_tag[source], END, source)
+            source = source[: np.count_nonzero(source.any(axis=1)) + 1]
         net, lengths = self.net, (source != END).sum(axis=0) + 1
         is_padding = self.tensor(np.arange(len(source))[:, None] >= lengths)
         x, finals = self.embed("source.embedding", source), []

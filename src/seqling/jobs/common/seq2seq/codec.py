@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from seqling.errors import DataError
-from seqling.ids import UNKNOWN
-from seqling.jobs.common.seq2seq.text import COLUMN_MARK, Seq2SeqText
+from seqling.ids import COLUMN_MARK, UNKNOWN
+from seqling.jobs.common.seq2seq.text import Seq2SeqText
 from seqling.text import units
 from seqling.text.vocabulary import Vocabulary
 

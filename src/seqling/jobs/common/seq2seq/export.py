@@ -25,11 +25,11 @@ class Seq2SeqExporter(Exporter, Generic[Search]):
         self.has_examples = check is not None
 
     @abstractmethod
-    def add_search(self, g: Graph, beam: int) -> Searched: ...
+    def add_search(self, g: Graph) -> Searched: ...
 
     def add_nodes(self, g: Graph) -> None:
         nbest = self.options.nbest
-        found = self.add_search(g, max(self.options.beam, nbest))
+        found = self.add_search(g)
         g.output("ids", g.slice(found.ids, 0, nbest), np.int64, ("B", nbest, "T"))
         g.output("log_probs", g.slice(found.log_probs, 0, nbest), np.float32, ("B", nbest))
         g.output("truncated", g.slice(found.truncated, 0, nbest), np.bool_, ("B", nbest))

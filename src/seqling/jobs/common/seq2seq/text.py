@@ -11,9 +11,6 @@ from seqling.reading.columns import TrainedColumns
 from seqling.reading.inputs import Inputs
 from seqling.reading.pairs import PairCorpus, read_pairs
 
-# No cell can hold a tab, so it parts the columns, and keeps the tag N apart from the letter N.
-COLUMN_MARK = "\t"
-
 
 @dataclass(frozen=True)
 class Seq2SeqText(TextSettings, ABC):
