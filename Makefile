@@ -14,7 +14,7 @@ test: .venv/dev.installed $(WEB)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2
 
 ifeq ($(DATA),)
 bench:

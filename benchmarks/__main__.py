@@ -1,6 +1,7 @@
 """Measure some targets, one after another. Nothing else should run on the machine meanwhile."""
 
 import argparse
+import logging
 import tempfile
 from pathlib import Path
 
@@ -16,6 +17,7 @@ parser.add_argument("rows", nargs="+", choices=[*ROWS, "all"], metavar="ROW", he
 parser.add_argument("--keep", type=Path, help="folder to keep the models in")
 args = parser.parse_args()
 
+logging.getLogger("seqling").setLevel(logging.ERROR)
 print(machine(), flush=True)
 with tempfile.TemporaryDirectory() as scratch:
     bench = Bench(args.data, args.keep or Path(scratch))

@@ -1,6 +1,5 @@
 """Couplets: perplexity in ten minutes, form, tones, speed and memory."""
 
-import logging
 from statistics import median
 
 import seqling
@@ -10,7 +9,6 @@ from seqling.reading.pairs import read_pairs
 
 
 def couplets(bench: Bench) -> None:
-    logging.getLogger("seqling").setLevel(logging.ERROR)
     path, run = bench.train("couplets", "couplets", "--time", "10m")
     model = seqling.load(path)
     dev, test = model.evaluate(bench.file("couplets", "dev")), bench.test(path, "couplets")

@@ -81,13 +81,15 @@ class Bench:
 
     def pairs(self, name: str, split: str) -> list[tuple[str, str]]:
         lines = self.file(name, split).read_text(encoding="utf-8").splitlines()
-        return [line.partition("\t")[::2] for line in lines]
+        return [tuple(line.split("\t")[:2]) for line in lines]
 
-    def train(self, job: str, name: str, *flags: object, tag: str = "") -> tuple[Path, Measured]:
+    def train(
+        self, job: str, name: str, *flags: object, tag: str = "", split: str = "train"
+    ) -> tuple[Path, Measured]:
         """Train on a set's own training file, with its dev file if it has one."""
         model, dev = self.scratch / f"{name.replace('/', '-')}{tag}.seqling", self.file(name, "dev")
         flags = (*flags, "--dev", dev) if dev else flags
-        return model, seqling("train", job, self.file(name, "train"), "-o", model, "--json", *flags)
+        return model, seqling("train", job, self.file(name, split), "-o", model, "--json", *flags)
 
     def test(self, model: Path, name: str) -> dict[str, Any]:
         return seqling("evaluate", model, self.file(name, "test"), "--json").json

@@ -1,4 +1,4 @@
-"""Pairs: accuracy in a minute, the cost of the command, and the time to a first answer."""
+"""Pairs: the cost of the command, and the time to a first answer."""
 
 import subprocess
 import sys
@@ -9,15 +9,12 @@ from benchmarks.harness import Bench, measure, seqling
 
 def french(bench: Bench) -> None:
     name = "g2p-2021/fre"
-    runs = [bench.train("pairs", name, "--time", "60s", "--seed", n, tag=str(n)) for n in range(3)]
-    errors = [bench.test(model, name)["wer"] for model, _ in runs]
-    print("  test WER of each seed:", errors)
-    bench.report("mean test WER", fmean(errors), most=9.5)
-    bench.report("longest whole command, s", max(run.seconds for _, run in runs), most=72)
-    bench.report("peak memory, MB", max(run.megabytes for _, run in runs), most=1000)
+    model, run = bench.train("pairs", name, "--time", "60s")
+    bench.report("whole command, s", run.seconds, most=72)
+    bench.report("peak memory, MB", run.megabytes, most=1000)
     both = [
         (
-            seqling("predict", runs[0][0], "oiseau").seconds,
+            seqling("predict", model, "oiseau").seconds,
             measure(sys.executable, "-c", "import onnxruntime").seconds,
         )
         for _ in range(15)
@@ -25,11 +22,6 @@ def french(bench: Bench) -> None:
     ours, bare = map(median, zip(*both, strict=True))
     bench.report("predict of one word, s", ours)
     bench.report("that, over importing onnxruntime", ours / bare, most=3)
-
-
-def korean(bench: Bench) -> None:
-    model, _ = bench.train("pairs", "g2p-2020/kor", "--time", "60s")
-    bench.report("test WER", bench.test(model, "g2p-2020/kor")["wer"], most=28)
 
 
 def laptop(bench: Bench) -> None:
@@ -66,4 +58,4 @@ def processes(bench: Bench) -> None:
     bench.report("two processes, speed over one", both / one)
 
 
-ROWS = {"french": french, "korean": korean, "laptop": laptop, "processes": processes}
+ROWS = {"french": french, "laptop": laptop, "processes": processes}

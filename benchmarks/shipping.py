@@ -35,9 +35,9 @@ _IN_THE_PAGE = """async words => {
 
 
 def _french(bench: Bench) -> tuple[Path, list[str], list[dict]]:
-    """The model of the `french-2m` row, the test words, and the command's answers."""
-    if not (model := bench.scratch / "g2p-2021-fre-2m-0.seqling").exists():
-        bench.train("pairs", _DATA, "--time", "2m", tag="-2m-0")
+    """The model of the `french-1m` row, the test words, and the command's answers."""
+    if not (model := bench.scratch / "g2p-2021-fre-1m-0.seqling").exists():
+        bench.train("pairs", _DATA, "--time", "1m", tag="-1m-0")
     words = [word for word, _ in bench.pairs(_DATA, "test")]
     lines = command("predict", model, "--json", "--", *words).output.splitlines()
     return model, words, [json.loads(line) for line in lines]
@@ -68,11 +68,11 @@ def export(bench: Bench) -> None:
         bench.report(
             "  largest score gap", max(abs(a[1] - b["log_prob"]) for a, b in both), most=1e-3
         )
-    options = model.search_options({"nbest": 5})
+    breadth = model.breadth(model.search_options({"nbest": 5}))
     for size in (1, 50):
         batches = [sources[at : at + size] for at in range(0, len(words), size)]
         inside = sum(seconds_of(run, batch) for batch in batches)
-        outside = sum(seconds_of(model.search_ids, batch, options) for batch in batches)
+        outside = sum(seconds_of(model.search_ids, batch, breadth) for batch in batches)
         bench.report(
             f"batches of {size}: the graph's time over seqling's search's", inside / outside
         )

@@ -34,6 +34,7 @@ SEQ2SEQ = [
         "encoder_layers": 2,
         "layers": 4,
     },
+    {"attention": "stepping", "bridge": "joined", "layers": 1, "ensemble": 2},
     {"attention": "aligned", "tied_output": True},
     {"attention": "none", "bridge": "joined"},
     {"attention": "none", "bridge": "joined", "encoder_hidden": 3, "encoder_layers": 2},
@@ -103,7 +104,14 @@ def random_model(job, seed, source="abc", target="xyz", scale=2.0, text=None, **
         }
         for _ in range(options.ensemble)
     ]
-    return model_of(replace(contents, members=members, tables={"blocked": hashes_of([])}))
+    tables = {"blocked": hashes_of([])}
+    if options.is_stepping:
+        tables = {
+            "steps.joints": np.array([0]),
+            "steps.counts": np.array([1]),
+            "steps.edits": np.zeros(0, int),
+        }
+    return model_of(replace(contents, members=members, tables=tables))
 
 
 def sentence_pairs(count):

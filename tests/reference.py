@@ -56,6 +56,8 @@ def middles(w, side, xs):
 
 def seq2seq(layout, w, source, target):
     net = layout.network
+    tags = [token for token in source if token in layout.tags]
+    source = [token for token in source if token not in layout.tags]
     embedded = w["source.embedding"][[*source, END]]
     encoded, finals = bilstm(w, "encoder", net.encoder_layers, embedded)
     states = [(np.zeros(net.hidden),) * 2] * net.layers
@@ -73,6 +75,10 @@ def seq2seq(layout, w, source, target):
         x = w[layout.target_embedding][previous]
         if net.attention == "aligned":
             context = memory[min(position, len(source))]
+        if net.attention == "stepping":
+            context = memory[min(sum(action % 2 for action in target[:position]), len(source))]
+            for tag in tags:
+                context = context + w["attention.tags"] @ w["source.embedding"][tag]
         for layer in range(net.layers):
             if layer == (1 if net.attention in ("dot", "monotonic") else 0):
                 x = np.concatenate([x, context])

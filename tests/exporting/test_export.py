@@ -28,8 +28,8 @@ from seqling.ids import END
 from seqling.jobs.couplets.export import couplet_ids, usual_tone
 from seqling.jobs.couplets.text import is_in_form
 from seqling.jobs.couplets.tones import tones_in
+from seqling.jobs.pairs.export import PairsExporter
 from seqling.jobs.pairs.options import PairSearch
-from seqling.jobs.pairs.rules import PairRules
 from seqling.jobs.table import model_of
 from seqling.text.ngram import count_ngrams
 from seqling.text.vocabulary import Sequences
@@ -58,16 +58,19 @@ def padded(rows):
     copies=st.booleans(),
     max_length=st.sampled_from([None, None, 1, 3]),
 )
-def test_the_two_beam_searches_agree(network, seed, texts, beam, nbest, copies, max_length):
-    text = {"copy_unseen": copies, "length_ratio": 1.1, "length_slack": 2}
-    model = random_model("pairs", seed, source="xyzabc", text=text, **network)
+def test_an_export_with_fixed_settings_searches_as_predict_does(
+    network, seed, texts, beam, nbest, copies, max_length
+):
+    text = {"copy_unseen": copies, "length_ratio": 1.1, "length_slack": 2, "longest_run": 2}
+    model = random_model("pairs", seed, source="xyzabc", target="xyzabc", text=text, **network)
     options = {"beam": beam, "nbest": nbest, "max_length": max_length}
     sources = [model.codec.encode_source(own) for own in texts]
     found = session_of(model, **options).run(None, {"source": padded([s.ids for s in sources])})
-    expected = model.search_ids(sources, PairSearch(**options))
+    expected = model.search_ids(sources, model.breadth(PairSearch(**options)), max_length)
     for wanted, ids, log_probs, truncated in zip(expected, *found, strict=True):
+        wanted = wanted[:nbest]
         count = len(wanted)
-        assert [tuple(row[row != END]) for row in ids[:count]] == [own.tokens for own in wanted]
+        assert [row[row != END].tolist() for row in ids[:count]] == [own.ids for own in wanted]
         assert log_probs[:count] == pytest.approx([own.log_prob for own in wanted], abs=1e-3)
         assert truncated[:count].tolist() == [own.truncated for own in wanted]
         assert np.isneginf(log_probs[count:]).all() and not ids[count:].any()
@@ -107,7 +110,7 @@ def test_a_word_export_gives_the_mixed_distribution_however_the_text_is_cut(netw
     rng = np.random.default_rng(cut)
     plain = random_model("words", 0, target="abcde", scale=1.0, **network).contents
     corpus = Sequences.of(rng.integers(2, 6, rng.integers(1, 6)).tolist() for _ in range(40))
-    tables = {f"ngram.{name}": table for name, table in count_ngrams(corpus.ids, 7).items()}
+    tables = {f"ngram.{name}": table for name, table in count_ngrams(corpus.ids, 7, 4).items()}
     text = replace(plain.text, ngram_weight=0.4)
     model = model_of(replace(plain, tables=plain.tables | tables, text=text))
     session = session_of(model)
@@ -143,12 +146,13 @@ def test_in_int8_an_answer_does_not_depend_on_its_batch():
 
 
 def test_an_export_that_answers_wrongly_is_not_written(speller, tmp_path, monkeypatch):
-    right = PairRules.apply
+    right = PairsExporter.add_search
 
-    def wrong(self, g, following, *rest):
-        return right(self, g, g.op("Neg", following), *rest)
+    def wrong(self, g):
+        found = right(self, g)
+        return replace(found, log_probs=g.op("Neg", found.log_probs))
 
-    monkeypatch.setattr(PairRules, "apply", wrong)
+    monkeypatch.setattr(PairsExporter, "add_search", wrong)
     with pytest.raises(ModelError, match="does not answer as the model does"):
         seqling.export(speller, tmp_path / "m.onnx")
     assert not list(tmp_path.iterdir())

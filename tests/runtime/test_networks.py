@@ -33,8 +33,17 @@ def torch_pass(contents):
 @pytest.mark.parametrize("network", SEQ2SEQ, ids=str)
 def test_the_three_encoder_decoders_agree(network, seed):
     model = random_model("pairs", seed, source="xyzab", **network)
-    contents = model.contents
     sources, targets = mixed_rows(seed, [1, 7, 3, 5]), mixed_rows(seed + 9, [4, 2, 6, 0])
+    check_agreement(model, sources, targets)
+
+
+def test_they_agree_on_a_stepping_decoders_tags():
+    model = random_model("pairs", 0, [*"abc\t", "\tN", "\tV"], attention="stepping")
+    check_agreement(model, [[2, 3, 4, 5, 6], [3, 5, 7, 6], [1, 2]], mixed_rows(0, [5, 2, 4]))
+
+
+def check_agreement(model, sources, targets):
+    contents = model.contents
     batch = Batch(padded(targets, IGNORED), padded(sources, END))
     expected = [
         reference.token_log_probs(contents, *pair) for pair in zip(sources, targets, strict=True)

@@ -56,7 +56,10 @@ def zipf_sentences(rng, count, size, longest):
 def test_the_ngram_matches_a_plain_reference_and_sums_to_one(count, size, longest):
     rng = np.random.default_rng(count)
     train = zipf_sentences(rng, count, size, longest)
-    ngram, plain = NGram(count_ngrams(Sequences.of(train).ids, size)), PlainKneserNey(train, size)
+    ngram, plain = (
+        NGram(count_ngrams(Sequences.of(train).ids, size, 4)),
+        PlainKneserNey(train, size),
+    )
     test, expected = train[:5] + zipf_sentences(rng, 25, size, 7), []
     for sentence in test:
         for position, token in enumerate([*sentence, END]):

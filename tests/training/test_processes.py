@@ -136,13 +136,15 @@ def test_a_missing_gpu_is_named_and_nothing_is_written(lexicon, tmp_path):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="this machine has no GPU")
-@pytest.mark.parametrize("attention", ["monotonic", "dot", "additive", "aligned", "none"])
+@pytest.mark.parametrize(
+    "attention", ["monotonic", "dot", "additive", "stepping", "aligned", "none"]
+)
 def test_a_model_from_a_gpu_answers_on_the_cpu(lexicon, attention):
     options = {"steps": 400, "device": "cuda", "attention": attention, "ensemble": 1}
     assert seqling.train("pairs", lexicon, **options).predict("cab") == "C A B"
 
 
-@pytest.mark.parametrize("attention", ["monotonic", "dot", "additive", "aligned"])
+@pytest.mark.parametrize("attention", ["monotonic", "dot", "additive", "stepping", "aligned"])
 def test_a_pass_keeps_every_tensor_on_the_device_of_its_weights(attention):
     """torch's meta device computes nothing, but refuses a stray CPU tensor as a GPU would."""
     contents = random_model("pairs", 0, attention=attention, bridge="joined").contents

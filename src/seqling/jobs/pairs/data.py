@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -115,6 +116,7 @@ def _encoded(
         return 2 if len(targets.counts) > 5000 and not (text.subwords or is_stepping) else 1
 
     is_shared = text.copy_unseen or {text.target_unit, *text.source_units} == {"subwords"}
+    text = replace(text, sorts_tags=text.sorts_tags and not is_stepping)  # That kind sums them.
     copied: Iterable[str] = ()
     if is_stepping and text.copy_unseen:
         cells = (source.partition("\t")[0] for source, _ in split.train)
@@ -210,7 +212,7 @@ def _choose_text(train: list[Pair], given: Given) -> PairText:
             )
     target_unit = given.get("target_unit") or units.choose_unit([t for _, t in pairs])
     is_free = not {"source_unit", "target_unit"} & given.keys()
-    if is_free and [*source_units, target_unit] == ["subwords"] * 2 and _are_edited(pairs):
+    if is_free and len(columns) == 1 and _are_edited_texts(pairs, [*source_units, target_unit]):
         source_units, target_unit = ["characters"], "characters"
     several = sum(len(sentences_of(source)) > 1 for source, _ in pairs)
     text = PairText(
@@ -230,10 +232,15 @@ def _choose_text(train: list[Pair], given: Given) -> PairText:
     return replace(text, composes_targets=adds_marks)
 
 
-def _are_edited(pairs: list[Pair]) -> bool:
+def _are_edited_texts(pairs: list[Pair], chosen_units: list[str]) -> bool:
     """Whether each target keeps most of its source's characters, in order."""
     from rapidfuzz.distance import LCSseq
 
+    for side, unit in zip(zip(*pairs, strict=True), chosen_units, strict=True):
+        words = " ".join(side).split()
+        are_phones = unit == "symbols" and fmean(map(len, words)) < 3 and len(set(words)) < 300
+        if are_phones or unit == "tags":
+            return False
     split = [[units.split(side, "characters") for side in pair] for pair in pairs]
     kept = sum(LCSseq.similarity(*pair) for pair in split)
     return kept >= _MOSTLY_COPIED * sum(len(source) for source, _ in split)

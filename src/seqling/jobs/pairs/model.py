@@ -87,7 +87,7 @@ class PairsModel(Seq2SeqModel[PairSearch]):
         beam, margin = options.beam, _MARGIN * (1 + self.text.ngram_weight)
         if options.prefer or (self.text.edits_sentences and beam > 1):
             # A list, or the next word, may lift an answer that is far behind.
-            beam, margin = 3 * beam, 2 * margin
+            beam, margin = 4 * beam, 2.5 * margin
         # A caller who asks for alternatives gets them, however unlikely.
         return Breadth(max(beam, options.nbest), margin if options.nbest == 1 else math.inf)
 
@@ -231,6 +231,13 @@ class PairsModel(Seq2SeqModel[PairSearch]):
     ) -> Sequences:
         rows = Sequences.of(targets)
         return self.steps.align(Sequences.of(s.ids for s in sources), rows) if self.steps else rows
+
+    def answer(self, text: str, outputs: list[Output], unknown: list[str]) -> Answer:
+        if self.text.edits_only and text != text.strip(" "):  # Its indentation is kept too.
+            outputs = [
+                replace(own, text=self.text.join_pieces([text], [own.text])) for own in outputs
+            ]
+        return super().answer(text, outputs, unknown)
 
     def notices(self, answer: Answer) -> list[str]:
         notice = f"{answer.input!r:.80} is longer than any input in training, so check its answer"

@@ -14,7 +14,7 @@ from seqling.text.units import BLANKS, composed
 _ENTRY = re.compile(r'"?(.+?)"?(?:(?:\s*[\t,;]\s*|\s+)(\d+[.,]?\d*(?:[eE][-+]?\d+)?))?[\t,;]*')
 _COUNT_FIRST = re.compile(r"(\d+)\s+(\D.*)")  # As `uniq -c` prints.
 # In nats: for being listed at all, and for each nat by which a word is commoner than the median.
-_LISTED, _COMMONER = 3.0, 0.5
+_LISTED, _COMMONER = 5.0, 0.3
 
 
 class Preferences:

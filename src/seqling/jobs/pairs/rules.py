@@ -1,6 +1,7 @@
 """What a pairs model may write next, as nodes for the search."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from seqling.runtime.graph import Graph, Value, ints
 from seqling.runtime.ngram import NGramWalk
 from seqling.text.ngram import NGram
 
+_UNSEEN_ODDS = -8.0
 _LINE_MEMORY = 12  # Tokens: about two words.
 
 
@@ -73,14 +75,19 @@ class OpenRules(PairRules):
     def apply(self, turn: Turn) -> str:
         g, ids = turn.g, np.arange(len(self.codec.target))
         copied = g.count(g.op("Equal", turn.prefixes, UNKNOWN))
-        is_owed = g.op("Greater", turn.own(self._copies), copied)
-        at_limit = g.op("Equal", turn.own(self._limits), turn.position)
-        is_unfinished = g.op("Or", is_owed, g.op("Equal", turn.position, 0))
-        # A row's case is the sum of 1 if it owes a copy, 1 if it is unfinished, 3 if at its limit.
-        allowed = np.stack([ids != UNKNOWN, ids > UNKNOWN, ids != END, *[ids == END] * 3])
-        case = g.op("Add", g.cast(is_owed, np.int64), g.cast(is_unfinished, np.int64))
-        case = g.op("Add", case, g.op("Where", at_limit, 3, 0))
-        return g.op("Add", turn.following, g.row(_penalties(allowed), g.squeeze(case, 1)))
+        owed = g.op("Sub", turn.own(self._copies), copied)
+        room = g.op("Sub", turn.own(self._limits), turn.position)
+        cases = [  # The last that holds decides.
+            (g.op("Equal", turn.position, 0), ids > UNKNOWN),
+            (g.op("Greater", owed, 0), ids != END),
+            (g.op("GreaterOrEqual", owed, room), ids == UNKNOWN),
+            (g.op("Equal", room, 0), ids == END),
+        ]
+        case: Value = 0
+        for number, (holds, _) in enumerate(cases, 1):
+            case = g.op("Where", holds, number, case)
+        penalties = _penalties(np.stack([ids != UNKNOWN, *(allowed for _, allowed in cases)]))
+        return g.op("Add", turn.following, g.squeeze(g.row(penalties, case), 1))
 
     def finish(self, g: Graph, ids: str) -> tuple[str, str]:
         lengths = g.squeeze(g.count(g.op("Greater", ids, END), 2), 2)
@@ -100,22 +107,24 @@ class SteppingRules(PairRules):
         self._walk = NGramWalk(NGram(letters)) if letters else None
         self._words = WordWalk(words) if words else None
         self.memory = _LINE_MEMORY * text.edits_sentences
-        self.fewest_offers = 5 if letters else 1
+        self.fewest_offers = 3 if letters else 1
         self._actions = np.arange(steps.shape[1])
 
     def prepare(self, g: Graph, given: str) -> str:
         given = super().prepare(g, given)
         self._walked = g.op("Where", g.row(self._steps.is_tag, given), END, given)
         steps = self._steps
-        self._ngram_ids = self._table(g, steps.joints, steps.ngram_ids(steps.joints), UNKNOWN)
-        self._is_edit = self._table(g, steps.edits, np.ones(len(steps.edits), np.int32), 0)
+        if self._walk:
+            self._ngram_ids = self._table(g, steps.joints, steps.ngram_ids(steps.joints), UNKNOWN)
+            odds = self._table(g, steps.joints, steps.log_odds().astype(np.float32), _UNSEEN_ODDS)
+            self._log_odds = g.reshape(odds, *steps.shape)
+        if self.text.edits_only:
+            self._is_edit = self._table(g, steps.edits, np.ones(len(steps.edits), np.int32), 0)
         return given
 
-    def _table(self, g: Graph, places: Ids, values: NDArray[np.int32], blank: int) -> str:
+    def _table(self, g: Graph, places: Ids, values: NDArray[Any], blank: float) -> str:
         """A value for every joint. Few are in use, so the whole is spread out only on loading."""
-        if not len(places):
-            return ""
-        spread = g.op("Expand", np.array(blank, np.int32), ints(math.prod(self._steps.shape)))
+        spread = g.op("Expand", np.array(blank, values.dtype), ints(math.prod(self._steps.shape)))
         return g.op("ScatterElements", spread, places, values)
 
     def first_state(self, g: Graph, given: str) -> dict[str, str]:
@@ -165,7 +174,12 @@ class SteppingRules(PairRules):
             _penalties(np.stack([actions == END, actions == SKIP])),
             g.squeeze(g.op("Min", symbol, 1), 1),
         )
-        return g.op("Add", turn.following, g.op("Where", at_limit, silent, penalties))
+        gains = g.op("Add", turn.following, g.op("Where", at_limit, silent, penalties))
+        if self._walk is None:
+            return gains
+        # Only the best few go to the n-gram, so its symbol's own odds help to choose them.
+        self._odds = g.op("Mul", g.row(self._log_odds, g.squeeze(symbol, 1)), self.ngram_weight)
+        return g.op("Add", gains, self._odds)
 
     def _symbol_at(self, turn: Turn, place: str) -> str:
         g = turn.g
@@ -178,6 +192,7 @@ class SteppingRules(PairRules):
         if self._walk is None:
             return gains, {}
         g = turn.g
+        gains = g.op("Sub", gains, g.op("GatherElements", self._odds, tokens, axis=1))
         joints = g.op("Add", g.op("Mul", self._symbol, len(self._actions)), tokens)
         ids = g.op(
             "Where",

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from seqling.ids import COLUMN_MARK, END, RESERVED, UNKNOWN, Bools, Ids
+from seqling.ids import COLUMN_MARK, END, RESERVED, UNKNOWN, Bools, Doubles, Ids
 from seqling.jobs.common.seq2seq.codec import PairCodec
 from seqling.jobs.pairs.alignment import (
     Alignable,
@@ -73,6 +73,11 @@ class Steps:
         if self.copies_stems:
             return edit_costs(self.shape)
         return cost_table(self.shape, self.joints, self.counts)
+
+    def log_odds(self) -> Doubles:
+        """Of each joint, among those of its source symbol."""
+        symbols = self.joints // self.shape[1]
+        return np.log(self.counts / np.bincount(symbols, self.counts)[symbols])
 
     @property
     def copies_stems(self) -> bool:

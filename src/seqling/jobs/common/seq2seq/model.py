@@ -100,7 +100,10 @@ class Seq2SeqModel(Model, Generic[Search]):
                 found[source] = [Output(t, s.log_prob, from_lexicon=True) for t, s in both], []
         rest = [source for source in dict.fromkeys(sources) if source not in found]
         found |= zip(rest, self.search(rest, options), strict=True)
-        return [Answer.to(text, *found[s]) for text, s in zip(texts, sources, strict=True)]
+        return [self.answer(text, *found[s]) for text, s in zip(texts, sources, strict=True)]
+
+    def answer(self, text: str, outputs: list[Output], unknown: list[str]) -> Answer:
+        return Answer.to(text, outputs, unknown)
 
     @abstractmethod
     def search(self, sources: Sequence[str], options: Search) -> list[Answered]:

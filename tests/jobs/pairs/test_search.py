@@ -24,8 +24,8 @@ def test_a_beam_too_wide_to_prune_equals_exhaustive_search(seed):
     # The beam is also far wider than the vocabulary.
     outputs = model.predict("abca", nbest=100, max_length=3).outputs
     assert {output.text: output.log_prob for output in outputs} == pytest.approx(expected, abs=2e-3)
-    best_first = sorted(expected.values(), reverse=True)
-    assert [output.log_prob for output in outputs] == pytest.approx(best_first, abs=2e-3)
+    chances = [output.confidence for output in outputs if not output.truncated]
+    assert chances == sorted(chances, reverse=True) and sum(chances) <= 1
     assert all(output.truncated == (len(output.text) == 3) for output in outputs)
     best = model.predict("abca", beam=100, nbest=4, max_length=3).outputs
     assert [output.text for output in best] == [output.text for output in outputs[:4]]
@@ -102,3 +102,19 @@ def test_an_unseen_character_is_copied_and_an_unseen_feature_is_not(unit):
     text = {"source_units": ["characters", unit], "copy_unseen": True, "length_slack": 30}
     answer = random_model("pairs", 0, ["a", "\t", "\tN"], text=text, scale=0.3).predict("aж\tDU")
     assert answer.unknown == ["ж", "DU"] and answer.count("ж") == 1 and "DU" not in answer
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_best_answer_is_the_first_to_end_in_the_lead(seed):
+    model = random_model("pairs", seed)
+
+    def log_prob(written, steps):
+        return reference.token_log_probs(model.contents, [2, 3, 4], list(written))[:steps].sum()
+
+    for length in (1, 2, 3):
+        ended = {own: log_prob(own, length + 1) for own in product((2, 3, 4), repeat=length)}
+        longer = [log_prob(own, length + 1) for own in product((2, 3, 4), repeat=length + 1)]
+        if length == 3 or max(ended.values()) > max(longer):
+            break
+    best = model.predict("abc", nbest=100, max_length=3)
+    assert best == "".join("..xyz"[token] for token in max(ended, key=ended.get))

@@ -1,0 +1,117 @@
+"""An answer never drops part of its input."""
+
+import random
+import re
+from dataclasses import replace
+
+import numpy as np
+import onnxruntime
+import pytest
+from helpers import TINY, random_strings, spelled
+from hypothesis import given
+from hypothesis import strategies as st
+
+import seqling
+from seqling.jobs.pairs.pieces import cut_alike, sentences_of, stretches
+from seqling.jobs.table import model_of
+
+WORDS = {"cafe": "café", "ete": "été", "le": "le", "de": "de", "fete": "fête", "grosse": "große"}
+WORDS |= {"olde": "old", "paris": "Paris", "mais": ", mais", "a": "a", "2": "2"}
+
+
+def edited(line):
+    return (
+        " ".join(WORDS[word] for word in line.split())
+        .replace(" ,", ",")
+        .replace("a Paris", "à Paris")
+    )
+
+
+def lines(count, seed=0, lengths=(12, 20)):
+    rng = random.Random(seed)
+    return ["le " + " ".join(rng.choices([*WORDS], k=rng.randint(*lengths))) for _ in range(count)]
+
+
+@pytest.fixture(scope="module")
+def editor():
+    return seqling.train("pairs", [(own, edited(own)) for own in lines(200)], steps=12, **TINY)
+
+
+@pytest.fixture(scope="module")
+def attending():
+    pairs = [(word, spelled(word)) for word in random_strings(1500, lengths=(3, 12))]
+    options = TINY | {"attention": "monotonic", "label_smoothing": 0.3, "ensemble": 1}
+    return seqling.train("pairs", pairs, steps=250, **options)
+
+
+def test_the_beam_never_stops_far_short_of_greedy_nor_does_an_export(attending, tmp_path):
+    words = random_strings(60, lengths=(15, 60))
+    greedy, answers = attending.predict(words, beam=1), attending.predict(words)
+    assert all(len(own) >= len(other) / 2 for own, other in zip(answers, greedy, strict=True))
+    assert all(own.outputs[0].too_long for own in answers)
+    assert all(own.outputs[0].truncated for own in answers if len(own) < len(own.input))
+    seqling.export(attending, tmp_path / "m.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
+    for word, other in zip(words, greedy, strict=True):
+        ids, _, _ = session.run(None, {"source": [attending.codec.encode_source(word).ids]})
+        assert np.count_nonzero(ids[0, 0]) >= len(other.split()) / 2
+
+
+def test_a_long_input_is_answered_in_pieces_or_else_reported(attending, caplog):
+    words = random_strings(8, seed=3, lengths=(4, 6))
+    answer = attending.predict(" ".join(words), nbest=3)
+    assert answer == " ".join(attending.predict(words)) and not answer.outputs[0].too_long
+    for output in answer.outputs:
+        assert output.log_prob == pytest.approx(
+            attending.score((answer.input, output.text)).log_prob
+        )
+    attending.predict("".join(words))
+    assert "longer than any input in training" in caplog.text
+
+
+def test_a_stepping_model_reads_all_of_a_long_word(speller):
+    words = random_strings(20, alphabet="abcdfg", lengths=(40, 300))
+    assert seqling.load(speller).predict(words) == [*map(spelled, words)]
+
+
+def test_a_second_sentence_does_not_vanish(pair_cases):
+    translator, (one, other, *_) = pair_cases[1]
+    other = other.replace(".", "!")
+    assert translator.predict(f"{other} {one}") == " ".join(translator.predict([other, one]))
+
+
+def test_edits_are_learnt_and_a_line_of_any_length_keeps_the_rest(editor):
+    assert editor.text.edits_only and "words.hashes" in editor.contents.tables
+    tests = lines(10, seed=1)
+    assert editor.predict(tests) == [*map(edited, tests)]
+    [line] = lines(1, seed=2, lengths=(2000, 2000))
+    answer = editor.predict(f"  {line}  Ж{'9' * 500}")
+    assert answer == f"  {edited(line)}  Ж{'9' * 500}"
+    assert answer.outputs[0].log_prob == pytest.approx(
+        editor.score((answer.input, answer)).log_prob
+    )
+
+
+@given(st.text("acdefgilmoprstzAEÉж2 .", min_size=1, max_size=40), st.integers(0, 50))
+def test_whatever_its_weights_an_editor_makes_only_edits_that_training_has(editor, text, seed):
+    rng = np.random.default_rng(seed)
+    members = [
+        {name: rng.uniform(-2, 2, own.shape).astype(np.float32) for name, own in member.items()}
+        for member in editor.contents.members
+    ]
+    wild = model_of(replace(editor.contents, members=members))
+
+    def untouched(own):
+        """Training edits only these characters."""
+        return re.sub("[eéêaàsßpP, ]", "", own)
+
+    for output in wild.predict(text, nbest=3).outputs:
+        assert untouched(output.text) == untouched(text)
+
+
+@given(st.text("ab .,。", max_size=300), st.integers(1, 40), st.booleans())
+def test_pieces_add_up_to_their_text(text, most, at_any_cost):
+    pieces = list(stretches(text, most, at_any_cost))
+    assert "".join(pieces) == "".join(sentences_of(text)) == text
+    assert not at_any_cost or all(len(piece) <= most for piece in pieces)
+    assert "".join(cut_alike(pieces, text.upper())) == text.upper()
