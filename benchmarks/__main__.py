@@ -5,10 +5,20 @@ import logging
 import tempfile
 from pathlib import Path
 
-from benchmarks import accuracy, couplets, language, pairs, peers, recipes, shipping, survival
+from benchmarks import (
+    accuracy,
+    couplets,
+    keyboard,
+    language,
+    pairs,
+    peers,
+    recipes,
+    shipping,
+    survival,
+)
 from benchmarks.harness import Bench, machine
 
-MODULES = peers, pairs, accuracy, shipping, language, couplets, recipes, survival
+MODULES = peers, pairs, accuracy, shipping, language, keyboard, couplets, recipes, survival
 ROWS = {name: row for module in MODULES for name, row in module.ROWS.items()}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -1,15 +1,10 @@
 """Characters and words: accuracy in three minutes, and the speed of answers."""
 
-from dataclasses import replace
-from pathlib import Path
 from statistics import median
-
-import numpy as np
 
 import seqling
 from benchmarks.harness import Bench, seconds_of
 from benchmarks.harness import seqling as command
-from seqling.jobs.table import model_of
 from seqling.modelfile.contents import Contents
 
 _WORD_FIGURES = ("perplexity", "unknown_rate", "top1", "top3", "keystroke_savings")
@@ -77,30 +72,6 @@ def _torch_seconds(contents: Contents, length: int) -> float:
     return min(times)
 
 
-def english(bench: Bench) -> None:
-    name = "tatoeba/en"
-    path, _ = bench.train("words", name, "--time", "3m")
-    model, test = seqling.load(path), bench.file(name, "test")
-    text = model.contents.text
-    counting = model_of(replace(model.contents, text=replace(text, ngram_weight=1.0))).evaluate(
-        test
-    )
-    mixed = model.evaluate(test)
-    print("  mix:", {key: round(mixed[key], 2) for key in _WORD_FIGURES}, text.ngram_weight)
-    print("  4-gram alone:", {key: round(counting[key], 2) for key in _WORD_FIGURES})
-    bench.report("top-3", mixed["top3"], least=41.5)
-    bench.report("points above the 4-gram alone", mixed["top3"] - counting["top3"], least=2)
-    bench.report("keystrokes saved", mixed["keystroke_savings"], least=55)
-    bench.report("model file, MB", path.stat().st_size / 1e6, most=20)
-
-    lines, rng = Path(str(test)).read_text(encoding="utf-8").splitlines(), np.random.default_rng(0)
-    typed = [line[:length] for line in lines[:100] for length in range(len(line))]
-    unrelated = [line[: rng.integers(len(line))] for line in lines]
-    for kind, texts in (("while typing", typed), ("for unrelated texts", unrelated)):
-        times = [seconds_of(model.suggest, text) for text in texts]
-        bench.report(f"99th percentile {kind}, ms", 1000 * np.percentile(times, 99), most=5)
-
-
 def _words(bench: Bench, name: str, typed: list[str], *flags: str) -> None:
     path, run = bench.train("words", name, "--time", "1m", *flags, tag="".join(flags))
     figures, model = bench.test(path, name), seqling.load(path)
@@ -133,6 +104,5 @@ def names(bench: Bench) -> None:
 
 
 ROWS = {
-    row.__name__: row
-    for row in (shakespeare, generation, english, bidirectional, chinese, wikitext, names)
+    row.__name__: row for row in (shakespeare, generation, bidirectional, chinese, wikitext, names)
 } | {"shakespeare-10m": shakespeare_10m}

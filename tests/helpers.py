@@ -132,3 +132,15 @@ def serving(*models):
             yield re.search(r"http://127\.0\.0\.1:\d+/", process.stderr.readline())[0], process
         finally:
             process.kill()
+
+
+SUBJECTS = ["We", "They", "I", "Tom and I", "Mr. Smith and I", "The others"]
+ENDINGS = [
+    "went to London today.", "want an apple now.", "don't like the application.", "saw Tom there!",
+    "don't know, really.", "like the Apple shop.", "want an apple pie.",
+]  # fmt: skip
+
+
+def prose(count, seed=0):
+    rng = random.Random(seed)
+    return [f"{rng.choice(SUBJECTS)} {rng.choice(ENDINGS)}" for _ in range(count)]

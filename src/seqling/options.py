@@ -131,7 +131,9 @@ def parse_duration(text: str) -> float:
 class FileOptions(Options):
     """How a file is laid out. None means "work it out from the file"."""
 
-    encoding: str | None = option(None, "text encoding, such as utf-8, cp1252 or gb18030", READING)
+    encoding: str | None = option(
+        None, "text encoding, such as utf-8, cp1252 or gb18030", (*READING, "learn")
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -49,7 +49,8 @@ class Score:
 class Suggestion:
     text: str
     probability: float
-    replaces: str = ""  # The end of the typed text that `text` completes.
+    replaces: str = ""  # The end of the typed text that `text` takes the place of.
+    correction: bool = False  # It does not begin with what was typed.
 
 
 @dataclass(frozen=True)

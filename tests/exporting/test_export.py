@@ -198,5 +198,7 @@ def test_the_example_script_runs_the_other_jobs_and_what_is_left_out_is_named(tm
     sentences = [spelled(word).lower() + " tea." for word in random_strings(300)]
     words = seqling.train("words", sentences, steps=20, hidden=16, embedding=8)
     typed = ["a b ", "h g f e ", "c t", "", "A T"]
-    expected = ["\t".join(own.text for own in words.suggest(text)) for text in typed]
+    expected = [
+        "\t".join(own.text for own in words.suggest(text) if not own.correction) for text in typed
+    ]
     assert by_script(words, tmp_path, *typed)[0] == expected

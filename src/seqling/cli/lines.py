@@ -99,8 +99,11 @@ def _blocks(args: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
         with open_lines(args.input, encoding) as reader:
             yield from _blocks_of(reader)
     else:
-        stream = cast(io.BufferedIOBase, sys.stdin.buffer)
-        yield from _blocks_of(LineReader(stream, "standard input", encoding))
+        yield from _blocks_of(standard_input(encoding))
+
+
+def standard_input(encoding: str | None) -> LineReader:
+    return LineReader(cast(io.BufferedIOBase, sys.stdin.buffer), "standard input", encoding)
 
 
 def _blocks_of(reader: LineReader) -> Iterator[tuple[str, list[str]]]:

@@ -20,6 +20,7 @@ COMMANDS = {
     "train": f"train a model: {', '.join(JOBS)}",
     "predict": "answer inputs with a pairs or couplets model",
     "suggest": "suggest the next word, or complete one",
+    "learn": "teach a words model a person's own words, in a file of their own",
     "generate": "write text with a chars or words model",
     "score": "give the log-probability of texts or pairs",
     "evaluate": "measure a model on a held-out file",

@@ -68,6 +68,8 @@ def train_with_display(job: str, data: Any, output: str | None, **options: Any) 
 
 def _log_result(model: Model, output: str | None, verb: str) -> None:
     run = model.training
+    if "dev_before" in run:
+        log.info("dev before: %s", figure("dev", run["dev_before"]))
     log.info("dev: %s", figure("dev", run["dev"]))
     saved = f" Saved the best model (step {run['best_step']:,}) as {output}." if output else ""
     log.info("%s: %s steps in %.0f s.%s", verb, f"{run['steps']:,}", run["seconds"], saved)

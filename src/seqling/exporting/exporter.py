@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from seqling.errors import ModelError
-from seqling.ids import RESERVED
 from seqling.modelfile import storage
 from seqling.modelfile.contents import Contents
 from seqling.results import Figures
 from seqling.runtime.graph import OPENING, Graph
+from seqling.text.vocabulary import by_id
 
 log = logging.getLogger(__name__)
 _METADATA_VERSION = 1
@@ -51,10 +51,6 @@ class Exporter(ABC):
             "not_carried": self.not_carried(),
         }
         return g.serialized({"seqling": json.dumps(facts, ensure_ascii=False)})
-
-
-def by_id(symbols: list[str]) -> list[str]:
-    return [*[""] * RESERVED, *symbols]
 
 
 def write_export(exporter: Exporter, path: Path, int8: bool) -> dict[str, Any]:

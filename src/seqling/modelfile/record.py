@@ -36,6 +36,7 @@ class Record:
     fingerprints: dict[str, str]
     finished: bool
     dev: Figures
+    dev_before: Figures | None = None  # The --from model's, on the same examples.
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:

@@ -18,6 +18,11 @@ from seqling.errors import ModelError, OutputError
 FORMAT_VERSION = 2
 # A single key, because safetensors writes several in random order.
 _KEY = "seqling"
+_USES = {
+    "model": "Give it as MODEL.",
+    "checkpoint": "A checkpoint serves only `seqling train --resume`.",
+    "personal layer": "Give it as --personal.",
+}
 
 Arrays = dict[str, NDArray[Any]]
 Packed = tuple[dict[str, Any], Arrays]  # A header that JSON can hold, and the arrays beside it.
@@ -55,7 +60,7 @@ def _start_of(path: Path) -> bytes:
         return file.read(200)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes, is_private: bool = False) -> None:
     """Leave either the old file or the whole new one, whatever happens meanwhile."""
     final = path.resolve()
     partial = final.with_name(f"{final.name}.{os.urandom(4).hex()}.partial")
@@ -63,6 +68,8 @@ def write_atomically(path: Path, content: bytes) -> None:
         with partial.open("xb") as file:
             if final.exists():
                 partial.chmod(final.stat().st_mode)
+            elif is_private:
+                partial.chmod(0o600)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
@@ -82,12 +89,14 @@ def checksum(header: Mapping[str, Any], arrays: Arrays) -> int:
     return total
 
 
-def write(path: Path, kind: str, header: Mapping[str, Any], arrays: Arrays) -> None:
+def write(
+    path: Path, kind: str, header: Mapping[str, Any], arrays: Arrays, is_private: bool = False
+) -> None:
     # safetensors saves a strided view wrongly.
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     header = {**header, "kind": kind, "format": FORMAT_VERSION}
     text = json.dumps({**header, "checksum": checksum(header, arrays)}, sort_keys=True)
-    write_atomically(path, save(arrays, {_KEY: text}))
+    write_atomically(path, save(arrays, {_KEY: text}), is_private)
 
 
 def read(path: Path, kind: str) -> Packed:
@@ -96,9 +105,7 @@ def read(path: Path, kind: str) -> Packed:
         raise ModelError(f"{path} {cause}. Give the file that `seqling train` wrote.")
     if path.stat().st_size > limits.MODEL_BYTES:
         raise ModelError(f"{path} is past the model size limit of {limits.MODEL_BYTES:,} bytes.")
-    foreign = ModelError(
-        f"{path} is not a seqling {kind}. Give the file that `seqling train` wrote."
-    )
+    foreign = ModelError(f"{path} is not a seqling {kind}. Give a file that seqling wrote.")
     try:
         if not _is_safetensors(_start_of(path)):
             raise foreign
@@ -119,10 +126,8 @@ def read(path: Path, kind: str) -> Packed:
     except (SafetensorError, ValueError, KeyError, TypeError):
         raise damaged(path, "it is cut short or its header is broken") from None
     if header.get("kind") != kind:
-        raise ModelError(
-            f"{path} is a {header.get('kind')}, not a {kind}. A checkpoint serves only "
-            "`seqling train --resume`."
-        )
+        use = _USES.get(str(header.get("kind")), "")
+        raise ModelError(f"{path} is a {header.get('kind')}, not a {kind}. {use}")
     return header, arrays
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
-from seqling.errors import DataError
+from seqling.errors import DataError, OptionError
 from seqling.reading.lines import FilePath
 
 
@@ -24,3 +24,9 @@ class Inputs:
             raise DataError(
                 f"The data is {self.data!r:.60}. Give a path, a list of paths, or the examples."
             )
+
+    def without_targets(self, job: str) -> Any:
+        """The data, for a job that has no use for parallel files."""
+        if self.targets:
+            raise OptionError(f"--targets and --dev-targets do not apply to {job}. Leave them out.")
+        return self.data

@@ -16,8 +16,13 @@ from seqling.ids import END, Doubles, Floats, Ids, floats
 Tables = dict[str, NDArray[Any]]
 
 
-def count_ngrams(ids: NDArray[np.int32], size: int, longest: int) -> Tables:
-    """Count over sentences laid end to end. Every array takes the narrowest type that holds it."""
+def count_ngrams(
+    ids: NDArray[np.int32], size: int, longest: int, with_uses: bool = False
+) -> Tables:
+    """Count over sentences laid end to end. Every array takes the narrowest type that holds it.
+
+    A stored count is Kneser-Ney's. `with_uses` adds how often each n-gram was written.
+    """
     stream = np.concatenate([[END], ids]).astype(np.int32)
     tables: Tables = {}
     nodes, raw_counts = stream, np.bincount(ids, minlength=size)
@@ -38,6 +43,8 @@ def count_ngrams(ids: NDArray[np.int32], size: int, longest: int) -> Tables:
         )
         tables[f"ids.{order}"] = narrow(distinct % size)
         nodes, raw_counts = longer, np.bincount(longer[places], minlength=len(distinct))
+        if with_uses:
+            tables[f"uses.{order}"] = narrow(raw_counts)
     return tables | {f"counts.{longest}": narrow(raw_counts)}
 
 
@@ -50,10 +57,11 @@ def _has_context(stream: NDArray[Any], nodes: NDArray[Any], order: int) -> NDArr
     return (nodes[:-1] >= 0) & ((stream[:-1] != END) | (order == 2))
 
 
-def _discounts(counts: NDArray[Any]) -> Floats:
+def _discounts(counts: NDArray[Any], dropped: int = 0) -> Floats:
     """What is taken off each count: Chen and Goodman's estimates, or fixed ones on tiny data."""
     capped = np.minimum(counts, 5)
     n = np.bincount(capped, minlength=5)
+    n[1] += dropped
     amounts = floats([0, 0.5, 1.0, 1.5])
     if n[1:5].all():
         y = n[1] / (n[1] + 2 * n[2])
@@ -84,9 +92,13 @@ class NGram:
         self.levels = []
         for order in range(2, self.order + 1):
             children, counts = tables[f"children.{order - 1}"], tables[f"counts.{order}"]
-            parents, taken = np.arange(len(children)).repeat(children), _discounts(counts)
-            totals = np.maximum(np.bincount(parents, counts, len(children)), 1)
-            leftovers = np.where(children, np.bincount(parents, taken, len(children)) / totals, 1)
+            # For each context: n-grams of count 1 that were left out. Shorter ones get their share.
+            dropped = tables.get(f"dropped.{order - 1}", np.zeros(1, np.uint8))
+            parents = np.arange(len(children)).repeat(children)
+            taken = _discounts(counts, int(dropped.sum()))
+            totals = np.maximum(np.bincount(parents, counts, len(children)) + dropped, 1)
+            left = np.bincount(parents, taken, len(children)) + dropped
+            leftovers = np.where(children, left / totals, 1)
             shares = ((counts - taken) / totals[parents]).astype(np.float32)
             parents *= self._size
             parents += tables[f"ids.{order}"]

@@ -1,18 +1,18 @@
 """Lines of prose -> sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import regex
 
 _UNSPACED = regex.compile(r"[\p{Han}\u3000-\u303f\uff00-\uffef]")
 
-_TITLES = "mr|mrs|ms|dr|prof|st|mt|jr|sr|vs|etc|cf|capt|col|gen|lt|sgt|rev|mme|mlle|hr|sra|nr|bzw"
-_CLOSERS = r"""["'”’»)\]」』）]"""
-_FULL_STOP = rf"\.(?<!(?:\b(?i:{_TITLES})|\b[A-HJ-Z]|\.\p{{L}}|\.)\.)"
+TITLES = "mr|mrs|ms|dr|prof|st|mt|jr|sr|vs|etc|cf|capt|col|gen|lt|sgt|rev|mme|mlle|hr|sra|nr|bzw"
+CLOSERS = r"""["'”’»)\]」』）]"""
+_FULL_STOP = rf"\.(?<!(?:\b(?i:{TITLES})|\b[A-HJ-Z]|\.\p{{L}}|\.)\.)"
 _END = (
-    rf"(?:{_FULL_STOP}|[!?؟])(?:{_CLOSERS}+(?!\s+\p{{Ll}}))?(?=\s|\Z)"
-    rf"|[。！？।॥]{_CLOSERS}*(?![。！？]|{_CLOSERS})"
+    rf"(?:{_FULL_STOP}|[!?؟])(?:{CLOSERS}+(?!\s+\p{{Ll}}))?(?=\s|\Z)"
+    rf"|[。！？।॥]{CLOSERS}*(?![。！？]|{CLOSERS})"
 )
 SENTENCE_END = regex.compile(_END)
 # Text with no sentence ends in it is still cut into stretches, between words if it has any.
@@ -42,14 +42,12 @@ def wrap_width(lines: Sequence[str]) -> int | None:
     return width if width >= 20 and broken >= len(runs) / 2 else None
 
 
-def sentences(lines: Sequence[str]) -> Iterator[str]:
-    for paragraph in _paragraphs(lines, wrap_width(lines)):
-        ends = [0, *(match.end() for match in SENTENCE_END.finditer(paragraph)), len(paragraph)]
-        for start, stop in pairwise(ends):
-            yield from filter(None, map(str.strip, _STRETCH.findall(paragraph, start, stop)))
+def cut_at(paragraph: str, ends: Iterable[int]) -> Iterator[str]:
+    for start, stop in pairwise([0, *ends, len(paragraph)]):
+        yield from filter(None, map(str.strip, _STRETCH.findall(paragraph, start, stop)))
 
 
-def _paragraphs(lines: Sequence[str], width: int | None) -> Iterator[str]:
+def paragraphs(lines: Sequence[str], width: int | None) -> Iterator[str]:
     if width is None:
         yield from lines
         return

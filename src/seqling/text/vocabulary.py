@@ -45,6 +45,10 @@ class Vocabulary:
         return text.islower() or text.isupper()
 
 
+def by_id(symbols: list[str]) -> list[str]:
+    return [*[""] * RESERVED, *symbols]
+
+
 def commonest(counts: Mapping[str, int], min_count: int) -> list[str]:
     kept = (symbol for symbol, total in counts.items() if total >= min_count)
     if not (symbols := sorted(kept, key=lambda symbol: (-counts[symbol], symbol))):

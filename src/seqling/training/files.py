@@ -49,8 +49,11 @@ class Checkpoint:
         base = header["base"] and unpack_model(
             path, (header["base"], with_prefix(arrays, "base")), text_class_of
         )
-        settings = JOBS[job].settings(header["settings"])
-        return cls(job, settings, header["fingerprints"], state, arrays, base)
+        given, fingerprints = header["settings"], header["fingerprints"]
+        if header.get("format") == 1:
+            given = {**given, "begun_in_format": 1}
+            fingerprints.pop("--block list", None)  # A hash of it would let anyone test a guess.
+        return cls(job, JOBS[job].settings(given), fingerprints, state, arrays, base)
 
 
 @dataclass(frozen=True)

@@ -36,12 +36,18 @@ def continued_weights(
     fresh: Weights, old: Weights, base: Contents, source: list[str], target: list[str]
 ) -> Weights:
     """Keep `old`, moving each symbol's rows to its new id. New symbols have `fresh` rows."""
-    source_ids = [*range(RESERVED), *Vocabulary(source).encode(base.source_symbols)]
-    target_ids = [*range(RESERVED), *Vocabulary(target).encode(base.target_symbols)]
+    source_ids, target_ids = (
+        np.array([*range(RESERVED), *(ids.get(symbol, -1) for symbol in symbols)])
+        for ids, symbols in (
+            (Vocabulary(source).ids, base.source_symbols),
+            (Vocabulary(target).ids, base.target_symbols),
+        )
+    )
     if base.network.is_stepping:
-        target_ids = [2 * token + moves for token in target_ids for moves in (0, 1)]
+        target_ids = (2 * target_ids[:, None] + [0, 1]).ravel()
     weights = dict(old)
     for name in {"source.embedding", "target.embedding", "output.weight", "output.bias"} & {*old}:
         weights[name] = fresh[name].copy()
-        weights[name][source_ids if name == "source.embedding" else target_ids] = old[name]
+        ids = source_ids if name == "source.embedding" else target_ids
+        weights[name][ids[ids >= 0]] = old[name][ids >= 0]  # A blocked word has no new id.
     return weights

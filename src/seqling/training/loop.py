@@ -103,7 +103,11 @@ class Loop:
         if seconds is None:
             assert self.options.steps
             return state.step / self.options.steps
-        closing = min(state.last_check_seconds * (1 + self.plan.dev.closing_cost), 0.2 * seconds)
+        closing = min(
+            state.last_check_seconds
+            * (1 + self.plan.dev.closing_cost * (2 if self.plan.base else 1)),
+            0.2 * seconds,
+        )
         span = seconds - closing - state.setup_seconds
         return (self.clock.elapsed - state.setup_seconds) / span if span > 0 else 1.0
 

@@ -34,7 +34,7 @@ def lines(count, seed=0, lengths=(12, 20)):
 
 @pytest.fixture(scope="module")
 def editor():
-    return seqling.train("pairs", [(own, edited(own)) for own in lines(200)], steps=12, **TINY)
+    return seqling.train("pairs", [(own, edited(own)) for own in lines(200)], steps=80, **TINY)
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +81,7 @@ def test_a_second_sentence_does_not_vanish(pair_cases):
 
 
 def test_edits_are_learnt_and_a_line_of_any_length_keeps_the_rest(editor):
-    assert editor.text.edits_only and "words.hashes" in editor.contents.tables
+    assert editor.text.edits_only
     tests = lines(10, seed=1)
     assert editor.predict(tests) == [*map(edited, tests)]
     [line] = lines(1, seed=2, lengths=(2000, 2000))
@@ -115,3 +115,13 @@ def test_pieces_add_up_to_their_text(text, most, at_any_cost):
     assert "".join(pieces) == "".join(sentences_of(text)) == text
     assert not at_any_cost or all(len(piece) <= most for piece in pieces)
     assert "".join(cut_alike(pieces, text.upper())) == text.upper()
+
+
+def test_neighbouring_words_decide_where_the_network_cannot(tmp_path):
+    rng, marked = random.Random(0), {"northern": "côte", "southern": "côté"}
+    phrases = [f"{word} {own}" for word, own in marked.items()]
+    targets = [" ".join(rng.choices(phrases, k=6)) for _ in range(150)]
+    pairs = [(own.replace("ô", "o").replace("é", "e"), own) for own in targets]
+    model = seqling.train("pairs", pairs[20:], steps=2, **TINY)
+    assert "words.hashes" in model.contents.tables and model.evaluate(pairs[:20])["wer"] == 0
+    assert seqling.export(model, tmp_path / "m.onnx", check=pairs[:20])["wer"] == 0

@@ -1,31 +1,30 @@
 import math
-import random
+import re
 import textwrap
 
 import numpy as np
 import pytest
-from helpers import TINY, run, run_json
+from helpers import TINY, prose, run, run_json
 from hypothesis import given
 from hypothesis import strategies as st
 
 import seqling
-from seqling.jobs.words.text import is_secret, read_typed, tokenize
-from seqling.text.prose import sentences
+from seqling.jobs.words.bounds import UnicodeBounds
+from seqling.jobs.words.secrets import is_secret
+from seqling.text.prose import paragraphs, wrap_width
 
-SUBJECTS = ["We", "They", "I", "Tom and I", "Mr. Smith and I", "The others"]
-ENDINGS = [
-    "went to London today.", "want an apple now.", "don't like the application.", "saw Tom there!",
-    "don't know, really.", "like the Apple shop.", "want an apple pie.",
-]  # fmt: skip
+BOUNDS = UnicodeBounds(is_segmented=False)
+tokenize = BOUNDS.tokenize
+
+
+def sentences(lines):
+    return BOUNDS.sentences(paragraphs(lines, wrap_width(lines)))
+
+
 SECRETS = [
     "My password is zebrafish.",
     *["Call 555-0123-77 or 99887766 or bob@example.org now."] * 9,
 ]
-
-
-def prose(count, seed=0):
-    rng = random.Random(seed)
-    return [f"{rng.choice(SUBJECTS)} {rng.choice(ENDINGS)}" for _ in range(count)]
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +70,8 @@ def test_suggestions_are_ranked_whole_words_that_fit_what_was_typed(path, typed)
     )
     assert shares == sorted(shares, reverse=True) and sum(shares) <= 1 + 1e-6
     assert all(
-        typed.endswith(s.replaces) and s.text.lower().startswith(s.replaces.lower()) for s in found
+        typed.endswith(s.replaces) and s.correction != s.text.lower().startswith(s.replaces.lower())
+        for s in found
     )
 
 
@@ -186,11 +186,9 @@ def test_scripts_keep_their_words_whole():
 
 @given(st.text())
 def test_any_text_survives_tokenising(text):
-    kept = "".join(
-        token for sentence in sentences(text.split("\n")) for token in tokenize(sentence)
-    )
-    assert "".join(kept.split()) == "".join(text.split())
-    read_typed(text, wrapped=True)
+    kept = "".join(token for own in sentences(text.split("\n")) for token in tokenize(own))
+    assert re.sub(r"[\s\u200b]", "", kept) == re.sub(r"[\s\u200b]", "", text)
+    BOUNDS.read_typed(text, is_wrapped=True)
 
 
 def test_chinese_is_suggested_without_spaces():
@@ -212,11 +210,14 @@ def test_chinese_is_suggested_without_spaces():
     assert model.evaluate(lines)["top3"] > 70
 
 
-def test_a_block_covers_possessives_and_outlives_the_run_without_naming_its_words(tmp_path):
+def test_a_block_covers_possessives_and_must_be_given_again_to_continue(tmp_path):
     (tmp_path / "block.txt").write_text("alice")
     lines = [*prose(50), *["We saw Alice's cat and the chat d’Alice."] * 9]
     seqling.train("words", lines, tmp_path / "m", steps=1, block=tmp_path / "block.txt", **TINY)
-    seqling.train("words", lines, tmp_path / "more", steps=1, from_model=tmp_path / "m")
+    with pytest.raises(seqling.SeqlingError, match="Give --block again"):
+        seqling.train("words", lines, steps=1, from_model=tmp_path / "m")
+    options = {"from_model": tmp_path / "m", "block": tmp_path / "block.txt"}
+    seqling.train("words", lines, tmp_path / "more", steps=1, **options)
     for name in ("m", "more"):
         assert b"alice" not in (tmp_path / name).read_bytes().lower()
 

@@ -12,10 +12,11 @@ from seqling.ids import END, UNKNOWN, Floats
 from seqling.jobs.chars import JOB
 from seqling.jobs.chars.options import CharSampling
 from seqling.jobs.chars.text import CharText
-from seqling.jobs.common.language.model import LanguageModel
+from seqling.jobs.common.language.model import LanguageModel, read_documents
 from seqling.jobs.common.model import Attempts
 from seqling.modelfile.contents import Contents
-from seqling.reading.texts import Document
+from seqling.options import Given
+from seqling.reading.inputs import Inputs
 from seqling.results import Figures, Score, likelihood_figures, percent
 from seqling.runtime.language import TextState
 from seqling.search.sampling import draw, is_greedy
@@ -66,8 +67,9 @@ class CharsModel(LanguageModel[CharSampling]):
     def writes_paragraphs(self) -> bool:
         return not self.text.has_items
 
-    def examples_in(self, document: Document) -> list[str]:
-        return self.text.examples(document)
+    def read_examples(self, inputs: Inputs, given: Given) -> list[str]:
+        documents = read_documents(inputs, given, self.job)
+        return [example for document in documents for example in self.text.examples(document)]
 
     def samples(self, items: int, texts: int, length: int, **options: bool) -> list[str]:
         """Something to show: this many items, or else texts of this length."""

@@ -48,6 +48,7 @@ class Settings(Generic[OwnOptions]):
     own: OwnOptions
     search: Given  # Only those given, which become the model's own defaults.
     processes: int
+    begun_in_format: int | None  # Such a run prepares its data as that release did.
 
     @cached_property
     def network(self) -> NetworkOptions:
@@ -57,11 +58,11 @@ class Settings(Generic[OwnOptions]):
         """One flat table, as a file holds it."""
         parts = (asdict(part) for part in (self.shape, self.run, self.files, self.own))
         table = {name: value for part in parts for name, value in part.items() if value is not None}
-        return {
-            **table,
-            **self.search,
-            **({"processes": self.processes} if self.processes > 1 else {}),
+        extra = {
+            "processes": self.processes > 1 and self.processes,
+            "begun_in_format": self.begun_in_format,
         }
+        return {**table, **self.search, **{name: own for name, own in extra.items() if own}}
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,13 @@ class Job(ABC, Generic[OwnModel]):
         NetworkOptions.pick(given)  # Some shapes are at odds with each other.
         search = {n: given[n] for n in declared_for("train", [self.answering]) if n in given}
         parts = self.network.pick(given), TrainOptions.pick(given), self.files.pick(given)
-        return Settings(*parts, self.own.pick(given), search, given.get("processes", 1))
+        return Settings(
+            *parts,
+            self.own.pick(given),
+            search,
+            given.get("processes", 1),
+            given.get("begun_in_format"),
+        )
 
 
 AnyJob = Job[Any]

@@ -3,7 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, overload
@@ -15,6 +15,7 @@ from seqling.modelfile.contents import Contents, TextSettings, write_model
 from seqling.modelfile.record import filled_fields
 from seqling.options import Given
 from seqling.reading.lines import FilePath
+from seqling.reading.texts import TextData
 from seqling.results import Answer, Explanation, Figures, Score, Suggestion
 
 if TYPE_CHECKING:
@@ -33,6 +34,24 @@ class Predictor:
     rows: int  # That are searched for one input.
     longest: int = 0  # The length limit, if the caller set one.
     display: Callable[[Answer], str] | None = None  # In place of the usual line.
+
+
+class PersonalLayer(ABC):
+    @abstractmethod
+    def learn(self, text: str) -> None: ...
+
+    @abstractmethod
+    def learn_from(self, data: TextData, **options: Any) -> int:
+        """Learn from files, read as `train` reads them. Return the number of sentences."""
+
+    @abstractmethod
+    def forget(self, word: str) -> None: ...
+
+    @abstractmethod
+    def suggest(self, text: str, n: int = 3, **options: Any) -> list[Suggestion]: ...
+
+    @abstractmethod
+    def save(self) -> None: ...
 
 
 class Model(ABC):
@@ -65,7 +84,11 @@ class Model(ABC):
             "weights": contents.layout.weight_count() * len(contents.members),
             "vocabulary": {side: size for side, size in sizes.items() if size},
             "network": self.kind.network.among(asdict(contents.network)),
-            "text": {k: v for k, v in vars(text).items() if k not in text.long_fields},
+            "text": {
+                f.name: getattr(text, f.name)
+                for f in fields(text)
+                if f.name not in text.long_fields
+            },
             "training": filled_fields(contents.training) if contents.training else {},
         }
 
@@ -128,6 +151,10 @@ class Model(ABC):
 
     def suggest_all(self, texts: Sequence[str], n: int, options: Given) -> list[list[Suggestion]]:
         raise self._cannot("suggest")
+
+    def personal(self, path: FilePath | None = None) -> PersonalLayer:
+        """A layer that learns over this model, which never changes. Its file need not exist."""
+        raise self._cannot("learn")
 
     @overload
     def generate(self, prompt: str = "", *, count: None = None, **options: Any) -> str: ...

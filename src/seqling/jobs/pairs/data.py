@@ -211,7 +211,8 @@ def _choose_text(train: list[Pair], given: Given) -> PairText:
                 "source_unit",
             )
     target_unit = given.get("target_unit") or units.choose_unit([t for _, t in pairs])
-    is_free = not {"source_unit", "target_unit"} & given.keys()
+    is_old_run = given.get("begun_in_format") == 1
+    is_free = not (is_old_run or {"source_unit", "target_unit"} & given.keys())
     if is_free and len(columns) == 1 and _are_edited_texts(pairs, [*source_units, target_unit]):
         source_units, target_unit = ["characters"], "characters"
     several = sum(len(sentences_of(source)) > 1 for source, _ in pairs)
@@ -220,14 +221,16 @@ def _choose_text(train: list[Pair], given: Given) -> PairText:
         target_unit,
         [],
         joins_sentences=several >= len(pairs) / 10,
-        sorts_tags=len(columns) > 1 and "tags" in source_units,
+        sorts_tags=len(columns) > 1 and "tags" in source_units and not is_old_run,
     )
     if "subwords" in (each := [*source_units, target_unit]):
         rows = (zip([*s.split("\t"), t], each, strict=True) for s, t in train)
         cells = [units.composed(c) for row in rows for c, unit in row if unit == "subwords"]
         text = replace(text, subwords=subwords.learn(cells))
-    text = replace(text, copy_unseen=given.get("copy_unseen", _shares_alphabet(text, pairs)))
-    adds_marks = text.copy_unseen and each == ["characters"] * 2
+    text = replace(
+        text, copy_unseen=given.get("copy_unseen", _shares_alphabet(text, pairs, is_old_run))
+    )
+    adds_marks = text.copy_unseen and each == ["characters"] * 2 and not is_old_run
     adds_marks = adds_marks and all(unicodedata.is_normalized("NFD", source) for source, _ in train)
     return replace(text, composes_targets=adds_marks)
 
@@ -246,7 +249,7 @@ def _are_edited_texts(pairs: list[Pair], chosen_units: list[str]) -> bool:
     return kept >= _MOSTLY_COPIED * sum(len(source) for source, _ in split)
 
 
-def _shares_alphabet(text: PairText, pairs: list[Pair]) -> bool:
+def _shares_alphabet(text: PairText, pairs: list[Pair], is_old_run: bool) -> bool:
     """Whether targets are mostly made of their own source's symbols, or keep nearly all."""
     if text.target_unit not in text.source_units:
         return False
@@ -256,4 +259,6 @@ def _shares_alphabet(text: PairText, pairs: list[Pair]) -> bool:
         copied, total = copied + sum(symbol in own for symbol in symbols), total + len(symbols)
         first = text.split_target(source.partition("\t")[0])
         kept, read = kept + sum(symbol in symbols for symbol in first), read + len(first)
-    return copied >= 0.6 * total or (text.target_unit == "characters" and kept >= 0.8 * read)
+    return copied >= 0.6 * total or (
+        not is_old_run and text.target_unit == "characters" and kept >= 0.8 * read
+    )

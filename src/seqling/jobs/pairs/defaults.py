@@ -18,7 +18,7 @@ _LADDER = (
     (3_000_000, (256, 2, 256)),
 )
 _ALWAYS_AFFORDABLE = 3
-_STEP_WORK = 0.002
+_STEP_WORK = 0.003
 
 
 def choose(data: PairsData, effort: Effort, given: Given) -> Given:
@@ -51,7 +51,11 @@ def _stepping(data: PairsData, effort: Effort, given: Given) -> Given:
     epochs = epochs_of((given.get("encoder_hidden", width), layers, hidden))
     # Two threads train two small networks about as fast as they train one.
     least = 2 if effort.threads > 1 and layers == 1 and epochs >= 3 else 1
-    affordable = (n for n in (8, 4, 2) if epochs / n >= max(20, 400 * batch_size / rows))
+    affordable = (
+        n
+        for n in (8, 4, 2)
+        if epochs / n >= max(20, 1200 * batch_size / rows / (2 if tokens < 4_000 else 1))
+    )
     ensemble = given.get("ensemble", next(affordable, least))
     epochs /= 1 if effort.steps else ensemble
     has_muon = layers > 1 or tokens < 4_000

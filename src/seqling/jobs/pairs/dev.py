@@ -26,10 +26,10 @@ class PairsDev(DevSet[PairsModel]):
     def __init__(self, data: PairsData, check_work: float, report_work: float) -> None:
         self.checked = data.dev_sample(max(8_000, 200 * check_work))
         # The search through a long line is several times as wide.
-        slowness = 3 if data.text.edits_sentences else 1
+        slowness = 6 if data.text.edits_sentences else 1
         self.reported = data.dev_sample(max(20_000, 600 * report_work) / slowness)
         self._ngram = data.ngram_tables if isinstance(data, SteppingData) else {}
-        searches = (6 if self._ngram else 3) * slowness
+        searches = (7 if self._ngram else 3) * slowness
         self.closing_cost = searches * len(self.reported) / len(self.checked)
 
     def check(self, model: PairsModel) -> Check:

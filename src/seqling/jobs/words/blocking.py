@@ -1,29 +1,48 @@
 """Words that a words model must never offer."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
-from seqling.jobs.words.text import folded, is_word, tokenize
+from seqling.jobs.words.bounds import can_be_offered
+from seqling.jobs.words.casing import Casing, visible
+from seqling.jobs.words.text import WordText
 from seqling.modelfile.contents import Contents
 from seqling.reading.lines import FilePath, read_lines
-from seqling.text.hashed import Hashes, hashes_of, holds
+from seqling.text.hashed import holds
 from seqling.text.units import composed
 
 
-def block_list(path: FilePath | None, model: Contents | None) -> Hashes:
-    """A file's words, with those that a model was told to block when it was trained.
+@dataclass(frozen=True)
+class Blocked:
+    words: frozenset[str]
+    hashes: bytes  # Format 1 kept its list so. Later files keep nothing of it.
 
-    The file is split as text is split, so that an entry such as `x-ray` blocks both its words.
-    """
-    trained = hashes_of([]) if model is None else model.tables["blocked"]
-    if path is None:
-        return trained
-    entries = composed(" ".join(read_lines(path)[0])).split()
-    tokens = (token for entry in entries for token in tokenize(entry))
-    listed = hashes_of(folded(token) for token in tokens if is_word(token))
-    return np.union1d(listed, trained)
+    @classmethod
+    def of(cls, path: FilePath | None, text: WordText, model: Contents | None) -> Self:
+        """The file is split as text is, so that an entry such as `x-ray` blocks both its words."""
+        entries = composed(" ".join(read_lines(path)[0])).split() if path else []
+        tokens = (token for entry in entries for token in text.splitter.tokenize(entry))
+        kept = model.tables["blocked"].tobytes() if model and "blocked" in model.tables else b""
+        return cls.of_words(tokens, text, kept)
+
+    @classmethod
+    def of_words(cls, tokens: Iterable[str], text: WordText, hashes: bytes = b"") -> Self:
+        words = (own for own in tokens if can_be_offered(own) and not text.splitter.is_elided(own))
+        return cls(frozenset(map(_key, words)), hashes)
+
+    def __contains__(self, word: str) -> bool:
+        """Blocking `Alice` also blocks `Alice's` and `d'Alice`."""
+        if not (self.words or self.hashes):
+            return False
+        hashes, whole = np.frombuffer(self.hashes, dtype="<u8"), visible(word).lower()
+        return any(
+            _key(part) in self.words or holds(hashes, part) for part in {whole, *whole.split("'")}
+        )
 
 
-def is_blocked(word: str, blocked: Hashes) -> bool:
-    """Blocking `Alice` also blocks `Alice's` and `d'Alice`."""
-    whole = folded(word)
-    return any(holds(blocked, part) for part in {whole, *whole.split("'")})
+def _key(word: str) -> str:
+    """Any language's capitals match."""
+    return Casing().lower(word).casefold().replace("ı", "i")

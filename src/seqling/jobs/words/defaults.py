@@ -24,7 +24,8 @@ def choose(data: WordsData, effort: Effort, given: Given) -> Given:
         "layers": 1,
         "batch_size": batch_size,
         "optimizer": "muon",
-        "learning_rate": 0.02,
+        # A continued model must not be shaken out of what it knows.
+        "learning_rate": round(0.02 * 0.1 ** (data.rehearsed_share / 0.8), 4),
         "dropout": sizing.dropout(2 * epochs, 0.07),
         "weight_decay": 0.1,
     }

@@ -9,9 +9,9 @@ from seqling.ids import UNKNOWN, Doubles
 from seqling.jobs.common.data import sample
 from seqling.jobs.common.dev import Check, DevSet
 from seqling.jobs.common.language.model import UNSEEN_COST
+from seqling.jobs.words.bounds import pieces
 from seqling.jobs.words.data import WordsData
 from seqling.jobs.words.model import WordsModel
-from seqling.jobs.words.text import pieces, tokenize
 from seqling.modelfile.contents import Contents
 from seqling.results import Figures
 from seqling.text.ngram import NGram, fit_mix, mix
@@ -27,11 +27,11 @@ class WordsDev(DevSet[WordsModel]):
         slowness = max(len(data.target) / 10_000, 1)
         checked = about(max(2000, 60 * check_work / slowness))
         self.reported = about(max(500, 25 * report_work / slowness))
-        self.closing_cost = 2 + 22 * len(self.reported) / len(checked)
+        self.closing_cost = 2 + 30 * len(self.reported) / len(checked)
         self._rows = Sequences.of(
             data.text.encode(piece, data.target)
             for sentence in checked
-            for piece in pieces(tokenize(sentence))
+            for piece in pieces(data.text.splitter.tokenize(sentence))
         )
         self._tables = data.ngram_tables
         self._counted = NGram(self._tables).probabilities(self._rows.ids) if self._tables else None

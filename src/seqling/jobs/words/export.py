@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from seqling.exporting.exporter import by_id
 from seqling.ids import Floats
 from seqling.jobs.common.language.export import LanguageExporter, StateInput, latest_tokens
+from seqling.jobs.words import format1
 from seqling.jobs.words.model import WordsModel
-from seqling.jobs.words.text import TOKEN, is_han
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
 from seqling.runtime.graph import Graph
 from seqling.runtime.ngram import ngram_distribution
 from seqling.text.prose import LAST_END
+from seqling.text.vocabulary import by_id
 
 
 class WordsExporter(LanguageExporter):
@@ -45,17 +45,22 @@ class WordsExporter(LanguageExporter):
         return {
             "lowercase": model.text.lowercase,
             "either_case": not model.text.lowercase,
+            "bounds": model.text.bounds,
+            "is_turkic": model.text.is_turkic,
+            "cased": model.text.cased,
             "spellings": by_id(model.spellings),
-            "suggestable": sorted(model.suggester(None).ids.tolist()),
-            "token_pattern": TOKEN.pattern,
+            "suggestable": sorted(model.suggester(model.blocked(None)).ids.tolist()),
+            "token_pattern": format1.TOKEN.pattern,
             "sentence_start_pattern": LAST_END[model.text.wrapped].pattern,
             **super().facts(),
         }
 
     def not_carried(self) -> list[str]:
         case = "Letter case: suggest follows what is typed, and capitalises a first word."
-        chinese = (
-            "Chinese words: suggest cuts them with jieba, and weighs whether the last has ended."
-        )
-        has_chinese = any(map(is_han, self.contents.target_symbols))
-        return [*super().not_carried(), case] + [chinese] * has_chinese
+        left = [*super().not_carried(), case, "Corrections of typos, and a personal layer."]
+        if any(map(self.model.text.splitter.is_unspaced, self.contents.target_symbols)):
+            left.append(
+                "Scripts without spaces: suggest cuts their words with a dictionary, and weighs "
+                "whether the last has ended."
+            )
+        return left

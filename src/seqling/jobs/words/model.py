@@ -1,7 +1,9 @@
 """A trained words model: suggesting, generating and scoring."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,42 +11,38 @@ from seqling.errors import ModelError, OptionError
 from seqling.ids import END, RESERVED, UNKNOWN, Doubles, Floats, floats
 from seqling.jobs.common.language.model import LanguageModel
 from seqling.jobs.words import JOB
-from seqling.jobs.words.blocking import block_list, is_blocked
+from seqling.jobs.words.blocking import Blocked
+from seqling.jobs.words.bounds import LONGEST_SENTENCE, can_be_offered, pieces, starts_sentence
 from seqling.jobs.words.options import WordSampling
-from seqling.jobs.words.suggestions import Suggester
-from seqling.jobs.words.text import (
-    LONGEST_SENTENCE,
-    Context,
-    WordText,
-    as_typed,
-    pieces,
-    read_typed,
-    space_between,
-    starts_sentence,
-    tokenize,
-)
+from seqling.jobs.words.suggestions import Distribution, Suggester
+from seqling.jobs.words.text import Context, WordText
 from seqling.jobs.words.typist import BAR_SIZE, Typist
+from seqling.jobs.words.typos import WordList
 from seqling.modelfile.contents import Contents, with_prefix
 from seqling.options import Given
+from seqling.reading.inputs import Inputs
 from seqling.reading.lines import FilePath
-from seqling.reading.texts import Document
+from seqling.reading.texts import TextData
 from seqling.results import Figures, Score, Suggestion, likelihood_figures, percent
 from seqling.runtime.language import TextState
 from seqling.search.sampling import draw
 from seqling.text import prose
 from seqling.text.ngram import NGram, mix
-from seqling.text.prose import is_unspaced
 from seqling.text.units import composed
-from seqling.text.vocabulary import Sequences, unknown_among
+from seqling.text.vocabulary import Sequences, by_id, unknown_among
+
+if TYPE_CHECKING:
+    from seqling.jobs.words.personal import Personal
 
 log = logging.getLogger(__name__)
 _REMEMBERED_CONTEXTS = 8
+_DRAWN_AT_ONCE = 250
 _LONGEST_GENERATED_SENTENCE = 60
 
 
 class WordsModel(LanguageModel[WordSampling]):
     kind, text_class, sampling_class = JOB, WordText, WordSampling
-    commands = ("suggest", "generate", "score", "evaluate")
+    commands = ("suggest", "learn", "generate", "score", "evaluate")
 
     def __init__(self, contents: Contents) -> None:
         super().__init__(contents)
@@ -52,7 +50,7 @@ class WordsModel(LanguageModel[WordSampling]):
         tables = with_prefix(contents.tables, "ngram")
         self.ngram = NGram(tables) if tables else None
         self.spellings = [self.text.spellings.get(s, s) for s in contents.target_symbols]
-        self._suggesters: dict[bytes, Suggester] = {}
+        self._suggesters: dict[Blocked, Suggester] = {}
         # Replaced whole and never changed, so that threads can share the model.
         self._recent: dict[Context, tuple[Doubles, TextState]] = {}
 
@@ -79,30 +77,73 @@ class WordsModel(LanguageModel[WordSampling]):
             return network + 1e-45  # Keeps a logarithm or a share of the rarest words finite.
         return mix(self.text.ngram_weight, self.ngram.distribution(context), network)
 
-    def suggester(self, block: FilePath | None) -> Suggester:
-        blocked = block_list(block, self.contents)
-        if (found := self._suggesters.get(blocked.tobytes())) is None:
-            found = Suggester(self.spellings, blocked)
-            self._suggesters = {blocked.tobytes(): found}
+    def blocked(self, path: str | None) -> Blocked:
+        return Blocked.of(path, self.text, self.contents)
+
+    def suggester(self, blocked: Blocked) -> Suggester:
+        if (found := self._suggesters.get(blocked)) is None:
+            spellings, size = by_id(self.spellings), len(self.vocabulary)
+            # Without an n-gram, the ids' order still tells common words from rare ones.
+            usual = self.ngram.unigram if self.ngram else 0.1 / np.arange(1, size + 1)
+            ids = [
+                n
+                for n in range(RESERVED, size)
+                if can_be_offered(own := spellings[n]) and own not in blocked
+            ]
+            offered = np.array(ids, dtype=np.int64)
+            words = WordList(
+                [spellings[n] for n in ids], offered, np.log(usual[ids]), self.text.casing
+            )
+            found = Suggester(self.text, spellings, usual, [words])
+            self._suggesters = {blocked: found}
         return found
 
+    def personal(self, path: FilePath | None = None) -> "Personal":
+        from seqling.jobs.words.personal import Personal
+
+        return Personal(self, path)
+
     def suggest_all(self, texts: Sequence[str], n: int, options: Given) -> list[list[Suggestion]]:
+        if path := self.kind.accept(options, "suggest").get("personal"):
+            return self.suggest_over(self.personal(path), texts, n, options)
+        return self.suggest_over(None, texts, n, options)
+
+    def suggest_over(
+        self, layer: "Personal | None", texts: Sequence[str], n: int, options: Given
+    ) -> list[list[Suggestion]]:
         if type(n) is not int or n < 1:
             raise OptionError(f"-n is {n!r}. Give a whole number, at least 1.", "n")
-        suggester = self.suggester(self.kind.accept(options, "suggest").get("block"))
-        return [
-            suggester.suggest(read_typed(text, self.text.wrapped), n, self.distribution)
-            for text in texts
-        ]
+        blocked = self.blocked(self.kind.accept(options, "suggest").get("block"))
+        return list(map(self._bar(layer, blocked, n, self.distribution), texts))
+
+    def _bar(
+        self, layer: "Personal | None", blocked: Blocked, n: int, plain: Distribution
+    ) -> Callable[[str], list[Suggestion]]:
+        suggester, text = self.suggester(blocked), self.text
+        suggester = layer.suggester(suggester, blocked) if layer else suggester
+
+        @lru_cache(maxsize=2)
+        def after(*context: str) -> Doubles:
+            return layer.mixed(plain(context), context) if layer else plain(context)
+
+        return lambda typed: suggester.suggest(
+            text.splitter.read_typed(typed, text.wrapped), n, lambda context: after(*context)
+        )
 
     def score_all(self, texts: Sequence[str]) -> list[Score]:
-        split = [prose.sentences(composed(text).split("\n")) for text in texts]
-        return self._score_sentences(texts, [[*sentences] for sentences in split])
+        lines = (composed(text).split("\n") for text in texts)
+        paragraphs = (prose.paragraphs(own, prose.wrap_width(own)) for own in lines)
+        return self._score_sentences(
+            texts, [[*self.text.splitter.sentences(p)] for p in paragraphs]
+        )
 
     def _score_sentences(
         self, inputs: Sequence[str], texts: Sequence[Sequence[str]]
     ) -> list[Score]:
-        split = [[piece for s in text for piece in pieces(tokenize(s))] for text in texts]
+        split = [
+            [piece for s in text for piece in pieces(self.text.splitter.tokenize(s))]
+            for text in texts
+        ]
         encoded = [[self.encode(piece) for piece in text] for text in split]
         rows = Sequences.of(ids for text in encoded for ids in text)
         log_probs = self.network_log_probs(rows)
@@ -120,21 +161,34 @@ class WordsModel(LanguageModel[WordSampling]):
             for given, text, ids in zip(inputs, split, encoded, strict=True)
         ]
 
-    def examples_in(self, document: Document) -> Iterator[str]:
-        return prose.sentences(document.lines)
+    def read_examples(self, inputs: Inputs, given: Given) -> list[str]:
+        from seqling.jobs.words.writing.files import read_writings
+        from seqling.jobs.words.writing.repeats import all_sentences
 
-    def measure(self, sentences: Sequence[str]) -> Figures:
+        return all_sentences(read_writings(inputs, given), self.text.splitter)
+
+    def evaluate(
+        self, data: TextData, *, targets: FilePath | None = None, **options: Any
+    ) -> Figures:
+        given = self.kind.accept(options, "evaluate")
+        layer = self.personal() if given.get("as_you_go") else None
+        return self.measure(self.read_examples(Inputs(data, targets), given), layer)
+
+    def measure(self, sentences: Sequence[str], layer: "Personal | None" = None) -> Figures:
+        """A `layer` learns each sentence once it is typed. The loss stays the model's own."""
         [score] = self._score_sentences([""], [sentences])
-        typist, tokens = Typist(), 0
+        typist, tokens = Typist(self.text), 0
         for sentence in sentences:
-            tokens += self._type(sentence, typist)
+            tokens += self._type(sentence, typist, layer)
+            if layer:
+                layer.learn_sentences([sentence])
         figures = likelihood_figures(
             score.log_prob, score.tokens, percent(len(score.unknown), tokens)
         )
         return {"examples": len(sentences), **figures, **typist.figures()}
 
-    def _type(self, sentence: str, typist: Typist) -> int:
-        tokens, suggester = tokenize(sentence), self.suggester(None)
+    def _type(self, sentence: str, typist: Typist, layer: "Personal | None") -> int:
+        tokens = self.text.splitter.tokenize(sentence)
         # Reading the sentence in one call gives the distributions that typing it would, sooner.
         ids = self.encode(tokens[: LONGEST_SENTENCE - 1])
         log_probs, _ = self.stepper.read(self.stepper.start(1), np.array([END, *ids])[:, None])
@@ -145,23 +199,44 @@ class WordsModel(LanguageModel[WordSampling]):
         def after(context: Sequence[str]) -> Doubles:
             return ready[key] if (key := tuple(context)) in ready else self.distribution(context)
 
-        def bar(text: str) -> list[Suggestion]:
-            return suggester.suggest(read_typed(text, self.text.wrapped), BAR_SIZE, after)
-
-        typist.type(sentence, tokens, bar)
+        typist.type(sentence, tokens, self._bar(layer, self.blocked(None), BAR_SIZE, after))
         return len(tokens)
+
+    def recalled(self, count: int) -> Sequences:
+        """Sentences drawn from the network, many at a time. Always the same ones."""
+        rng, sentences = np.random.default_rng(0), []
+        for _ in range(0, count, _DRAWN_AT_ONCE):
+            rows: list[list[int]] = [[] for _ in range(_DRAWN_AT_ONCE)]
+            live, state = np.arange(len(rows)), self.stepper.start(len(rows))
+            tokens = np.full(len(rows), END)
+            while len(live) and len(rows[live[0]]) < _LONGEST_GENERATED_SENTENCE:
+                log_probs, state = self.stepper.step(state, tokens)
+                totals = np.exp(log_probs).cumsum(axis=1)
+                tokens = (
+                    totals > rng.random((len(live), 1)).astype(np.float32) * totals[:, -1:]
+                ).argmax(axis=1)
+                going_on = np.flatnonzero(tokens != END)
+                live, tokens, state = (
+                    live[going_on],
+                    tokens[going_on],
+                    self.stepper.select(state, going_on),
+                )
+                for row, token in zip(live.tolist(), tokens.tolist(), strict=True):
+                    rows[row].append(token)
+            sentences += rows
+        return Sequences.of(sentences)
 
     def continuations(
         self, prompt: str, options: WordSampling, rng: np.random.Generator
     ) -> Iterator[Iterator[str]]:
-        blocked = block_list(options.block, self.contents)
-        is_banned = [False, True, *(is_blocked(word, blocked) for word in self.spellings)]
+        blocked = self.blocked(options.block)
+        is_banned = [False, True, *(word in blocked for word in self.spellings)]
         penalties = floats(-np.inf if banned else 0 for banned in is_banned)
         if np.isinf(penalties[RESERVED:]).all():
             raise ModelError(
                 "Every word that the model knows is blocked. Shorten the --block list."
             )
-        context = read_typed(prompt + " ", self.text.wrapped).context
+        context = self.text.splitter.read_typed(prompt + " ", self.text.wrapped).context
         if unknown := unknown_among(context, self.encode(context)):
             log.warning("The prompt has words that the model does not know: %s", ", ".join(unknown))
         return (
@@ -191,8 +266,8 @@ class WordsModel(LanguageModel[WordSampling]):
                 sentence = []
                 continue
             is_first = starts_sentence(sentence)
-            word = as_typed(self.spellings[token - RESERVED], "", is_first)
-            before = sentence or ["。" if is_unspaced(last) else "."]
-            yield (space_between(before, word) if last.strip() else "") + word
+            word = self.text.casing.as_typed(self.spellings[token - RESERVED], "", is_first)
+            before = sentence or ["。" if prose.is_unspaced(last) else "."]
+            yield (self.text.splitter.space_between(before, word) if last.strip() else "") + word
             sentence = [*sentence, word] if len(sentence) + 1 < LONGEST_SENTENCE else []
             last, written = word[-1], written + 1

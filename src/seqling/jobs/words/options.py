@@ -11,6 +11,11 @@ class WordOptions(CaseOptions):
     """How text becomes tokens."""
 
     block: str | None = option(None, "file of words to leave out of the model", local=True)
+    author: str | None = option(
+        None,
+        "keep only this person's mail or chat messages",
+        ["train", "learn", "evaluate", "report"],
+    )
     ngram: bool = option(True, "mix the network with a Kneser-Ney n-gram")
 
 
@@ -21,3 +26,5 @@ class WordSampling(SampleOptions):
     block: str | None = option(
         None, "file of words never to write", ["generate", "suggest"], local=True
     )
+    personal: str | None = option(None, "a layer that `learn` wrote", ["suggest"], local=True)
+    as_you_go: bool = option(False, "learn each sentence after typing it", ["evaluate"])

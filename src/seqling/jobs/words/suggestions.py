@@ -1,74 +1,138 @@
 """A distribution over words + what has been typed -> the suggestion bar."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from seqling.ids import RESERVED, UNKNOWN, Doubles, Ids
-from seqling.jobs.words.blocking import is_blocked
-from seqling.jobs.words.text import Typed, as_typed, folded, is_han, is_plain_word, starts_sentence
+from seqling.ids import UNKNOWN, Doubles, Ids
+from seqling.jobs.words.bounds import Typed, starts_sentence
+from seqling.jobs.words.text import WordText
+from seqling.jobs.words.typos import Readings, WordList
 from seqling.results import Suggestion
-from seqling.text.hashed import Hashes
 
-# How much of the probability of all unseen words one unseen Chinese word is taken to have.
+# How much of the probability of all unseen words one unseen word without spaces is taken to have.
 _UNSEEN_SHARE = 1e-3
+# A misspelt word is often one that its context did not expect, so its usual odds count as well.
+_USUAL_SHARE = 0.15
+_PLAIN_SLIP = 6.0  # In nats: the most for which a word that has been finished is questioned.
 # The next token's probabilities after these tokens of a sentence.
 Distribution = Callable[[Sequence[str]], Doubles]
 
 
+@dataclass(frozen=True)
 class Suggester:
-    def __init__(self, spellings: Sequence[str], blocked: Hashes) -> None:
-        self._spellings = spellings
-        words = sorted(
-            (folded(spelling), token)
-            for token, spelling in enumerate(spellings, RESERVED)
-            if is_plain_word(spelling) and not is_blocked(spelling, blocked)
-        )
-        self._keys = [key for key, _ in words]
-        self.ids = np.array([token for _, token in words], dtype=np.int64)
+    text: WordText
+    spellings: Sequence[str]  # By id, as are `usual` and a distribution.
+    usual: Doubles  # Each word's probability in any context.
+    lists: Sequence[WordList]
+
+    @cached_property
+    def ids(self) -> Ids:
+        return np.concatenate([own.ids for own in self.lists])
 
     def suggest(self, typed: Typed, count: int, after: Distribution) -> list[Suggestion]:
         """Probabilities are shares of all the words that could be offered for this typed text."""
         context, partial = typed.context, typed.partial
-        following, ids = after(context), self._starting_with(folded(partial))
-        is_first = starts_sentence(context)
-        if not is_han(partial):
-            # With nothing typed, the rest of the probability is punctuation's and unseen words'.
-            total = following[ids].sum() if partial else 1
-            return _top(self._ranked(ids, following[ids] / total, count, partial, is_first), count)
-
-        # Chinese has no space to say that a word is over: it may go on, or a new one may start.
-        whole = bisect_left(self._keys, partial)
-        is_known = self._keys[whole : whole + 1] == [partial]
-        ids, ended = (
-            (ids[1:], following[ids[0]]) if is_known else (ids, following[UNKNOWN] * _UNSEEN_SHARE)
+        if self.text.splitter.is_unspaced(partial or " "):
+            return self._unspaced(context, partial, count, after)
+        if partial:
+            return self._completed(context, partial, count, after)
+        # The rest of the probability is punctuation's and unseen words'.
+        found = self._ranked(
+            self.ids, after(context)[self.ids], count, "", starts_sentence(context)
         )
+        if count > 1 and (mended := self._mended(typed, after)):
+            last = found[count - 2 : count - 1] or found[-1:]
+            return [
+                *found[: count - 1],
+                replace(mended, probability=sum(s.probability for s in last) / 2),
+            ]
+        return found
+
+    def _readings(self, partial: str, with_slips: bool) -> Readings:
+        each = [own.readings(partial, with_slips) for own in self.lists]
+        return (
+            each[0] if len(each) == 1 else Readings(*map(np.concatenate, zip(*each, strict=True)))
+        )
+
+    def _completed(
+        self, context: list[str], partial: str, count: int, after: Distribution
+    ) -> list[Suggestion]:
+        ids, costs, exact = self._readings(partial, with_slips=True)
+        odds = after(context)[ids] + _USUAL_SHARE * self.usual[ids] * (costs > 0)
+        odds *= np.exp(-costs)
+        odds /= odds.sum() or 1
+        is_plain, is_exact = costs == 0, np.isin(ids, exact)
+        plain = self._ranked(ids[is_plain], odds[is_plain], count, partial, False)
+        others = self._ranked(ids[~is_plain], odds[~is_plain], count, partial, False, True)
+        # Corrections take the places that completions leave, and otherwise one at most.
+        found = _best_first([*plain, *others[: max(count - len(plain), 1)]])
+        if count > 1 and any(own.correction for own in found[:count]):
+            # A word that was typed rightly then stays in sight.
+            right = self._ranked(ids[is_exact], odds[is_exact], 1, partial, False)
+            if right and right[0].text.casefold() not in (s.text.casefold() for s in found[:count]):
+                found[count - 1] = right[0]
+        return found[:count]
+
+    def _mended(self, typed: Typed, after: Distribution) -> Suggestion | None:
+        """A correction for an unknown word that a space has just ended."""
+        word = typed.finished.rstrip(" ")
+        if len(word) < 3 or not word[1:].islower() or self._readings(word, False).exact.size:
+            return None
+        ids, costs, _ = self._readings(word, with_slips=True)
+        is_plain = (costs > 0) & (costs <= _PLAIN_SLIP)
+        odds = after(typed.context[:-1])[ids[is_plain]] * np.exp(-costs[is_plain])
+        best = self._ranked(ids[is_plain], odds, 1, word, False, is_correction=True)
+        return replace(best[0], replaces=typed.finished) if best else None
+
+    def _unspaced(
+        self, context: list[str], partial: str, count: int, after: Distribution
+    ) -> list[Suggestion]:
+        """No space says that a word is over: it may go on, or a new one may start."""
+        for back in (2, 1):  # Half a word may have been cut as if it were several.
+            longer = "".join([*context[-back:], partial])
+            is_start = any(own.has_start(longer) for own in self.lists)
+            if len(context) >= back and is_start and not self._readings(longer, False).exact.size:
+                context, partial = context[:-back], longer
+                break
+        following, (ids, _, exact) = after(context), self._readings(partial, with_slips=False)
+        ids = ids[~np.isin(ids, exact)]
+        ended = following[exact].sum() or following[UNKNOWN] * _UNSEEN_SHARE
         total = ended + following[ids].sum()
         next_words = after([*context, partial])[self.ids] * (ended / total)
-        found = [
-            *self._ranked(ids, following[ids] / total, count, partial, is_first),
-            *self._ranked(self.ids, next_words, count, "", False),
+        completions = self._ranked(ids, following[ids] / total, count, partial, False)
+        return _best_first(completions + self._ranked(self.ids, next_words, count, "", False))[
+            :count
         ]
-        return _top(iter(sorted(found, key=lambda suggestion: -suggestion.probability)), count)
-
-    def _starting_with(self, key: str) -> Ids:
-        return self.ids[bisect_left(self._keys, key) : bisect_left(self._keys, key + "\U0010ffff")]
 
     def _ranked(
-        self, ids: Ids, shares: Doubles, count: int, partial: str, is_first: bool
-    ) -> Iterator[Suggestion]:
-        spare = 4 * count  # A model that keeps case has each word in up to a few spellings.
+        self,
+        ids: Ids,
+        shares: Doubles,
+        count: int,
+        partial: str,
+        is_first: bool,
+        is_correction: bool = False,
+    ) -> list[Suggestion]:
+        spare = 3 * count  # A model that keeps case has each word in up to a few spellings.
         best = np.argpartition(-shares, spare)[:spare] if len(ids) > spare else np.arange(len(ids))
-        for index in best[np.lexsort((best, -shares[best]))].tolist():
-            text = as_typed(self._spellings[ids[index] - RESERVED], partial, is_first)
-            yield Suggestion(text, float(shares[index]), partial)
+        best, casing = best[np.lexsort((ids[best], -shares[best]))], self.text.casing
+        twins: dict[str, tuple[str, float]] = {}
+        for token, share in zip(ids[best].tolist(), shares[best].tolist(), strict=True):
+            if share:  # One that has been forgotten has none.
+                key = casing.lower(spelling := self.spellings[token])
+                spelling, total = twins.get(key, (spelling, 0.0))
+                twins[key] = spelling, total + share
+        return [
+            Suggestion(casing.as_typed(spelling, partial, is_first), share, partial, is_correction)
+            for spelling, share in sorted(twins.values(), key=lambda own: -own[1])[:count]
+        ]
 
 
-def _top(ranked: Iterator[Suggestion], count: int) -> list[Suggestion]:
+def _best_first(found: list[Suggestion]) -> list[Suggestion]:
     kept: dict[str, Suggestion] = {}
-    for suggestion in ranked:
+    for suggestion in sorted(found, key=lambda own: -own.probability):
         kept.setdefault(suggestion.text.casefold(), suggestion)
-        if len(kept) == count:
-            break
     return list(kept.values())

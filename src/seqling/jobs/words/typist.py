@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from seqling.jobs.words.text import folded, is_han, is_word
+from seqling.jobs.words.bounds import is_word
+from seqling.jobs.words.text import WordText
 from seqling.results import Suggestion, percent
 
 BAR_SIZE = 3
@@ -11,6 +12,7 @@ BAR_SIZE = 3
 
 @dataclass
 class Typist:
+    text: WordText
     words: int = 0
     first: int = 0
     offered: int = 0
@@ -28,8 +30,11 @@ class Typist:
                 self._type_word(sentence[:start], token, bar)
 
     def _type_word(self, before: str, word: str, bar: Callable[[str], list[Suggestion]]) -> None:
-        # Taking a suggestion is one key, and brings the space with it. Chinese has no space.
-        pressed = unaided = len(word) + (not is_han(word))
+        splitter, folded = self.text.splitter, self.text.casing.lower
+        # Taking a suggestion is one key, and brings the space with it. Some words have none.
+        pressed = unaided = len(word) + (
+            not (splitter.is_unspaced(word) or splitter.is_elided(word))
+        )
         for typed in range(len(word)):
             # A suggestion is right if taking it leaves the text as it should be.
             wanted = folded(word)

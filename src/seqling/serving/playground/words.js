@@ -17,7 +17,7 @@ export default function words(view, { name: model }) {
     let start = before.length;
     while (start >= 0 && before.slice(start).normalize() !== replaces) start -= 1;
     if (start < 0) return;
-    const isUnspaced = /\p{Script=Han}$/u.test(text);
+    const isUnspaced = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}'’]$/u.test(text);
     const needsSpace = !replaces && !isUnspaced && /[.,;:!?]$/.test(before);
     box.setRangeText((needsSpace ? " " : "") + text + (isUnspaced ? "" : " "), start, box.selectionEnd, "end");
     box.focus();

@@ -2,13 +2,12 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
-from seqling.errors import OptionError
 from seqling.ids import END, IGNORED, UNKNOWN, Doubles, Floats, Ids
 from seqling.jobs.common.bulk import in_batches
 from seqling.jobs.common.model import Attempts, Model, strings
@@ -92,12 +91,8 @@ class LanguageModel(Model, Generic[Sampling]):
         given = self.kind.accept(options, "evaluate")
         return self.measure(self.read_examples(Inputs(data, targets), given))
 
-    def read_examples(self, inputs: Inputs, given: Given) -> list[str]:
-        documents = read_documents(inputs, given, self.job)
-        return [example for document in documents for example in self.examples_in(document)]
-
     @abstractmethod
-    def examples_in(self, document: Document) -> Iterable[str]: ...
+    def read_examples(self, inputs: Inputs, given: Given) -> list[str]: ...
 
     @abstractmethod
     def measure(self, examples: Sequence[str]) -> Figures: ...
@@ -117,6 +112,4 @@ class LanguageModel(Model, Generic[Sampling]):
 def read_documents(inputs: Inputs | None, given: Given, job: str) -> list[Document]:
     if inputs is None:
         return []
-    if inputs.targets:
-        raise OptionError(f"--targets and --dev-targets do not apply to {job}. Leave them out.")
-    return read_texts(inputs.data, FileOptions.pick(given).encoding)
+    return read_texts(inputs.without_targets(job), FileOptions.pick(given).encoding)

@@ -7,12 +7,13 @@ from typing import Generic
 
 import numpy as np
 
-from seqling.exporting.exporter import Exporter, by_id
+from seqling.exporting.exporter import Exporter
 from seqling.jobs.common.seq2seq.model import Search, Seq2SeqModel
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
 from seqling.runtime.beam import Searched
 from seqling.runtime.graph import Graph
+from seqling.text.vocabulary import by_id
 
 
 class Seq2SeqExporter(Exporter, Generic[Search]):

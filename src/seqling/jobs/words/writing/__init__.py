@@ -1,0 +1,1 @@
+"""Mail, notes, web pages, documents and chats -> the prose that their author wrote."""
