@@ -1,7 +1,7 @@
 """A trained pairs model: answering and measuring."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -20,7 +20,14 @@ from seqling.jobs.pairs import JOB
 from seqling.jobs.pairs.alignment import standing_at
 from seqling.jobs.pairs.confidence import USUAL, Ranked
 from seqling.jobs.pairs.options import PairSearch
-from seqling.jobs.pairs.pieces import cut_alike, sentences_of, stretches
+from seqling.jobs.pairs.pieces import (
+    cut_alike,
+    in_context,
+    out_of_context,
+    sentences_of,
+    stretches,
+    with_margins,
+)
 from seqling.jobs.pairs.rules import OpenRules, PairRules, SteppingRules
 from seqling.jobs.pairs.searcher import Breadth, Found, Searcher
 from seqling.jobs.pairs.steps import Steps
@@ -31,6 +38,7 @@ from seqling.results import Answer, Explanation, Figures, Output, Score, percent
 from seqling.runtime.attention import Weighing, attention_of
 from seqling.runtime.graph import Value
 from seqling.text import units
+from seqling.text.units import composed
 from seqling.text.vocabulary import Sequences
 
 if TYPE_CHECKING:
@@ -128,11 +136,14 @@ class PairsModel(Seq2SeqModel[PairSearch]):
 
     def search(self, sources: Sequence[str], options: PairSearch) -> list[Answered]:
         pieces = [self.pieces(source) for source in sources]
-        parts = list(dict.fromkeys(piece.strip(" ") for each in pieces for piece in each))
+        asked = [in_context(each) if self.text.edits_only else each for each in pieces]
+        parts = list(dict.fromkeys(own.strip(" ") for each in asked for own in each))
         found = dict(zip(parts, self._search_whole(parts, options), strict=True))
         return [
-            found[source] if len(each) == 1 else self._joined(source, each, found, options)
-            for source, each in zip(sources, pieces, strict=True)
+            self._joined(source, each, [found[own.strip(" ")] for own in texts], options)
+            if len(each) > 1
+            else found[source]
+            for source, each, texts in zip(sources, pieces, asked, strict=True)
         ]
 
     def _search_whole(self, texts: Sequence[str], options: PairSearch) -> list[Answered]:
@@ -185,10 +196,9 @@ class PairsModel(Seq2SeqModel[PairSearch]):
         return stretches(source, max(len(source) * self.longest_source // (2 * tokens), 1))
 
     def _joined(
-        self, source: str, pieces: list[str], found: Mapping[str, Answered], options: PairSearch
+        self, source: str, pieces: list[str], each: list[Answered], options: PairSearch
     ) -> Answered:
         """Each alternative differs from the best answer in one piece."""
-        each = [found[piece.strip(" ")] for piece in pieces]
         best = [outputs[0] for outputs, _ in each]
         swaps = [(n, other) for n, (outputs, _) in enumerate(each) for other in outputs[1:]]
         swaps.sort(key=lambda swap: best[swap[0]].confidence - swap[1].confidence)
@@ -196,7 +206,7 @@ class PairsModel(Seq2SeqModel[PairSearch]):
             best,
             *([*best[:n], own, *best[n + 1 :]] for n, own in swaps[: options.nbest - 1]),
         ]
-        texts = [self.text.join_pieces(pieces, [own.text for own in parts]) for parts in choices]
+        texts = [self._join_texts(pieces, [own.text for own in parts]) for parts in choices]
         outputs = [
             Output(
                 text,
@@ -210,6 +220,11 @@ class PairsModel(Seq2SeqModel[PairSearch]):
             )
         ]
         return outputs, [symbol for _, unknown in each for symbol in unknown]
+
+    def _join_texts(self, pieces: list[str], answers: list[str]) -> str:
+        if self.text.edits_only:
+            return composed("".join(out_of_context(pieces, answers)))
+        return self.text.join_pieces(pieces, answers)
 
     def score_pairs(self, pairs: Sequence[Pair]) -> list[Score]:
         """A long line that is only edited is scored in the pieces in which it is answered."""
@@ -234,9 +249,7 @@ class PairsModel(Seq2SeqModel[PairSearch]):
 
     def answer(self, text: str, outputs: list[Output], unknown: list[str]) -> Answer:
         if self.text.edits_only and text != text.strip(" "):  # Its indentation is kept too.
-            outputs = [
-                replace(own, text=self.text.join_pieces([text], [own.text])) for own in outputs
-            ]
+            outputs = [replace(own, text=with_margins(text, own.text)) for own in outputs]
         return super().answer(text, outputs, unknown)
 
     def notices(self, answer: Answer) -> list[str]:

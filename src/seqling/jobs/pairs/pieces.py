@@ -13,7 +13,7 @@ _BOUNDS = [
     for pattern in (r"(?r)[.!?]\S?\s+|[。！？]", r"(?r)[,;:]\s+|[，；：、]", r"(?r)\s+")
 ]
 _NEXT_BOUND = regex.compile(r"\s+|[。！？，；：、]|\Z")
-_LOOK_AHEAD = 30
+_LOOK_AHEAD, _CONTEXT = 30, 30
 
 
 def sentences_of(text: str) -> list[str]:
@@ -45,6 +45,29 @@ def stretches(text: str, most: int, at_any_cost: bool = False) -> Iterator[str]:
         start = stop
     if left:
         yield text[start:]
+
+
+def in_context(pieces: Sequence[str]) -> list[str]:
+    """Each piece with some of its neighbours, or its ends would be edited as a line's ends are."""
+    return ["".join(window) for window in _windows(pieces)]
+
+
+def out_of_context(pieces: Sequence[str], edited: Sequence[str]) -> Iterator[str]:
+    """Each piece's own part of the answers to `in_context`, which lack its outer blanks."""
+    for window, answer in zip(_windows(pieces), edited, strict=True):
+        parts = cut_alike([own for own in window if own], with_margins("".join(window), answer))
+        yield list(parts)[bool(window[0])]
+
+
+def _windows(pieces: Sequence[str]) -> Iterator[tuple[str, str, str]]:
+    for before, piece, after in zip(["", *pieces], pieces, [*pieces[1:], ""], strict=False):
+        yield before[-_CONTEXT:], piece, after[:_CONTEXT]
+
+
+def with_margins(source: str, answer: str) -> str:
+    """Give an answer the blanks that its source has at either end."""
+    start, stop = len(source) - len(source.lstrip(" ")), len(source.rstrip(" "))
+    return source[:start] + answer + source[max(start, stop) :]
 
 
 def cut_alike(pieces: Sequence[str], edited: str) -> Iterator[str]:

@@ -67,14 +67,11 @@ class PairText(Seq2SeqText):
         """Join the answers to a source's pieces."""
         if self.target_unit != "characters":
             return units.join(filter(None, answers), self.target_unit)
-        parts = []
-        for piece, answer in zip(pieces, answers, strict=True):
-            before, _, after = (
-                piece.partition(piece.strip(" ")) if piece.strip(" ") else (piece, "", "")
-            )
-            is_closed_up = not self.edits_only and prose.is_unspaced(answer[-1:])
-            parts += [before, answer, "" if is_closed_up else after]
-        return units.composed("".join(parts))
+        both = zip(pieces, answers, strict=True)
+        gaps = (
+            (own, piece.endswith(" ") and not prose.is_unspaced(own[-1:])) for piece, own in both
+        )
+        return units.composed("".join(own + " " * has_gap for own, has_gap in gaps))
 
     def _split(self, cell: str, unit: str) -> list[str]:
         if unit == "subwords":

@@ -24,6 +24,8 @@ _ELIDED = regex.compile(
     r"(?=[aeiouyhà-ÿœ]|\Z)"
 )
 _EMOJI = regex.compile(r"[\p{Emoji_Presentation}\p{Regional_Indicator}]|.\ufe0f")
+# What ends a word in finished text, but not while it is typed: an apostrophe, a lone Korean letter.
+_GOES_ON = regex.compile(r"['’]|[ㄱ-ㅣ]+")
 _LAST_WORD = regex.compile(r"(?r)\w[\w'’]*\Z")
 
 
@@ -61,7 +63,7 @@ class Bounds(ABC):
         tail = composed(text[max(len(text) // _LOOK_BACK - 1, 0) * _LOOK_BACK :])
         tail = self.last_sentence(tail, is_wrapped)
         tokens, partial = self.tokenize(tail), ""
-        if len(tokens) > 1 and tokens[-1] in "'’" and is_word(tokens[-2]):
+        if len(tokens) > 1 and _GOES_ON.fullmatch(tokens[-1]) and is_word(tokens[-2]):
             whole = "".join(tokens[-2:])
             tokens[-2:] = [whole] if tail.endswith(whole) else tokens[-2:]
         last = tokens[-1] if tokens and is_word(tokens[-1]) else ""
