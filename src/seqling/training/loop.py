@@ -109,7 +109,8 @@ class Loop:
             0.2 * seconds,
         )
         span = seconds - closing - state.setup_seconds
-        return (self.clock.elapsed - state.setup_seconds) / span if span > 0 else 1.0
+        by_time = (self.clock.elapsed - state.setup_seconds) / span if span > 0 else 1.0
+        return max(by_time, state.step / self.plan.data.most_steps(self.options.batch_size))
 
     def _highest_rate(self) -> float:
         return self.options.learning_rate * _RATE_CUT**self.state.failures

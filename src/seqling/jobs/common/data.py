@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -57,6 +58,10 @@ class Data:
     @property
     def rows_skipped(self) -> int:
         return sum(account.skipped_count for account in self.accounts)
+
+    def most_steps(self, batch_size: int) -> float:
+        """Where a run ends that has time left."""
+        return math.inf
 
     def batches(self, settings: Settings[Any], first_step: int) -> Iterator[Batch]:
         run = settings.run

@@ -21,10 +21,11 @@ class Check:
     samples: list[str] = field(default_factory=list)
     noise: float = 0.0  # The standard error of `error`.
     network_loss: float | None = None  # Where `loss` has parts that the training loss lacks.
+    recites: bool = False  # Such a network gives private text away, so any other beats it.
 
     @property
     def rank(self) -> list[float]:
-        return [self.error or 0.0, self.loss]
+        return [self.error or 0.0, self.loss + 1000 * self.recites]
 
     def beats(self, rank: list[float]) -> bool:
         """Errors within noise of each other would choose by luck, so then the loss decides."""

@@ -35,6 +35,7 @@ from seqling.text import prose
 from seqling.text.ngram import Tables
 from seqling.text.vocabulary import Sequences, Tally, Vocabulary, commonest
 
+_MOST_EPOCHS, _FEWEST_STEPS = 5.0, 10
 _MOST_WORDS = 50_000
 # Marks a sentence's first word while counting: its capital says nothing about the word.
 _FIRST = "\n"
@@ -73,6 +74,12 @@ class WordsData(Data):
         sizes, share = [len(self.targets), len(recalled)], self.rehearsed_share
         weights = (np.array([1 - share, share]) / sizes).repeat(sizes)
         return Sequences(np.append(self.targets.ids, recalled.ids)), weights
+
+    def most_steps(self, batch_size: int) -> float:
+        """The less text there is, the fewer readings it takes to learn it by heart."""
+        epochs = _MOST_EPOCHS * max(self.tokens / 30_000, 1) ** 0.5
+        own_rows = batch_size * (1 - self.rehearsed_share)
+        return max(epochs * len(self.targets) / own_rows, _FEWEST_STEPS)
 
     def batches(self, settings: Settings[Any], first_step: int) -> Iterator[Batch]:
         if not self.rehearsed_share:

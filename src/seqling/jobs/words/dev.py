@@ -12,6 +12,7 @@ from seqling.jobs.common.language.model import UNSEEN_COST
 from seqling.jobs.words.bounds import pieces
 from seqling.jobs.words.data import WordsData
 from seqling.jobs.words.model import WordsModel
+from seqling.jobs.words.reciting import Recital
 from seqling.modelfile.contents import Contents
 from seqling.results import Figures
 from seqling.text.ngram import NGram, fit_mix, mix
@@ -33,6 +34,8 @@ class WordsDev(DevSet[WordsModel]):
             for sentence in checked
             for piece in pieces(data.text.splitter.tokenize(sentence))
         )
+        tokens = int(max(10_000, 60 * check_work) / slowness)
+        self._recital = Recital(data.targets, self._rows, tokens)
         self._tables = data.ngram_tables
         self._counted = NGram(self._tables).probabilities(self._rows.ids) if self._tables else None
 
@@ -47,7 +50,12 @@ class WordsDev(DevSet[WordsModel]):
         network = model.network_log_probs(self._rows)
         log_probs = self._mix(network)[1] - UNSEEN_COST * (self._rows.ids == UNKNOWN)
         samples = model.generate(count=2, seed=0, temperature=0.8)
-        return Check(-float(log_probs.mean()), samples=samples, network_loss=-float(network.mean()))
+        return Check(
+            -float(log_probs.mean()),
+            samples=samples,
+            network_loss=-float(network.mean()),
+            recites=self._recital.is_given_by(model),
+        )
 
     def finish(self, model: WordsModel) -> Contents:
         weight, _ = self._mix(model.network_log_probs(self._rows))
