@@ -136,7 +136,7 @@ def _model(model: FilePath | Model) -> Model:
 def _path(path: object, name: str) -> Path:
     if not isinstance(path, str | PathLike):
         raise OptionError(f"The {name} is {path!r:.60}. Give the path of a file.", name)
-    return Path(path)
+    return storage.destination(path) if name == "output" else Path(path)
 
 
 def _test_inputs(data: Any, targets: FilePath | None, flag: str) -> Inputs | None:
@@ -176,5 +176,9 @@ def _read_config(path: Path, job: AnyJob) -> Given:
         return job.accept({key.replace("-", "_"): value for key, value in table.items()}, "train")
     except tomllib.TOMLDecodeError as error:
         raise OptionError(f"{path}: {error}. Write each option as name = value.") from None
+    except RecursionError:
+        raise OptionError(
+            f"{path} is nested too deeply. Write each option as name = value."
+        ) from None
     except OptionError as error:
         raise OptionError(f"{path}: {error}", error.option) from None

@@ -223,3 +223,10 @@ def test_no_text_is_logged_and_a_busy_port_is_named(served):
         process.terminate()
         assert process.communicate(timeout=20) == ("", "")
     assert "both be named speller" in run("serve", *[served["speller"]] * 2, status=1).stderr
+
+
+def test_a_connection_whose_headers_never_end_is_closed(server):
+    with socket.create_connection(("127.0.0.1", httpx.URL(server).port)) as connection:
+        connection.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\n")
+        connection.settimeout(6 * limits.SERVED_SECONDS)
+        assert connection.recv(1) == b""

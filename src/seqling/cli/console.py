@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,15 +13,27 @@ from seqling.results import PERCENTAGES
 
 # Users' text in a notice must not move the cursor or recolour the terminal.
 _ESCAPES = {code: ascii(chr(code))[1:-1] for code in (*range(32), *range(127, 160))}
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def harmless(text: str) -> str:
     return text.translate(_ESCAPES)
 
 
+def printable(text: str) -> str:
+    """The same for standard output, where tabs and line ends are the layout."""
+    return _CONTROLS.sub(lambda found: harmless(found[0]), text)
+
+
+def one_line(text: str) -> str:
+    return text.replace("\r", r"\r").replace("\n", r"\n")
+
+
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         label = "" if record.levelno <= logging.INFO else f"{record.levelname.lower()}: "
+        if sys.stderr is None:  # `print` would then write among the answers.
+            return
         with suppress(OSError):  # A closed log is no reason to lose a run.
             # Looked up each time, because the live display stands in for the stream.
             print(label + harmless(record.getMessage()), file=sys.stderr, flush=True)
@@ -34,8 +47,8 @@ def log_to_stderr() -> None:
 
 def as_json(value: Any) -> str:
     text = json.dumps(value, ensure_ascii=False)
-    # Some readers take these three for line ends.
-    return text.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
+    # Some readers take these for line ends, and some terminals for commands.
+    return re.sub("[\x7f-\x9f\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def figure(name: str, value: Any) -> str:

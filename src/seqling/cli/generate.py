@@ -2,7 +2,7 @@
 
 from seqling.api import load
 from seqling.cli.arguments import Parser, typed_text
-from seqling.cli.console import as_json
+from seqling.cli.console import as_json, printable
 
 
 def generate(arguments: list[str], summary: str) -> None:
@@ -19,7 +19,7 @@ def generate(arguments: list[str], summary: str) -> None:
             rest = "".join(pieces)
             print(as_json({"text": args.prompt + rest, "continuation": rest}), flush=True)
             continue
-        print("\n" * (model.writes_paragraphs and number > 0) + args.prompt, end="")
+        print("\n" * (model.writes_paragraphs and number > 0) + printable(args.prompt), end="")
         for piece in pieces:
-            print(piece, end="", flush=True)
+            print(printable(piece), end="", flush=True)
         print(flush=True)

@@ -6,7 +6,8 @@ from pathlib import Path
 from seqling.api import load
 from seqling.cli.arguments import Parser, typed_text
 from seqling.cli.console import as_json
-from seqling.cli.lines import standard_input
+from seqling.cli.lines import UNDECODED, standard_input
+from seqling.errors import DataError
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +31,8 @@ def learn(arguments: list[str], summary: str) -> None:
         sentences = layer.learn_from([Path(file) for file in args.files], **given)
     elif args.files or not args.forget:
         lines = [line for block in standard_input(args.encoding).blocks() for line in block]
+        if any(map(UNDECODED.search, lines)):
+            raise DataError("Standard input is not UTF-8. Name its encoding with --encoding.")
         sentences = layer.learn_from(["\n".join([*lines, ""])], **given)
     for word in args.forget:
         layer.forget(word)

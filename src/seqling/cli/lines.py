@@ -10,7 +10,7 @@ from typing import cast
 
 from seqling import limits
 from seqling.cli.arguments import Parser, typed_text
-from seqling.cli.console import as_json
+from seqling.cli.console import as_json, printable
 from seqling.errors import DataError, OptionError
 from seqling.options import FileOptions
 from seqling.reading.lines import LineReader, open_lines
@@ -18,7 +18,7 @@ from seqling.reading.lines import LineReader, open_lines
 log = logging.getLogger(__name__)
 _LINES_AT_ONCE = 4096
 _MOST_NOTICES = 20
-_UNDECODED = re.compile("[\udc80-\udcff]")
+UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def lines_parser(command: str, summary: str) -> Parser:
@@ -57,7 +57,7 @@ def answer_lines(args: argparse.Namespace, work: Work, no_answer: Mapping[str, o
                 }
                 lines.append(as_json(refused) if args.json else "")
                 continue
-            lines.append(result[0])
+            lines.append(result[0] if args.json else printable(result[0]))
             for notice in result[1]:
                 notices += 1
                 if notices <= _MOST_NOTICES:
@@ -77,9 +77,10 @@ def _results(work: Work, texts: Sequence[str]) -> list[tuple[str, list[str]] | D
             raise DataError(
                 f"The line is past the limit of {limits.LINE_CHARACTERS:,} characters. Split it up."
             )
-        if any(map(_UNDECODED.search, texts)):
+        if any(map(UNDECODED.search, texts)):
             raise DataError(
-                "The line is not in the encoding of the rest. Name one with --encoding."
+                "The line is not UTF-8, or not in the encoding of the rest. "
+                "Name it with --encoding."
             )
         return list(work(texts))
     except DataError as error:
@@ -103,10 +104,14 @@ def _blocks(args: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
 
 
 def standard_input(encoding: str | None) -> LineReader:
-    return LineReader(cast(io.BufferedIOBase, sys.stdin.buffer), "standard input", encoding)
+    if sys.stdin is None:
+        raise DataError("Standard input is closed. Give the inputs as arguments, or in a file.")
+    return LineReader(
+        cast(io.BufferedIOBase, sys.stdin.buffer), "standard input", encoding or "utf-8"
+    )
 
 
 def _blocks_of(reader: LineReader) -> Iterator[tuple[str, list[str]]]:
-    for block in reader.blocks("surrogateescape"):  # One bad byte spoils only its own line.
+    for block in reader.blocks():
         for start in range(0, len(block), _LINES_AT_ONCE):
             yield f"{reader.name}, line", block[start : start + _LINES_AT_ONCE]

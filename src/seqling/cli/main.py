@@ -38,6 +38,9 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     log_to_stderr()
+    if sys.stdout is None:
+        log.error("Standard output is closed, so answers would be lost. Send it to a file.")
+        sys.exit(1)
     try:
         status = _run(sys.argv[1:])
         sys.stdout.flush()

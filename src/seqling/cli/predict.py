@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from seqling.api import load
-from seqling.cli.console import as_json
+from seqling.cli.console import as_json, one_line
 from seqling.cli.lines import answer_lines, lines_parser
 from seqling.results import Answer
 from seqling.text.units import BLANKS
@@ -25,10 +25,12 @@ def predict(arguments: list[str], summary: str) -> int:
             return ""
         if predictor.display:
             return predictor.display(answer)
-        source = answer.input.strip(BLANKS)
+        source = one_line(answer.input.strip(BLANKS))
         if "nbest" in given:
-            return "\n".join(f"{source}\t{out.text}\t{out.log_prob:.4f}" for out in answer.outputs)
-        return f"{source}\t{answer}" if args.with_input else answer
+            return "\n".join(
+                f"{source}\t{one_line(out.text)}\t{out.log_prob:.4f}" for out in answer.outputs
+            )
+        return f"{source}\t" * args.with_input + one_line(answer)
 
     def work(texts: Sequence[str]) -> list[tuple[str, list[str]]]:
         answers = predictor.answer_all(texts)

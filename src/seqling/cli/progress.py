@@ -49,7 +49,7 @@ class _Lines:
 @contextmanager
 def progress_display() -> Iterator[Callable[[Progress], None]]:
     console = Console(stderr=True)
-    if not (sys.stderr.isatty() and is_leader()) or console.is_dumb_terminal:
+    if not (sys.stderr and sys.stderr.isatty() and is_leader()) or console.is_dumb_terminal:
         yield _Lines()
         return
     live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)

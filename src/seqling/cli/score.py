@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from seqling.api import load
-from seqling.cli.console import as_json
+from seqling.cli.console import as_json, one_line
 from seqling.cli.lines import answer_lines, lines_parser
 from seqling.results import Score
 
@@ -16,7 +16,7 @@ def score(arguments: list[str], summary: str) -> int:
     def printed(found: Score) -> tuple[str, list[str]]:
         if args.json:
             return as_json(asdict(found)), []
-        line = f"{found.input}\t" * args.with_input + f"{found.log_prob:.4f}"
+        line = f"{one_line(found.input)}\t" * args.with_input + f"{found.log_prob:.4f}"
         symbols = ", ".join(map(repr, list(dict.fromkeys(found.unknown))[:10]))
         notice = f"{found.input!r:.80} has symbols never seen in training: {symbols}"
         return line if found.tokens else "", [notice] * bool(symbols)

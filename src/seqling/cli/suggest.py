@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from seqling.api import load
 from seqling.cli.arguments import Parser, typed_text
-from seqling.cli.console import as_json
+from seqling.cli.console import as_json, harmless
 
 
 def suggest(arguments: list[str], summary: str) -> None:
@@ -21,4 +21,4 @@ def suggest(arguments: list[str], summary: str) -> None:
         print(as_json({"suggestions": [asdict(suggestion) for suggestion in suggestions]}))
         return
     for suggestion in suggestions:
-        print(f"{suggestion.text}\t{suggestion.probability:.4f}")
+        print(f"{harmless(suggestion.text)}\t{suggestion.probability:.4f}")

@@ -1,9 +1,12 @@
 """The container of models and checkpoints: versioned, checksummed safetensors, written whole."""
 
+import errno
 import json
 import os
 import zlib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +32,16 @@ Packed = tuple[dict[str, Any], Arrays]  # A header that JSON can hold, and the a
 
 
 def cannot_write(path: Path, error: OSError) -> OutputError:
-    return OutputError(
-        f"Cannot write {path}: {error.strerror or error}. Free some space or choose another path."
-    )
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+    remedy = "Free some space or choose another path" if is_full else "Choose another path"
+    return OutputError(f"Cannot write {path}: {error.strerror or error}. {remedy}.")
+
+
+def destination(name: str | PathLike[str]) -> Path:
+    """A Path would drop the closing slash that says a folder was meant."""
+    if str(name).endswith(("/", os.sep)):
+        raise OutputError(f"{name} names a folder. Give the name of a file in it.")
+    return Path(name)
 
 
 def _is_safetensors(start: bytes) -> bool:
@@ -43,6 +53,11 @@ def check_destination(
     path: Path, kind: str = "a model", recognise: Callable[[bytes], bool] = _is_safetensors
 ) -> None:
     """Refuse a path that cannot be written, or that holds another kind of file."""
+    try:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.stat()
+    except OSError as error:  # Such as a loop of links, or a folder that may not be entered.
+        raise cannot_write(path, error) from None
     if path.is_dir():
         raise OutputError(f"{path} is a folder. Give the name of a file in it.")
     if not path.parent.is_dir():
@@ -123,7 +138,7 @@ def read(path: Path, kind: str) -> Packed:
             raise damaged(path, "its checksum does not match")
     except OSError as error:
         raise ModelError(f"Cannot read {path}: {error.strerror or error}.") from None
-    except (SafetensorError, ValueError, KeyError, TypeError):
+    except (SafetensorError, ValueError, KeyError, TypeError, RecursionError):
         raise damaged(path, "it is cut short or its header is broken") from None
     if header.get("kind") != kind:
         use = _USES.get(str(header.get("kind")), "")

@@ -19,6 +19,10 @@ class Account:
     def skipped_count(self) -> int:
         return sum(map(len, self.skipped.values()))
 
+    def log_reading(self) -> None:
+        facts = "".join(f"; {name} {value}" for name, value in self.facts.items())
+        log.info("read: %s: %s examples%s", self.name, f"{self.examples:,}", facts)
+
     def skip_notices(self) -> list[str]:
         notices = []
         for reason, lines in self.skipped.items():

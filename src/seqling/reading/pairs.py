@@ -1,9 +1,7 @@
 """Tables, parallel files and Python lists -> (source, target) pairs."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any
 
@@ -11,16 +9,11 @@ from seqling import limits
 from seqling.errors import DataError
 from seqling.options import TableOptions
 from seqling.reading.account import Account
-from seqling.reading.columns import (
-    UNTRAINED,
-    TrainedColumns,
-    chosen_cells,
-    no_pairs,
-    requested,
-    tidy,
-)
+from seqling.reading.cells import chosen_cells
+from seqling.reading.columns import UNTRAINED, TrainedColumns, requested
 from seqling.reading.lines import FilePath, read_lines
-from seqling.reading.tables import Row, read_table
+from seqling.reading.rows import ALTERNATIVE, Row, Table, damage_in, no_pairs, tidy
+from seqling.reading.tables import read_table
 from seqling.text.units import BLANKS
 
 Pair = tuple[str, str]  # Several source columns are joined by tabs.
@@ -29,13 +22,43 @@ PairData = FilePath | Iterable[FilePath] | Iterable[Sequence[str]]
 Objection = Callable[[str, str], str | None]
 
 
+_MOST_DAMAGED = 0.01
+_SHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
+
+
 @dataclass
 class PairCorpus:
+    objection: Objection | None
     pairs: list[Pair] = field(default_factory=list)
     accounts: list[Account] = field(default_factory=list)
-    # Counted from 0: the source columns, then the target's.
-    columns: tuple[int, ...] = (0, 1)
-    weights: list[float] = field(default_factory=list)  # One for each pair, or none.
+    columns: tuple[int, ...] = (0, 1)  # Counted from 0: the source columns, then the target's.
+    names: tuple[str, ...] = ()  # Theirs, in the first header.
+    has_mixed_orders: bool = False
+    _weights: dict[int, float] = field(default_factory=dict)  # By place in `pairs`.
+
+    @property
+    def weights(self) -> list[float]:
+        """One for each pair, unless all are alike."""
+        each = [self._weights.get(n, 1.0) for n in range(len(self.pairs) * bool(self._weights))]
+        return each if len(set(each)) > 1 else []
+
+    def add(self, account: Account, rows: Iterable[Row], weights: Mapping[int, float] = {}) -> None:
+        before = len(self.pairs)
+        for number, cells in rows:
+            source, weight = "\t".join(cells[:-1]), weights.get(number)
+            for target in cells[-1].split(ALTERNATIVE):
+                pair = source, target.strip(" ")
+                if reason := "weight 0" if weight == 0 else _fault(cells, pair, self.objection):
+                    account.skipped[reason].append(number)
+                    continue
+                if weight:
+                    self._weights[len(self.pairs)] = weight
+                self.pairs.append(pair)
+        account.examples = len(self.pairs) - before
+        account.warn_of_skips()
+        if not account.examples:
+            raise no_pairs(account.name)
+        self.accounts.append(account)
 
 
 def read_pairs(
@@ -47,41 +70,49 @@ def read_pairs(
 ) -> PairCorpus:
     data = data.items() if isinstance(data, Mapping) else data
     items: list[Any] = [data] if isinstance(data, str | PathLike) else list(data)
-    corpus = PairCorpus()
-
-    def collect(account: Account, rows: Iterable[Row]) -> None:
-        before = len(corpus.pairs)
-        for number, cells in rows:
-            weight = _weight(cells.pop(0), account, number) if options.weight_column else None
-            pair = "\t".join(cells[:-1]), cells[-1]
-            if reason := "weight 0" if weight == 0 else _fault(cells, pair, objection):
-                account.skipped[reason].append(number)
-                continue
-            corpus.pairs.append(pair)
-            corpus.weights += [weight] if weight else []
-        account.examples = len(corpus.pairs) - before
-        account.warn_of_skips()
-        if not account.examples:
-            raise no_pairs(account.name)
-        corpus.accounts.append(account)
-
+    corpus = PairCorpus(objection)
     is_listed = not items or not all(isinstance(item, str | PathLike) for item in items)
     if (is_listed or targets is not None) and (requested(options) or options.weight_column):
         raise DataError("Columns can be chosen only in a table file. Leave the column options out.")
     if is_listed:
         corpus.columns = tuple(range(max(2, _listed_width(items))))
-        collect(Account("the list"), _listed_rows(items, len(corpus.columns)))
+        corpus.add(Account("the list"), _listed_rows(items, len(corpus.columns)))
     elif targets is not None:
         if len(items) > 1:
             raise DataError("--targets goes with one file of sources. Join the files first.")
         account = Account(str(items[0]))
-        collect(account, _parallel_rows(items[0], targets, options, account))
+        corpus.add(account, _parallel_rows(items[0], targets, options, account))
     else:
-        for path in items:
-            table, account = read_table(path, options), Account(str(path))
-            corpus.columns, rows = chosen_cells(table, options, trained, account)
-            collect(account, rows)
+        _read_tables(corpus, items, options, trained)
     return corpus
+
+
+def _read_tables(
+    corpus: PairCorpus, paths: list[FilePath], options: TableOptions, trained: TrainedColumns
+) -> None:
+    layouts: list[TrainedColumns] = []
+    for path in paths:
+        table, account = read_table(path, options), Account(str(path))
+        # A later file with the same names may have them in another order.
+        like = trained if trained.names or not corpus.names else TrainedColumns(names=corpus.names)
+        cells = chosen_cells(table, options, replace(like, places=trained.places), account)
+        corpus.add(account, _whole_rows(cells.rows, table, account), cells.weights)
+        layouts.append(cells.columns)
+        corpus.names = corpus.names or cells.columns.names
+    # A file with a header can always be read by its names, and one without only by its order.
+    corpus.columns = next((own for own in layouts if not own.names), layouts[0]).places
+    corpus.has_mixed_orders = len({own.places for own in layouts}) > 1
+
+
+def _whole_rows(rows: Iterable[Row], table: Table, account: Account) -> Iterator[Row]:
+    """A few damaged rows among many are skipped. More say that the file is misunderstood."""
+    count = 0
+    for count, row in enumerate(rows, 1):  # noqa: B007
+        yield row
+    if len(table.damaged) > count * _MOST_DAMAGED:
+        raise damage_in(account.name, table)
+    for line, cause in sorted(table.damaged.items()):
+        account.skipped[cause.partition(". ")[0]].append(line)
 
 
 def _fault(cells: list[str], pair: Pair, objection: Objection | None) -> str | None:
@@ -92,17 +123,11 @@ def _fault(cells: list[str], pair: Pair, objection: Objection | None) -> str | N
         return f"past the limit of {limits.PAIR_CHARACTERS:,} characters a side"
     if (both := source + target).count("\t") >= len(cells) - 1 or "\n" in both or "\r" in both:
         return "a tab or line break inside a cell"
+    if ALTERNATIVE in source:
+        return "several sources in one cell"
+    if "#" in both and (errors := _SHEET_ERRORS.intersection(cells)):
+        return f"the spreadsheet error {min(errors)}"
     return objection(source, target) if objection else None
-
-
-def _weight(cell: str, account: Account, line: int) -> float:
-    with suppress(ValueError):
-        if 0 <= (weight := float(cell or 1)) < math.inf:
-            return weight
-    raise DataError(
-        f"{account.name}, line {line}: the weight is {cell!r:.40}. Write a number, 0 or more, "
-        "such as 3 or 0.5."
-    )
 
 
 def _listed_width(items: list[Any]) -> int:
@@ -125,7 +150,7 @@ def _listed_rows(items: list[Any], width: int) -> Iterator[Row]:
 def _parallel_rows(
     source_path: FilePath, target_path: FilePath, options: TableOptions, account: Account
 ) -> Iterator[Row]:
-    sources, reader = read_lines(source_path, options.encoding)
+    sources, encoding = read_lines(source_path, options.encoding)
     targets, _ = read_lines(target_path, options.encoding)
     for lines in (sources, targets):
         while lines and not lines[-1].strip(BLANKS):
@@ -135,5 +160,5 @@ def _parallel_rows(
             f"{source_path} has {len(sources):,} lines and {target_path} has {len(targets):,}. "
             "Parallel files need one target line for each source line."
         )
-    account.facts = {"format": f"parallel to {target_path}", "encoding": reader.encoding or "utf-8"}
+    account.facts = {"format": f"parallel to {target_path}", "encoding": encoding}
     return tidy(enumerate(map(list, zip(sources, targets, strict=True)), 1))

@@ -13,12 +13,17 @@ from typing import Any, TypeVar
 from seqling import limits
 from seqling.errors import DataError, NotTextError
 from seqling.reading.account import Account
-from seqling.reading.lines import FilePath, open_lines, read_lines
+from seqling.reading.lines import FilePath, read_lines, sniffed_encoding
 from seqling.text.units import BLANKS, composed
 
 log = logging.getLogger(__name__)
 _LONGEST_PATH = 4096
 _NAMED_FILES = 20
+# A mistyped path must be refused as one, and not taken for a line of text.
+_FILE_NAME = re.compile(
+    r"(?i).*\.(txt|gz)|\S*\.(text|md|markdown|html?|eml|mbox|docx|json|[ct]sv|log|rst|tex)"
+    r"|(\.{0,2}|~|[a-z]:)[/\\]\S*[^\s/]|[\w./-]+/"
+)
 _OUR_OWN = re.compile(r"\.(seqling|checkpoint|personal)(\.\d+)?$|\.lock$|\.[0-9a-f]{8}\.partial$")
 TextData = FilePath | Iterable[FilePath] | Iterable[str]
 
@@ -53,14 +58,14 @@ def read_each(
     items: list[Any] = [Path(data)] if isinstance(data, str | PathLike) else list(data)
     if not all(isinstance(item, str | PathLike) for item in items):
         raise DataError("Give a path, a list of paths, or a list of lines of text.")
-    if items and sum(map(_names_a_file, items[:20])) > len(items[:20]) / 2:
+    if items and sum(map(_names_a_file, items[:20])) >= len(items[:20]) / 2:
         return [own for path in items for own in _read_path(Path(path), of_file)]
     lines = [line for item in items for line in composed(str(item)).split("\n")]
     return of_list(Document([line.removesuffix("\r") for line in lines], Account("the list")))
 
 
 def _names_a_file(item: FilePath) -> bool:
-    return not isinstance(item, str) or item.endswith((".txt", ".gz")) or os.path.exists(item)
+    return not isinstance(item, str) or bool(_FILE_NAME.fullmatch(item)) or os.path.exists(item)
 
 
 def _read_path(path: Path, of_file: Callable[[Path], list[Item]]) -> Iterator[Item]:
@@ -94,11 +99,10 @@ def _check_kind(file: Path) -> None:
     if not file.is_file():
         raise NotTextError(f"{file} is not a file.")
     if file.stat().st_size > limits.UNPACKED_BYTES:  # Is it a film, or too much text?
-        with open_lines(file) as reader:
-            next(reader.blocks())
+        sniffed_encoding(file)
 
 
 def read_document(path: Path, encoding: str | None) -> Document:
-    lines, reader = read_lines(path, encoding)
-    account = Account(str(path), {"encoding": reader.encoding or "utf-8"})
+    lines, encoding = read_lines(path, encoding)
+    account = Account(str(path), {"encoding": encoding})
     return Document([composed(line) for line in lines], account)

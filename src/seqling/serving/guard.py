@@ -13,7 +13,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from seqling import limits
 
 log = logging.getLogger(__name__)
-_SECONDS_TO_SEND_A_BODY = 10
 _HEADERS = [
     (b"content-security-policy", b"default-src 'self'; img-src data:; frame-ancestors 'none'"),
     (b"x-content-type-options", b"nosniff"),
@@ -107,10 +106,10 @@ def _check_size(size: int) -> None:
 
 async def _read_body(receive: Receive) -> bytes:
     body = bytearray()
-    with anyio.move_on_after(_SECONDS_TO_SEND_A_BODY):
+    with anyio.move_on_after(limits.SERVED_SECONDS):
         while (message := await receive())["type"] == "http.request":
             body += message.get("body", b"")
             _check_size(len(body))
             if not message.get("more_body"):
                 return bytes(body)
-    raise Refusal(408, "body", f"It did not arrive within {_SECONDS_TO_SEND_A_BODY} seconds.")
+    raise Refusal(408, "body", f"It did not arrive within {limits.SERVED_SECONDS} seconds.")

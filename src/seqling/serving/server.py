@@ -1,5 +1,6 @@
 """Listening, and running uvicorn until it is told to stop."""
 
+import asyncio
 import ipaddress
 import logging
 import os
@@ -7,13 +8,41 @@ import socket
 from collections.abc import Mapping
 
 import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from seqling import limits
 from seqling.errors import OptionError
 from seqling.jobs.common.model import Model
 from seqling.serving.app import make_app
 
 log = logging.getLogger(__name__)
 _SECONDS_TO_FINISH = 3
+
+
+class _Impatient(H11Protocol):
+    """uvicorn would wait for ever for a request's headers."""
+
+    _deadline: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._watch()
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        self._watch()
+
+    def on_response_complete(self) -> None:
+        super().on_response_complete()
+        self._watch()
+
+    def _watch(self) -> None:
+        is_waiting = self.cycle is None or self.cycle.response_complete
+        if is_waiting and self._deadline is None:
+            self._deadline = self.loop.call_later(limits.SERVED_SECONDS, self.transport.close)
+        elif not is_waiting and self._deadline:
+            self._deadline.cancel()
+            self._deadline = None
 
 
 def serve(models: Mapping[str, Model], host: str, port: int) -> None:
@@ -31,6 +60,7 @@ def serve(models: Mapping[str, Model], host: str, port: int) -> None:
             log_level="critical",
             lifespan="off",
             ws="none",
+            http=_Impatient,
             proxy_headers=False,
             server_header=False,
             timeout_graceful_shutdown=_SECONDS_TO_FINISH,

@@ -22,6 +22,8 @@ def learn(sentences: Sequence[str]) -> str:
     """Small data gets short pieces, so that each is seen often enough to be learnt."""
     from sentencepiece import SentencePieceTrainer
 
+    # SentencePiece passes over any sentence that has this character, which it keeps for itself.
+    sentences = [sentence.replace("▅", " ").strip() or "." for sentence in sentences]
     characters = len({character for sentence in sentences for character in sentence})
     size = characters + min(10 + round(3 * math.sqrt(sum(map(len, sentences)))), _MOST_PIECES)
     if len(sentences) > _MOST_SENTENCES:

@@ -1,5 +1,6 @@
 """The files of one output path: the model, its checkpoint, and the lock that guards both."""
 
+import errno
 import glob
 import logging
 from collections.abc import Iterator
@@ -95,7 +96,7 @@ def claim(path: Path) -> Iterator[RunFiles]:
     """Hold the output path for one run, after checking that writing there loses nothing."""
     storage.check_destination(path)
     final = path.resolve()
-    lock_path = final.with_name(final.name + ".lock")
+    lock_path = final.with_name(f"{final.name}.seqling.lock")  # NAME.lock may be the user's own.
     try:
         lock = FileLock(lock_path, timeout=0)
         lock.acquire()
@@ -103,8 +104,10 @@ def claim(path: Path) -> Iterator[RunFiles]:
         raise OutputError(
             f"Another run is writing {path}. Wait for it to end, or choose another name."
         ) from None
-    except OSError as error:
-        raise storage.cannot_write(path, error) from None
+    except (OSError, NotImplementedError) as error:
+        if isinstance(error, OSError) and error.errno not in (errno.ENOLCK, errno.ENOTSUP):
+            raise storage.cannot_write(path, error) from None
+        log.warning("This file system has no locks. Start no other run on %s meanwhile.", path)
     try:
         for suffix in ("", ".checkpoint"):  # What a killed run was halfway through writing.
             for partial in final.parent.glob(

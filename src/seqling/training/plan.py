@@ -31,6 +31,7 @@ _FEWEST_ROWS_A_PROCESS = 32
 _UNTIMED_REPORT_WORK = 1200
 # These may differ on resuming: they say how the data is saved, or what does the work.
 _FREE_ON_RESUME = ("threads", "device", "block", "encoding", "format", "sheet", "header")
+FROM_MODEL = "--from model"
 _USUAL = (("ensemble", 1), ("bridge", "zero"), ("device", "cpu"))
 
 
@@ -109,8 +110,11 @@ def check_unchanged(now: Mapping[str, str], saved: Mapping[str, str]) -> None:
 def fingerprints_of(data: Data, base: Contents | None) -> dict[str, str]:
     if base is None:
         return data.fingerprints
-    weights = storage.checksum({}, name_members(base.members, "network"))
-    return {"--from model": f"{weights:08x}", **data.fingerprints}
+    return {FROM_MODEL: weights_fingerprint(base), **data.fingerprints}
+
+
+def weights_fingerprint(model: Contents) -> str:
+    return f"{storage.checksum({}, name_members(model.members, 'network')):08x}"
 
 
 def settle(

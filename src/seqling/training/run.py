@@ -26,7 +26,7 @@ from seqling.training import plan as planning
 from seqling.training.files import Checkpoint, RunFiles
 from seqling.training.group import ProcessGroup
 from seqling.training.loop import Loop
-from seqling.training.plan import Plan
+from seqling.training.plan import FROM_MODEL, Plan, weights_fingerprint
 from seqling.training.state import Clock, Progress, RunState, stop_requests
 
 
@@ -245,7 +245,11 @@ def _finished_model(
         log.warning("There is no checkpoint %s, so the run starts afresh.", files.checkpoint)
     elif files:
         contents = read_contents(files.model)
-        if not contents.record.finished or contents.record.fingerprints != fingerprints:
+        recorded = contents.record.fingerprints
+        # A run that continued a model in place has since replaced it by its own.
+        if fingerprints.get(FROM_MODEL) == weights_fingerprint(contents) and FROM_MODEL in recorded:
+            fingerprints = fingerprints | {FROM_MODEL: recorded[FROM_MODEL]}
+        if not contents.record.finished or recorded != fingerprints:
             raise OptionError(
                 f"Cannot resume: there is no checkpoint {files.checkpoint}. To train that model "
                 "further use --from; to replace it leave out --resume."
@@ -274,8 +278,7 @@ def _log_plan(plan: Plan, has_bf16: bool) -> None:
 
 def _log_data(data: Data) -> None:
     for account in data.accounts[:3]:
-        facts = "".join(f"; {name} {value}" for name, value in account.facts.items())
-        log.info("read: %s: %s examples%s", account.name, f"{account.examples:,}", facts)
+        account.log_reading()
     if len(data.accounts) > 3:
         log.info("read: %d more files", len(data.accounts) - 3)
     for name, value in data.facts.items():

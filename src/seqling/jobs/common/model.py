@@ -72,7 +72,7 @@ class Model(ABC):
         return filled_fields(self.contents.record)
 
     def save(self, path: FilePath) -> None:
-        storage.check_destination(Path(path))
+        storage.check_destination(storage.destination(path))
         write_model(Path(path), self.contents)
 
     def info(self) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from seqling.jobs.common.job import Settings
 from seqling.jobs.common.seq2seq.data import Seq2SeqData, Split, encoded, read_split
 from seqling.jobs.pairs.model import PairsModel
 from seqling.jobs.pairs.options import UNITS
-from seqling.jobs.pairs.pieces import sentences_of
+from seqling.jobs.pairs.pieces import cut_alike, sentences_of, stretches
 from seqling.jobs.pairs.redrawing import Redrawing, hide_copied_symbols
 from seqling.jobs.pairs.steps import LARGEST_TABLE, Steps
 from seqling.jobs.pairs.text import PairText
@@ -35,6 +35,7 @@ log = logging.getLogger(__name__)
 _IN_ORDER = 0.35  # Reversed or translated text is near 0.1 or 0.2, and spelling to sound above 0.5.
 _MOSTLY_COPIED = 0.7
 _SPARE_RUN = 3
+_LONGEST_ALIGNED = 400
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +88,8 @@ class SteppingData(PairsData):
 def prepare(inputs: Inputs, given: Given, base: Contents | None) -> PairsData:
     split = read_split(PairText, inputs, given, base)
     text = base.text_as(PairText) if base else _choose_text(split.train, given)
+    if given.get("begun_in_format") != 1:
+        split = _respelt(split, text, base)
     # A shared embedding is one of symbols, and a stepping decoder reads actions.
     may_step = "subwords" not in (*text.source_units, text.target_unit)
     may_step &= not given.get("shared_embedding") and set(text.source_units[1:]) <= {"tags"}
@@ -107,6 +110,32 @@ def prepare(inputs: Inputs, given: Given, base: Contents | None) -> PairsData:
         data.facts["edits"] = "targets are edited sources, so only training's own edits are made"
     _warn_of_odd_units(data)
     return data
+
+
+def _respelt(split: Split, text: PairText, base: Contents | None) -> Split:
+    """Give both apostrophes one spelling, and cut long lines as they are cut when answered."""
+    if text.copy_unseen and text.source_units == ["characters"]:  # It may edit apostrophes.
+        cut = [list(_in_pieces(*pair)) for pair in split.train]
+        weights = [weight for weight, own in zip(split.weights, cut, strict=False) for _ in own]
+        return replace(split, train=[pair for own in cut for pair in own], weights=weights)
+    if text.subwords or not any("’" in source for source, _ in split.train):
+        return split
+    old = "".join(base.source_symbols) if base else ""
+    swap = ("'", "’") if "’" in old and "'" not in old else ("’", "'")
+    train = [
+        (s.replace(*swap), t.replace(*swap) if text.copy_unseen else t) for s, t in split.train
+    ]
+    return replace(split, train=train)
+
+
+def _in_pieces(source: str, target: str) -> Iterator[Pair]:
+    """Aligning two texts costs the product of their lengths."""
+    if len(source) <= _LONGEST_ALIGNED:
+        yield source, target
+        return
+    pieces = list(stretches(source, _LONGEST_ALIGNED // 2, at_any_cost=True))
+    both = zip(pieces, cut_alike(pieces, target), strict=True)
+    yield from ((a.strip(" "), b.strip(" ")) for a, b in both if a.strip(" ") and b.strip(" "))
 
 
 def _encoded(
@@ -147,6 +176,8 @@ def _stepping(data: PairsData, given: Given, base: Contents | None) -> SteppingD
             raise OptionError(
                 "--attention stepping needs fewer kinds of symbol. Raise --min-count.", "attention"
             )
+        return None
+    if not is_asked and np.mean(data.sources.lengths * data.targets.lengths) > _LONGEST_ALIGNED**2:
         return None
     if base and (old := PairsModel(base).steps):
         steps = old.renumbered(data.source, data.target)

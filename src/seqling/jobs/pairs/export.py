@@ -32,15 +32,20 @@ class PairsExporter(Seq2SeqExporter[PairSearch]):
             "source_units": text.source_units,
             "target_unit": text.target_unit,
             "copy_unseen": text.copy_unseen,
+            "replacements": self.codec.replacements,
             "subwords": subwords.pieces(text.subwords) if text.subwords else [],
         }
 
     def not_carried(self) -> list[str]:
         respelt = (
-            "Rescoring: where an answer's subwords are not how its text splits, predict reports "
-            "the score of the usual split, and the export that of the split it found."
+            "Rescoring: where an answer can be split or aligned in several ways, predict reports "
+            "the score of the usual way, and the export that of the way it found."
         )
-        return [respelt] * (self.model.text.target_unit == "subwords")
+        text = self.model.text
+        may_respell = text.target_unit == "subwords" or bool(self.model.steps)
+        long = "Long inputs: predict answers them in pieces, cut at sentences, clauses or spaces."
+        is_cut = text.edits_only or "subwords" in text.source_units
+        return [respelt] * may_respell + [long] * is_cut
 
     def compare(self, graph: bytes) -> Figures:
         model, codec, texts = self.model, self.codec, list(self.references)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from seqling.ids import END, UNKNOWN, Ids
 from seqling.jobs.common.bulk import in_batches
@@ -13,7 +14,7 @@ from seqling.text.vocabulary import Sequences
 _SHORTEST, _RUN = 9, 3
 
 
-def _runs(ids: Ids) -> Ids:
+def _runs(ids: NDArray[np.integer]) -> Ids:
     return sliding_window_view(ids.astype(np.int64), _RUN) @ (1 << 21 * np.arange(_RUN))
 
 

@@ -43,7 +43,8 @@ def _contact() -> Iterator[None]:
     except RuntimeError as error:
         raise TrainingError(
             f"Lost contact with the run's other processes ({str(error).splitlines()[0]:.200}). "
-            "See their messages, then run the same command with --resume."
+            "See their messages, then run the same command with --resume. Between machines, set "
+            "GLOO_SOCKET_IFNAME to the network interface that joins them, such as eth0."
         ) from None
 
 

@@ -28,6 +28,8 @@ class PairCodec:
         letters = Vocabulary(s for s in source.symbols if not s.startswith(COLUMN_MARK))
         self.ignores_case = letters.has_one_case() and not text.keeps_case
         self.either_case = self.ignores_case or not text.copy_unseen
+        self.replacements = {} if text.keeps_case else _replacements(letters, self.either_case)
+        self._respelling = str.maketrans(self.replacements)
 
     def tidy_source(self, source: str) -> str:
         """Return the one spelling of an input; refuse one that the model cannot take."""
@@ -40,7 +42,11 @@ class PairCodec:
                 f"The model takes {wanted} source column{'s, parted by tabs' * (wanted > 1)}, "
                 f"but this input has {len(cells)}. Give each of them, and no target."
             )
-        return _within("\t".join(cells[:wanted]), self.text.most_characters)
+        both = zip(cells, self.text.source_units, strict=False)
+        cells = [
+            cell if unit == "tags" else cell.translate(self._respelling) for cell, unit in both
+        ]
+        return _within("\t".join(cells), self.text.most_characters)
 
     def read_symbols(self, source: str) -> list[str]:
         """The symbols that `encode_source` gives an id, in order."""
@@ -79,6 +85,19 @@ class PairCodec:
         return self.text.join_target(
             [next(copied) if token == UNKNOWN else self.target[token] for token in ids]
         )
+
+
+def _replacements(letters: Vocabulary, either_case: bool) -> dict[str, str]:
+    """Characters that the training data spells another way."""
+    known, found = set("".join(letters.symbols)), {}
+    for own, other in ("'’", "’'"):
+        if own in known and other not in known:
+            found[other] = own
+    if either_case and "ı" in known:  # Turkish and its kin.
+        found |= {"I": "ı", "İ": "i"} if "I" not in known else {}
+    elif either_case and "i" not in known and known >= {"I", "\u0307"}:
+        found |= {"ı": "I", "i": "İ"}
+    return found
 
 
 def _within(text: str, limit: int) -> str:

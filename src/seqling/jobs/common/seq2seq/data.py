@@ -56,7 +56,7 @@ class Seq2SeqData(Data):
     def dev_sample(self, tokens: float) -> list[Pair]:
         """About this many tokens of the dev set, keeping each source's targets together."""
         sources = list(dict.fromkeys(source for source, _ in self.dev))
-        size = max(20, int(tokens * len(self.sources) / self.tokens))
+        size = max(3, int(tokens * len(self.sources) / self.tokens))
         chosen = set(sample(sources, size))
         return [pair for pair in self.dev if pair[0] in chosen]
 
@@ -71,6 +71,8 @@ def read_split(
     trained = base.text_as(kind).trained if base else UNTRAINED
     corpus = kind.read(inputs, files, trained)
     names = requested(files) or [name for name in trained.names if not name.isdecimal()]
+    if corpus.has_mixed_orders and not names:
+        names = list(corpus.names)
     if len(names) != len(corpus.columns):  # Later files may have the weights too, to be ignored.
         names = [str(place + 1) for place in corpus.columns] if files.weight_column else []
     sources = dict.fromkeys(source for source, _ in corpus.pairs)
@@ -82,7 +84,9 @@ def read_split(
         weights = [weight for (source, _), weight in both if source not in held]
         return Split(corpus, train, dev, "held out by source", names, weights)
     dev = kind.read(
-        inputs.dev, replace(files, weight_column=None), TrainedColumns(corpus.columns, tuple(names))
+        inputs.dev,
+        replace(files, weight_column=None),
+        TrainedColumns(corpus.columns, tuple(names) or corpus.names),
     ).pairs
     warn_of_overlap((source for source, _ in dev), sources, "sources")
     return Split(corpus, corpus.pairs, dev, "given", names, corpus.weights)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
+from seqling import limits
 from seqling.errors import DataError
 from seqling.ids import IGNORED
 from seqling.jobs.common.bulk import in_batches
@@ -28,6 +29,7 @@ from seqling.text.vocabulary import Sequences, Vocabulary
 if TYPE_CHECKING:
     from seqling.jobs.common.batches import Batch
 
+_MOST_LOG_PROBS = 1 << 24
 Lexicon = dict[str, list[str]]
 
 
@@ -39,13 +41,14 @@ class Seq2SeqModel(Model, Generic[Search]):
     commands = ("predict", "score", "evaluate")
     text_class: ClassVar[type[Seq2SeqText]]
     search_class: type[Search]
-    # Source tokens in a batch, over all beams: enough for fast products, few enough for the cache.
-    batch_tokens = 4096
 
     def __init__(self, contents: Contents) -> None:
         super().__init__(contents)
         source, target = Vocabulary(contents.source_symbols), Vocabulary(contents.target_symbols)
         self.codec = PairCodec(contents.text_as(self.text_class), source, target)
+        # Source tokens in a batch, over all beams: enough for fast products, few enough for the
+        # cache, and fewer where each row's probabilities take much memory.
+        self.batch_tokens = min(4096, _MOST_LOG_PROBS // contents.layout.target_size)
 
     @cached_property
     def stepper(self) -> Seq2SeqStepper:
@@ -88,10 +91,17 @@ class Seq2SeqModel(Model, Generic[Search]):
 
     def _lexicon_key(self, source: str) -> str:
         source = self.codec.text.tidy(self.codec.tidy_source(source))
+        source = source.replace("’", "'")
         return source.casefold() if self.codec.ignores_case else source
 
     def answer_all(self, texts: Sequence[str], options: Search, lexicon: Lexicon) -> list[Answer]:
         sources = [self.codec.tidy_source(text) for text in texts]
+        rows = max(options.beam, options.nbest)
+        if rows * min(max(map(len, sources), default=0), limits.PAIR_CHARACTERS) > limits.SEARCHED:
+            raise DataError(
+                f"Its length times the beam is past the limit of {limits.SEARCHED:,}. Lower --beam "
+                "or --nbest."
+            )
         found: dict[str, Answered] = {"": ([], [])}
         for source in dict.fromkeys(sources) if lexicon else ():
             if listed := lexicon.get(self._lexicon_key(source), [])[: options.nbest]:
@@ -175,6 +185,8 @@ class Seq2SeqModel(Model, Generic[Search]):
         """Read pairs laid out as the training file was. Also count the rows skipped."""
         text = self.codec.text
         corpus = text.read(inputs, TableOptions.pick(given), text.trained)
+        for account in corpus.accounts:
+            account.log_reading()
         pairs = [(self.codec.tidy_source(source), target) for source, target in corpus.pairs]
         return pairs, sum(account.skipped_count for account in corpus.accounts)
 
