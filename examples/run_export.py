@@ -54,9 +54,11 @@ def search(ids: list[int]) -> tuple[list[int], float]:
 def pairs(text: str) -> str:
     if text.count("\t") + 1 != len(facts["source_units"]):
         sys.exit(f"Give {len(facts['source_units'])} column(s), with a tab between each two.")
+    replacements = str.maketrans(facts.get("replacements", {}))
     source, unit, copies = [], facts["target_unit"], facts["copy_unseen"]
     for number, (cell, own) in enumerate(zip(text.split("\t"), facts["source_units"], strict=True)):
         is_features = len(facts["source_units"]) > 1 and (own == "tags" or (copies and own != unit))
+        cell = cell if own == "tags" else unicodedata.normalize("NFC", cell).translate(replacements)
         found = ["\t" * is_features + symbol for symbol in split(cell.strip(" "), own)]
         source += ["\t"] * bool(number)
         source += [s for s in found if not (copies and is_features and id_of(s) == UNKNOWN)]

@@ -46,7 +46,8 @@ export async function openModel(bytes) {
   function symbolsOf(cell, column) {
     const unit = units[column];
     const isFeatures = units.length > 1 && (unit === "tags" || (copies && unit !== targetUnit));
-    const found = split(cell, unit).map((symbol) => (isFeatures ? "\t" : "") + symbol);
+    const respelt = [...cell.normalize()].map((own) => facts.replacements?.[own] ?? own).join("");
+    const found = split(unit === "tags" ? cell : respelt, unit).map((symbol) => (isFeatures ? "\t" : "") + symbol);
     return [...(column ? ["\t"] : []), ...found.filter((own) => !(copies && isFeatures && idOf(own) === UNKNOWN))];
   }
 

@@ -1,4 +1,4 @@
-"""Files of format 1 open for good. Never remake the fixtures: add new ones for a new format."""
+"""Files of every format open for good. Never remake the fixtures: add new ones for a new format."""
 
 import json
 import pickle
@@ -15,14 +15,19 @@ from seqling.errors import ModelError
 from seqling.modelfile import storage
 
 FIXTURES = helpers.FIXTURES / "format-1"
-EXPECTED = json.loads((FIXTURES / "expected.json").read_text(encoding="utf-8"))
+FORMAT_2 = helpers.FIXTURES / "format-2"
+EXPECTED = {
+    folder / name: expected
+    for folder in (FIXTURES, FORMAT_2)
+    for name, expected in json.loads((folder / "expected.json").read_text(encoding="utf-8")).items()
+}
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_an_old_model_gives_its_old_answers_also_when_saved_again(name, tmp_path):
-    expected = EXPECTED[name]
-    seqling.load(FIXTURES / name).save(tmp_path / name)
-    for model in map(seqling.load, (FIXTURES / name, tmp_path / name)):
+@pytest.mark.parametrize("path", EXPECTED, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_an_old_model_gives_its_old_answers_also_when_saved_again(path, tmp_path):
+    expected = EXPECTED[path]
+    seqling.load(path).save(tmp_path / "m")
+    for model in map(seqling.load, (path, tmp_path / "m")):
         answer = getattr(model, expected["method"])(expected["input"], **expected["options"])
         assert (answer[0].text if expected["method"] == "suggest" else answer) == expected["answer"]
         assert model.score(expected["scored"]).log_prob == pytest.approx(
@@ -30,10 +35,17 @@ def test_an_old_model_gives_its_old_answers_also_when_saved_again(name, tmp_path
         )
 
 
-def test_an_old_checkpoint_resumes(tmp_path):
-    shutil.copy(FIXTURES / "unfinished.checkpoint", tmp_path / "m.checkpoint")
-    model = seqling.train("pairs", FIXTURES / "unfinished.tsv", tmp_path / "m", resume=True)
-    assert (model.training["resumed_from_step"], model.training["steps"]) == (390, 400)
+def test_an_old_personal_layer_keeps_what_it_learnt_and_forgot():
+    layer = seqling.load(FORMAT_2 / "words.seqling").personal(FORMAT_2 / "layer.personal")
+    assert layer.suggest("We went to ")[0].text == "Zanzibar"
+    assert "London" not in [own.text for own in layer.suggest("We went to Lon")]
+
+
+@pytest.mark.parametrize(("folder", "steps"), [(FIXTURES, (390, 400)), (FORMAT_2, (190, 200))])
+def test_an_old_checkpoint_resumes(tmp_path, folder, steps):
+    shutil.copy(folder / "unfinished.checkpoint", tmp_path / "m.checkpoint")
+    model = seqling.train("pairs", folder / "unfinished.tsv", tmp_path / "m", resume=True)
+    assert (model.training["resumed_from_step"], model.training["steps"]) == steps
     # Ten steps from nothing could not learn this.
     assert model.predict("cab") == "C A B"
 

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import chain
 from statistics import fmean
 from typing import Any
 
@@ -117,7 +118,8 @@ def _respelt(split: Split, text: PairText, base: Contents | None) -> Split:
     if text.copy_unseen and text.source_units == ["characters"]:  # It may edit apostrophes.
         cut = [list(_in_pieces(*pair)) for pair in split.train]
         weights = [weight for weight, own in zip(split.weights, cut, strict=False) for _ in own]
-        return replace(split, train=[pair for own in cut for pair in own], weights=weights)
+        dev = [piece for pair in split.dev for piece in _in_pieces(*pair)]
+        return replace(split, train=[*chain(*cut)], dev=dev, weights=weights)
     if text.subwords or not any("’" in source for source, _ in split.train):
         return split
     old = "".join(base.source_symbols) if base else ""
@@ -288,8 +290,8 @@ def _shares_alphabet(text: PairText, pairs: list[Pair], is_old_run: bool) -> boo
     for source, target in pairs:
         own, symbols = set(text.split_source(source)) - {COLUMN_MARK}, text.split_target(target)
         copied, total = copied + sum(symbol in own for symbol in symbols), total + len(symbols)
-        first = text.split_target(source.partition("\t")[0])
-        kept, read = kept + sum(symbol in symbols for symbol in first), read + len(first)
+        first, written = text.split_target(source.partition("\t")[0]), set(symbols)
+        kept, read = kept + sum(symbol in written for symbol in first), read + len(first)
     return copied >= 0.6 * total or (
         not is_old_run and text.target_unit == "characters" and kept >= 0.8 * read
     )

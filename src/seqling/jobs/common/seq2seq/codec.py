@@ -43,9 +43,7 @@ class PairCodec:
                 f"but this input has {len(cells)}. Give each of them, and no target."
             )
         both = zip(cells, self.text.source_units, strict=False)
-        cells = [
-            cell if unit == "tags" else cell.translate(self._respelling) for cell, unit in both
-        ]
+        cells = [own if unit == "tags" else own.translate(self._respelling) for own, unit in both]
         return _within("\t".join(cells), self.text.most_characters)
 
     def read_symbols(self, source: str) -> list[str]:

@@ -56,7 +56,9 @@ class Seq2SeqData(Data):
     def dev_sample(self, tokens: float) -> list[Pair]:
         """About this many tokens of the dev set, keeping each source's targets together."""
         sources = list(dict.fromkeys(source for source, _ in self.dev))
-        size = max(3, int(tokens * len(self.sources) / self.tokens))
+        row = self.tokens / len(self.sources)
+        # A token costs more to answer in a long row, and among many symbols.
+        size = max(3, int(tokens / row / max(row / 200, len(self.target) / 10_000, 1)))
         chosen = set(sample(sources, size))
         return [pair for pair in self.dev if pair[0] in chosen]
 
