@@ -4,7 +4,7 @@ LINE_CHARACTERS = 1_000_000
 # One side of a pair. Attention costs the product of the two lengths.
 PAIR_CHARACTERS = 1_000
 UNPACKED_BYTES = 500_000_000
-VOCABULARY = 200_000
+VOCABULARY = 60_000
 BEAM = 1_000
 SEARCHED = 50_000  # An input's characters times the beam.
 WEIGHTS = 100_000_000

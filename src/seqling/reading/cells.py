@@ -99,7 +99,9 @@ def _top(head: list[Row], table: Table, options: TableOptions, account: Account)
     titles = next((n for n, (_, cells) in enumerate(head) if sum(map(bool, cells)) > 1), None)
     if titles is None:
         if not head:
-            raise damage_in(account.name, table) if table.damaged else no_pairs(account.name)
+            raise (
+                damage_in(account.name, table.damaged) if table.damaged else no_pairs(account.name)
+            )
         hint = " If spaces part them, add --format lexicon; for parallel files, --targets."
         cause = _no_separator(table) + hint * (table.format == "TSV")
         raise DataError(f"{account.name}, line {head[0][0]}: {cause}")

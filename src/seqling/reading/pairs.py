@@ -12,7 +12,7 @@ from seqling.reading.account import Account
 from seqling.reading.cells import chosen_cells
 from seqling.reading.columns import UNTRAINED, TrainedColumns, requested
 from seqling.reading.lines import FilePath, read_lines
-from seqling.reading.rows import ALTERNATIVE, Row, Table, damage_in, no_pairs, tidy
+from seqling.reading.rows import ALTERNATIVE, Row, damage_in, no_pairs, tidy
 from seqling.reading.tables import read_table
 from seqling.text.units import BLANKS
 
@@ -42,7 +42,14 @@ class PairCorpus:
         each = [self._weights.get(n, 1.0) for n in range(len(self.pairs) * bool(self._weights))]
         return each if len(set(each)) > 1 else []
 
-    def add(self, account: Account, rows: Iterable[Row], weights: Mapping[int, float] = {}) -> None:
+    def add(
+        self,
+        account: Account,
+        rows: Iterable[Row],
+        weights: Mapping[int, float] = {},
+        damaged: Mapping[int, str] = {},
+    ) -> None:
+        """A few damaged rows among many are skipped. More say that the file is misunderstood."""
         before = len(self.pairs)
         for number, cells in rows:
             source, weight = "\t".join(cells[:-1]), weights.get(number)
@@ -55,6 +62,10 @@ class PairCorpus:
                     self._weights[len(self.pairs)] = weight
                 self.pairs.append(pair)
         account.examples = len(self.pairs) - before
+        if len(damaged) > (account.examples + account.skipped_count) * _MOST_DAMAGED:
+            raise damage_in(account.name, damaged)
+        for line, cause in sorted(damaged.items()):
+            account.skipped[cause.partition(". ")[0]].append(line)
         account.warn_of_skips()
         if not account.examples:
             raise no_pairs(account.name)
@@ -96,23 +107,12 @@ def _read_tables(
         # A later file with the same names may have them in another order.
         like = trained if trained.names or not corpus.names else TrainedColumns(names=corpus.names)
         cells = chosen_cells(table, options, replace(like, places=trained.places), account)
-        corpus.add(account, _whole_rows(cells.rows, table, account), cells.weights)
+        corpus.add(account, cells.rows, cells.weights, table.damaged)
         layouts.append(cells.columns)
         corpus.names = corpus.names or cells.columns.names
     # A file with a header can always be read by its names, and one without only by its order.
     corpus.columns = next((own for own in layouts if not own.names), layouts[0]).places
     corpus.has_mixed_orders = len({own.places for own in layouts}) > 1
-
-
-def _whole_rows(rows: Iterable[Row], table: Table, account: Account) -> Iterator[Row]:
-    """A few damaged rows among many are skipped. More say that the file is misunderstood."""
-    count = 0
-    for count, row in enumerate(rows, 1):  # noqa: B007
-        yield row
-    if len(table.damaged) > count * _MOST_DAMAGED:
-        raise damage_in(account.name, table)
-    for line, cause in sorted(table.damaged.items()):
-        account.skipped[cause.partition(". ")[0]].append(line)
 
 
 def _fault(cells: list[str], pair: Pair, objection: Objection | None) -> str | None:

@@ -1,10 +1,11 @@
 """What every table format is read into."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 from seqling.errors import DataError
-from seqling.text.units import BLANKS, composed
+from seqling.text.units import BLANKS
 
 Row = tuple[int, list[str]]  # A line number, counted from 1, and its cells.
 # Parts the answers in a cell that holds several.
@@ -24,7 +25,7 @@ class Table:
 
 def tidy(rows: Iterable[Row]) -> Iterator[Row]:
     for number, cells in rows:
-        cells = [composed(cell.strip(BLANKS)) for cell in cells]
+        cells = [normalize("NFC", cell.strip(BLANKS)) for cell in cells]
         if any(cells):
             yield number, cells
 
@@ -33,8 +34,8 @@ def no_pairs(name: str) -> DataError:
     return DataError(f"{name} has no pairs. Write each line as the source, a tab, then the target.")
 
 
-def damage_in(name: str, table: Table) -> DataError:
-    (line, cause), *others = sorted(table.damaged.items())
+def damage_in(name: str, damaged: Mapping[int, str]) -> DataError:
+    (line, cause), *others = sorted(damaged.items())
     return DataError(
         f"{name}, line {line}: {cause}" + f" {len(others):,} more rows are damaged." * bool(others)
     )

@@ -10,7 +10,6 @@ from itertools import count, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from seqling import limits
 from seqling.errors import DataError
 from seqling.ids import END, RESERVED, UNKNOWN, Ids
 
@@ -21,11 +20,6 @@ class Vocabulary:
     def __init__(self, symbols: Iterable[str]) -> None:
         self.ids = dict(zip(dict.fromkeys(symbols), count(RESERVED)))
         self.symbols = list(self.ids)
-        if len(self.symbols) > limits.VOCABULARY:
-            raise DataError(
-                f"The data has {len(self.symbols):,} distinct symbols, past the vocabulary limit "
-                f"of {limits.VOCABULARY:,}. Raise --min-count, or use characters as the unit."
-            )
 
     def __len__(self) -> int:
         return RESERVED + len(self.symbols)

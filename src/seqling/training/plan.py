@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from seqling import limits
-from seqling.errors import OptionError
+from seqling.errors import DataError, OptionError
 from seqling.ids import Weights
 from seqling.jobs.common import sizing
 from seqling.jobs.common.data import Data
@@ -143,6 +143,17 @@ def dev_set(job: AnyJob, data: Data, settings: Settings[Any], work: float) -> De
     """As much of the dev set as a run with this much work can afford."""
     report_work = work if settings.run.seconds else _UNTIMED_REPORT_WORK
     return job.training().dev_set(data, work, report_work)
+
+
+def check_vocabulary(data: Data, base: Contents | None) -> None:
+    """A model that is already larger may go on training."""
+    kinds = max(len(data.source_symbols), len(data.target.symbols))
+    old = max(len(base.source_symbols), len(base.target_symbols)) if base else 0
+    if kinds > max(limits.VOCABULARY, old):
+        raise DataError(
+            f"The data has {kinds:,} distinct symbols, past the vocabulary limit of "
+            f"{limits.VOCABULARY:,}. Raise --min-count, or use characters as the unit."
+        )
 
 
 def check_size(plan: Plan) -> None:

@@ -77,6 +77,8 @@ def run(order: Order) -> Model:
         planning.check_unchanged(fingerprints, saved.fingerprints)
     elif resume and (finished := _finished_model(order.files, given, fingerprints, group)):
         return finished
+    else:
+        planning.check_vocabulary(data, base)
     _log_data(data)
 
     reading_seconds = clock.elapsed
