@@ -76,11 +76,12 @@ def preview(
     **options: Any,
 ) -> dict[str, Any]:
     """Read the data as `train` would, and say how it was understood."""
-    from seqling.training.plan import inherit
+    from seqling.training.plan import check_vocabulary, inherit
 
     kind, base = _job(job), None if from_model is None else load(from_model).contents
     given = inherit(_training_options(kind, config, options), base, kind)
     found = kind.training().prepare(_training_inputs(data, dev, targets, dev_targets), given, base)
+    check_vocabulary(found, base)
     files = [
         {"file": own.name, **own.facts, "examples": own.examples, "skipped_lines": own.skipped}
         for own in found.accounts
