@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks import (
     accuracy,
     couplets,
+    dictionary,
     keyboard,
     language,
     pairs,
@@ -18,7 +19,18 @@ from benchmarks import (
 )
 from benchmarks.harness import Bench, machine
 
-MODULES = peers, pairs, accuracy, shipping, language, keyboard, couplets, recipes, survival
+MODULES = (
+    peers,
+    pairs,
+    accuracy,
+    dictionary,
+    shipping,
+    language,
+    keyboard,
+    couplets,
+    recipes,
+    survival,
+)
 ROWS = {name: row for module in MODULES for name, row in module.ROWS.items()}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

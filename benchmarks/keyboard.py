@@ -97,8 +97,8 @@ def typos(bench: Bench) -> None:
 def personal(bench: Bench) -> None:
     model = _model(bench)
     novel, test = _holmes(model, bench), _lines(bench, "test")[:1000]
-    alone = model.measure(novel[:1000])["keystroke_savings"]
-    learning = model.measure(novel[:1000], layer := model.personal())["keystroke_savings"]
+    alone = model.measure(novel)["keystroke_savings"]
+    learning = model.measure(novel, layer := model.personal())["keystroke_savings"]
     bench.report(
         f"keystrokes saved on a novel as you go, over {alone:.1f} alone", learning - alone, least=10
     )

@@ -55,6 +55,10 @@ def pairs(text: str) -> str:
     if text.count("\t") + 1 != len(facts["source_units"]):
         sys.exit(f"Give {len(facts['source_units'])} column(s), with a tab between each two.")
     replacements = str.maketrans(facts.get("replacements", {}))
+    key = unicodedata.normalize("NFC", text.strip(" ")).translate(replacements).replace("’", "'")
+    key = key.casefold() if facts.get("lexicon_ignores_case") else key
+    if key in facts.get("lexicon", {}):
+        return f"{facts['lexicon'][key][0]}\t0"
     source, unit, copies = [], facts["target_unit"], facts["copy_unseen"]
     for number, (cell, own) in enumerate(zip(text.split("\t"), facts["source_units"], strict=True)):
         is_features = len(facts["source_units"]) > 1 and (own == "tags" or (copies and own != unit))

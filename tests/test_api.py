@@ -12,7 +12,7 @@ import seqling
         ("speller", lambda model: model.evaluate(None), "The data is None"),
         ("speller", lambda model: model.score(None), "Give a string"),
         ("speller", lambda model: model.score(("a", 1)), "Give a string"),
-        ("speller", lambda model: model.predict("a", lexicon={"a": "A"}), "path of a file"),
+        ("speller", lambda model: model.predict("a", prefer=["A"]), "path of a file"),
         ("typist", lambda model: model.suggest("a", foo=1), "no option named foo"),
         ("typist", lambda model: model.evaluate(3), "The data is 3"),
         ("typist", lambda model: model.predict("a"), "has no `predict`"),

@@ -43,16 +43,22 @@ export async function openModel(bytes) {
     return unit === "subwords" ? joinSubwords(words.flatMap((word) => ["▁", ...word]), ranks) : words;
   }
 
+  const respelt = (cell) => [...cell.normalize()].map((own) => facts.replacements?.[own] ?? own).join("");
+  // Through upper case, so that ß and a final sigma fold as they do in Python.
+  const keyOf = (text) => (facts.lexicon_ignores_case ? text.toUpperCase().toLowerCase() : text).replaceAll("’", "'");
+  const lexicon = new Map(Object.entries(facts.lexicon ?? {}).map(([source, own]) => [keyOf(source), own]));
+
   function symbolsOf(cell, column) {
     const unit = units[column];
     const isFeatures = units.length > 1 && (unit === "tags" || (copies && unit !== targetUnit));
-    const respelt = [...cell.normalize()].map((own) => facts.replacements?.[own] ?? own).join("");
-    const found = split(unit === "tags" ? cell : respelt, unit).map((symbol) => (isFeatures ? "\t" : "") + symbol);
+    const found = split(unit === "tags" ? cell : respelt(cell), unit).map((symbol) => (isFeatures ? "\t" : "") + symbol);
     return [...(column ? ["\t"] : []), ...found.filter((own) => !(copies && isFeatures && idOf(own) === UNKNOWN))];
   }
 
   async function predict(cells) {
     if (!cells.join("").trim()) return [];
+    const listed = lexicon.get(keyOf(cells.map((cell) => respelt(cell.trim())).join("\t")));
+    if (listed) return listed.map((text) => ({ text, logProb: 0 }));
     const symbols = cells.flatMap(symbolsOf);
     const source = new ort.Tensor("int64", BigInt64Array.from(symbols.map(idOf), BigInt), [1, symbols.length]);
     const { ids, log_probs: logProbs } = await session.run({ source });

@@ -6,7 +6,7 @@ from seqling.api import export, load, report, train
 from seqling.errors import Interrupted, SeqlingError
 from seqling.jobs.common.model import Model
 from seqling.jobs.table import JOBS as _JOBS
-from seqling.results import Answer, Output, Score, Suggestion
+from seqling.results import Answer, Output, Score, Suggestion, Word
 
 if TYPE_CHECKING:
     from seqling.jobs.chars.model import CharsModel
@@ -25,5 +25,6 @@ else:
 
 __all__ = [
     "Answer", "CharsModel", "CoupletsModel", "Interrupted", "Model", "Output", "PairsModel",
-    "Score", "SeqlingError", "Suggestion", "WordsModel", "export", "load", "report", "train",
+    "Score", "SeqlingError", "Suggestion", "Word", "WordsModel", "export", "load", "report",
+    "train",
 ]  # fmt: skip

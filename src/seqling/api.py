@@ -41,7 +41,7 @@ def train(
     config: FilePath | None = None,
     resume: bool = False,
     from_model: FilePath | Model | None = None,
-    progress: Callable[["Progress"], None] | None = None,
+    progress: Callable[["Progress"], None] | bool | None = None,
     **options: Any,
 ) -> Model:
     """Train a model for one of the jobs pairs, couplets, words and chars.
@@ -50,6 +50,7 @@ def train(
     model is saved there, and the run keeps a checkpoint beside it. `options` are the flags of
     `seqling train`, with underscores. Notices go to the logger named "seqling".
     """
+    from seqling.training.bar import progress_bar
     from seqling.training.files import claim
     from seqling.training.run import Order, run
 
@@ -60,8 +61,9 @@ def train(
         raise OptionError("resume needs `output`: the checkpoint lies beside the model.", "resume")
     base = None if from_model is None else _model(from_model).contents
     path = None if output is None or not is_leader() else _path(output, "output")
-    with claim(path) if path else nullcontext() as files:
-        return run(Order(kind, inputs, given, files, base, resume, progress or (lambda _: None)))
+    shown = progress_bar() if progress is True else nullcontext(progress or (lambda _: None))
+    with claim(path) if path else nullcontext() as files, shown as show:
+        return run(Order(kind, inputs, given, files, base, resume, show))
 
 
 def preview(

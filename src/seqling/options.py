@@ -19,6 +19,7 @@ from seqling.errors import OptionError
 Given = Mapping[str, Any]  # Options by name, as a caller gave them: any may be missing.
 Declared = dict[str, Field[Any]]
 READING = ("train", "evaluate", "report", "export")
+_OF_TABLES = (*READING, "review")
 
 
 def option(default: Any, help: str, commands: Iterable[str] = ("train",), **rules: Any) -> Any:
@@ -132,7 +133,7 @@ class FileOptions(Options):
     """How a file is laid out. None means "work it out from the file"."""
 
     encoding: str | None = option(
-        None, "text encoding, such as utf-8, cp1252 or gb18030", (*READING, "learn")
+        None, "text encoding, such as utf-8, cp1252 or gb18030", (*_OF_TABLES, "learn", "lexicon")
     )
 
     def __post_init__(self) -> None:
@@ -154,19 +155,22 @@ class TableOptions(FileOptions):
     format: str | None = option(
         None,
         "file format",
-        READING,
+        _OF_TABLES,
         choices=("tsv", "csv", "csv-semicolon", "jsonl", "lexicon", "excel"),
     )
-    sheet: str | None = option(None, "name of the sheet in a workbook", READING, loose=True)
-    header: bool | None = option(None, "the first full row names the columns", READING)
+    sheet: str | None = option(None, "name of the sheet in a workbook", _OF_TABLES, loose=True)
+    header: bool | None = option(None, "the first full row names the columns", _OF_TABLES)
     source_column: str | None = option(
-        None, "source columns, by number or name: 1 or 1,3 or lemma,tags", READING, loose=True
+        None, "source columns, by number or name: 1 or 1,3 or lemma,tags", _OF_TABLES, loose=True
     )
     target_column: str | None = option(
-        None, "target column, by number or name", READING, loose=True
+        None, "target column, by number or name", _OF_TABLES, loose=True
     )
     weight_column: str | None = option(
         None, "column of counts or weights, by number or name", loose=True
+    )
+    by: str | None = option(
+        None, "also give figures for each value of this column", ["evaluate"], loose=True
     )
 
 

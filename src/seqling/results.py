@@ -9,6 +9,7 @@ Figures = dict[str, float]  # Measurements by name. The whole numbers are counts
 PERCENTAGES = (
     *("wer", "token_error_rate", "unknown_rate", "top1", "top3", "keystroke_savings"),
     *("rules_obeyed", "level_endings", "answers_changed", "model_wer", "share_of_full_size"),
+    *("nbest_accuracy", "other_wer"),
 )
 
 
@@ -22,12 +23,25 @@ class Output:
     too_long: bool = False  # The input is longer than any in training, and could not be cut.
 
 
+@dataclass(slots=True)
+class Word:
+    """A part of a line that was answered word by word."""
+
+    text: str
+    start: int  # In characters of the input.
+    end: int
+    answer: str | None  # None for what passes through, such as punctuation.
+    confidence: float
+    from_lexicon: bool
+
+
 class Answer(str):
     """The best output, as an ordinary string that also carries the details."""
 
     input: str
     outputs: list[Output]  # Best first. Empty for a blank input.
     unknown: list[str]  # Symbols of the input that the model never saw.
+    words: Sequence[Word] = ()  # From a model that was trained on single words.
 
     @classmethod
     def to(cls, input: str, outputs: list[Output], unknown: Sequence[str] = ()) -> Self:
@@ -43,6 +57,16 @@ class Score:
     log_prob: float
     tokens: int  # Counting each end mark.
     unknown: list[str]  # One entry for each token that the model never saw.
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A row of a table that the model finds unlikely."""
+
+    source: str
+    target: str
+    suggestion: str
+    doubt: float  # In nats.
 
 
 @dataclass(frozen=True)

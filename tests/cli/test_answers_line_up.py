@@ -11,7 +11,7 @@ PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subproce
 
 
 def test_one_output_line_for_each_input_line_whatever_it_holds(speller):
-    lines = ["cab", "", "  ", "a\u2028b\x0bc\x85", "x" * 2000, "y" * 3_000_000, "a\tb", "bad"]
+    lines = ["cab", "", "  ", "a\u2028b\x0bc\x85", "a" * 2000, "y" * 3_000_000, "a\tb", "bad"]
     done = run("predict", speller, stdin="\r\n".join(lines), status=1)
     answers = done.stdout.split("\n")[:-1]
     assert answers[:3] + answers[4:] == ["C A B", "", "", "", "", "", "B A D"]

@@ -21,6 +21,7 @@ def test_planted_mistakes_are_found_and_shown_as_text(speller, page, tmp_path):
     test = write_pairs(tmp_path / "test.tsv", [*rows, (MARKUP, "ʃ ɑ̃ 春 <b>")])
     [found] = run_json("report", speller, test, "-o", tmp_path / "r.html")
     [evaluated] = run_json("evaluate", speller, test)
+    assert evaluated.pop("seen_in_training") < 10
     assert {name: own["value"] for name, own in found["figures"].items()} == pytest.approx(
         evaluated
     )

@@ -14,6 +14,7 @@ _NEVER_OVERRIDDEN = (
     "--block",
     "--dev",
     "--input",
+    "--known",
     "--lexicon",
     "--prefer",
     "--source-column",
@@ -35,20 +36,25 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message}. See `{self.prog} --help`.\n")
 
-    def add_options(self, command: str, only: Collection[str] = ()) -> None:
-        """Add a flag for each option that some job has for this command."""
+    def add_options(
+        self, command: str, only: Collection[str] = (), job: str | None = None, on_top: bool = False
+    ) -> None:
+        """Add a flag for each option that some job has for this command, or that `job` has."""
         groups: dict[str, Any] = {}
-        takers = {job.name: job.declared(command) for job in JOBS.values()}
-        for kind in dict.fromkeys(kind for job in JOBS.values() for kind in job.option_classes):
+        jobs = [JOBS[job]] if job else list(JOBS.values())
+        takers = {own.name: own.declared(command) for own in jobs}
+        for kind in dict.fromkeys(kind for own in jobs for kind in own.classes_for(command)):
             title = (kind.__doc__ or "").split(".")[0].lower()
             for name, declared in declared_for(command, [kind]).items():
                 if name in self._declared or (only and name not in only):
                     continue
-                jobs = [job for job, own in takers.items() if name in own]
+                able = [taker for taker, own in takers.items() if name in own]
                 if title not in groups:
-                    groups[title] = self.add_argument_group(title)
-                settings = _flag_settings(declared, jobs * (len(jobs) < len(JOBS)))
-                groups[title].add_argument(flag(name), **settings)
+                    groups[title] = self if on_top else self.add_argument_group(title)
+                is_general = len(able) == sum(map(bool, takers.values()))
+                groups[title].add_argument(
+                    flag(name), **_flag_settings(declared, able * (not is_general))
+                )
                 self._declared.append(name)
 
     def parse(self, arguments: list[str]) -> tuple[argparse.Namespace, dict[str, Any]]:

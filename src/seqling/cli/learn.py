@@ -6,8 +6,9 @@ from pathlib import Path
 from seqling.api import load
 from seqling.cli.arguments import Parser, typed_text
 from seqling.cli.console import as_json
-from seqling.cli.lines import UNDECODED, standard_input
+from seqling.cli.lines import standard_input
 from seqling.errors import DataError
+from seqling.reading.lines import UNDECODED
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,6 @@
 import argparse
 import io
 import logging
-import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import cast
@@ -13,12 +12,11 @@ from seqling.cli.arguments import Parser, typed_text
 from seqling.cli.console import as_json, printable
 from seqling.errors import DataError, OptionError
 from seqling.options import FileOptions
-from seqling.reading.lines import LineReader, open_lines
+from seqling.reading.lines import UNDECODED, LineReader, open_lines
 
 log = logging.getLogger(__name__)
 _LINES_AT_ONCE = 4096
 _MOST_NOTICES = 20
-UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def lines_parser(command: str, summary: str) -> Parser:

@@ -19,6 +19,8 @@ COMMANDS = {
     "demo": "train on real data for a minute, then show answers",
     "train": f"train a model: {', '.join(JOBS)}",
     "predict": "answer inputs with a pairs or couplets model",
+    "lexicon": "write a dictionary of a corpus's words with a pairs model",
+    "review": "list the rows of a table that may be wrong, most suspect first",
     "suggest": "suggest the next word, or complete one",
     "learn": "teach a words model a person's own words, in a file of their own",
     "generate": "write text with a chars or words model",

@@ -20,7 +20,8 @@ def predict(arguments: list[str], summary: str) -> int:
     def printed(answer: Answer) -> str:
         if args.json:
             outputs = [asdict(output) for output in answer.outputs]
-            return as_json({"input": answer.input, "outputs": outputs, "unknown": answer.unknown})
+            details = {"unknown": answer.unknown, "words": [*map(asdict, answer.words)]}
+            return as_json({"input": answer.input, "outputs": outputs, **details})
         if not answer.outputs:
             return ""
         if predictor.display:
@@ -36,4 +37,4 @@ def predict(arguments: list[str], summary: str) -> int:
         answers = predictor.answer_all(texts)
         return [(printed(answer), model.notices(answer)) for answer in answers]
 
-    return answer_lines(args, work, {"outputs": [], "unknown": []})
+    return answer_lines(args, work, {"outputs": [], "unknown": [], "words": []})

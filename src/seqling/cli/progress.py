@@ -15,21 +15,11 @@ from rich.text import Text
 from seqling.cli.console import harmless
 from seqling.jobs.common.dev import Check
 from seqling.machine import is_leader
+from seqling.training.bar import status
 from seqling.training.state import Progress
 
 log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_LINES = 15
-
-
-def _status(progress: Progress) -> str:
-    minutes, seconds = divmod(math.ceil(progress.seconds_left), 60)
-    parts = [f"{progress.done:4.0%}", f"{minutes}:{seconds:02} left", f"step {progress.step:,}"]
-    parts.append(f"loss {progress.loss:.3f}")
-    if check := progress.check:
-        parts.append(f"dev loss {check.loss:.3f}")
-        if check.error is not None:
-            parts.append(f"dev error {check.error:.1f}%")
-    return "  ".join(parts)
 
 
 class _Lines:
@@ -40,7 +30,7 @@ class _Lines:
     def __call__(self, progress: Progress) -> None:
         is_news = progress.check is not self._check
         if is_news or time.monotonic() - self._printed_at >= _SECONDS_BETWEEN_LINES:
-            log.info("%s", _status(progress))
+            log.info("%s", status(progress))
             for sample in progress.check.samples if is_news and progress.check else ():
                 log.info("        %s", sample[:200])
             self._check, self._printed_at = progress.check, time.monotonic()
@@ -56,7 +46,7 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
 
     def show(progress: Progress) -> None:
         samples = progress.check.samples if progress.check else []
-        lines = [_status(progress), *(f"  {harmless(sample)}" for sample in samples)]
+        lines = [status(progress), *(f"  {harmless(sample)}" for sample in samples)]
         # Text, unlike a plain string, is never read as markup.
         texts = (Text(line, no_wrap=True, overflow="ellipsis") for line in lines)
         live.start()

@@ -13,6 +13,9 @@ def serve(arguments: list[str], summary: str) -> None:
     parser.add_argument("models", metavar="MODEL", nargs="+", help="each is named by its file")
     parser.add_argument("--host", default="127.0.0.1", help="address to listen on (127.0.0.1)")
     parser.add_argument("--port", type=int, default=8000, help="0 takes any free one (8000)")
+    parser.add_argument(
+        "--lexicon", metavar="FILE", help="answers that come first, for the first model"
+    )
     args, _ = parser.parse(arguments)
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise SeqlingError(
@@ -23,4 +26,6 @@ def serve(arguments: list[str], summary: str) -> None:
     names = [Path(path).name.removesuffix(".seqling") for path in args.models]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise OptionError(f"Two models would both be named {repeated[0]}. Rename one file.")
-    server.serve(dict(zip(names, map(load, args.models), strict=True)), args.host, args.port)
+    first, *others = map(load, args.models)
+    first = first.with_lexicon(args.lexicon) if args.lexicon else first
+    server.serve(dict(zip(names, [first, *others], strict=True)), args.host, args.port)

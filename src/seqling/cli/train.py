@@ -14,20 +14,28 @@ from seqling.jobs.table import JOBS
 from seqling.machine import is_leader
 
 log = logging.getLogger(__name__)
+_EVERYDAY = ("time", "source_column", "target_column", "author", "block", "read_as")
 
 
 def train(arguments: list[str], summary: str) -> None:
-    parser = Parser("train", summary, f"{'|'.join(JOBS)} FILE... -o MODEL")
+    wants_help = bool({"-h", "--help"} & set(arguments))
+    # A run takes every job's flags, so that it can say which does not apply.
+    job = next((own for own in arguments if own in JOBS), None) if wants_help else None
+    parser = Parser("train", summary, f"{job or '|'.join(JOBS)} FILE... -o MODEL")
     parser.epilog = "Whatever you leave out is chosen from the data and the budget."
+    if not job:
+        parser.epilog += " `seqling train JOB --help` lists that job's flags."
     parser.add_argument("job", choices=JOBS, metavar="JOB", help=", ".join(JOBS))
     parser.add_argument(
         "files", metavar="FILE", nargs="+", help="data; words and chars take folders too"
     )
+    parser.add_options("train", _EVERYDAY if job else ["time"], job, on_top=True)
     add_run_flags(parser)
     parser.add_argument("--config", metavar="FILE", help="TOML file of options; flags override it")
     parser.add_argument("--from", dest="from_model", metavar="MODEL", help="start from this model")
     parser.add_argument("--dry-run", action="store_true", help="show how the data is understood")
-    parser.add_options("train")
+    if job or not wants_help:
+        parser.add_options("train", job=job)
     args, given = parser.parse(arguments)
     given |= {k: vars(args)[k] for k in ("dev", "targets", "dev_targets", "config", "from_model")}
     files = [Path(file) for file in args.files]

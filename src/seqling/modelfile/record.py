@@ -37,6 +37,11 @@ class Record:
     finished: bool
     dev: Figures
     dev_before: Figures | None = None  # The --from model's, on the same examples.
+    earlier_examples: int | None = None  # Those of the --from model, and of its own forebears.
+
+    @property
+    def all_examples(self) -> int:
+        return self.examples + (self.earlier_examples or 0)
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:

@@ -6,6 +6,7 @@ import os
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -148,3 +149,8 @@ def read(path: Path, kind: str) -> Packed:
 
 def damaged(path: Path, cause: str) -> ModelError:
     return ModelError(f"{path} is damaged: {cause}. Copy it again, or train it again.")
+
+
+def numbered(path: Path) -> Path:
+    names = (path.with_name(f"{path.name}.{number}") for number in count(1))
+    return next(name for name in names if not name.exists())

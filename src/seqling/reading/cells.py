@@ -30,6 +30,7 @@ class Cells:
     columns: TrainedColumns  # With the header's names, if it has one.
     rows: Iterator[Row]
     weights: dict[int, float]  # By line. Filled in as `rows` is read.
+    labels: dict[int, str]  # Likewise, from the --by column.
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,11 @@ def chosen_cells(
     header, body, weights = top.header, top.body, dict[int, float]()
     # Tables joined end to end repeat their header.
     rest = (row for row in rest if row[1] != top.header) if header else rest
-    if not (requested(options) or options.weight_column) and body and has_scores(body):
+    if (
+        not (requested(options) or options.weight_column or options.by)
+        and body
+        and has_scores(body)
+    ):
         body, rest = [(n, cells[:-1]) for n, cells in body], ((n, cells[:-1]) for n, cells in rest)
         trained = TrainedColumns(tuple(range(len(trained.places))))
     elif _may_be_dictionary(options, trained, header) and is_dictionary(body):
@@ -60,8 +65,11 @@ def chosen_cells(
 
     weight = [place_of(account.name, header, own) for own in [options.weight_column] if own]
     in_use = [index for index in columns_in_use(header, body) if index not in weight]
+    by = [place_of(account.name, header, own) for own in [options.by] if own]
+    if len(in_use) > (len(trained.places) or 2):  # Otherwise it is one of the source columns.
+        in_use = [index for index in in_use if index not in by]
     choice = choose_columns(account.name, options, header, in_use, trained)
-    if (widest := max(*choice.places, *weight)) >= max(len(cells) for _, cells in head):
+    if (widest := max(*choice.places, *weight, *by)) >= max(len(cells) for _, cells in head):
         raise DataError(
             f"{account.name} has no column {widest + 1}. "
             "Choose others with --source-column and --target-column."
@@ -70,16 +78,21 @@ def chosen_cells(
     labels = [f"{i + 1} ({header[i]})" if i < len(header) else str(i + 1) for i in choice.places]
     account.facts["columns"] = f"source {', '.join(labels[:-1])}; target {labels[-1]}"
     rows = _weighed(chain(body, rest), weight[0], weights, account) if weight else chain(body, rest)
-    unused = weight + [0] * (bool(header) and 0 not in in_use)  # That one is an index.
+    labels_by_line: dict[int, str] = {}
+    rows = _labelled(rows, by[0], labels_by_line) if by else rows
+    unused = weight + by + [0] * (bool(header) and 0 not in in_use)  # That one is an index.
     return Cells(
-        TrainedColumns(choice.places, names), _picked(rows, table, choice, unused), weights
+        TrainedColumns(choice.places, names),
+        _picked(rows, table, choice, unused),
+        weights,
+        labels_by_line,
     )
 
 
 def _may_be_dictionary(options: TableOptions, trained: TrainedColumns, header: list[str]) -> bool:
     is_plain = requested(options) in ([], ["1", "2"]) and trained.places in ((), (0, 1))
     is_turned = bool(header) and header[0].casefold() in TARGET_NAMES
-    return is_plain and not (options.weight_column or is_turned)
+    return is_plain and not (options.weight_column or options.by or is_turned)
 
 
 def _with_trained_names(
@@ -109,7 +122,7 @@ def _top(head: list[Row], table: Table, options: TableOptions, account: Account)
     if header_at is None and options.header is None:
         names = (
             own
-            for own in (*requested(options), options.weight_column)
+            for own in (*requested(options), options.weight_column, options.by)
             if own and not own.isdecimal()
         )
         header_at = find_header([cells for _, cells in head[titles:]], names)
@@ -145,6 +158,12 @@ def _picked(rows: Iterable[Row], table: Table, choice: Choice, unused: list[int]
                 f"this row has more columns than the others. Remove the extra {table.separator}, "
                 "or choose with --source-column and --target-column."
             )
+
+
+def _labelled(rows: Iterable[Row], place: int, labels: dict[int, str]) -> Iterator[Row]:
+    for number, cells in rows:
+        labels[number] = "".join(cells[place : place + 1])
+        yield number, cells
 
 
 def _weighed(

@@ -15,7 +15,7 @@ _DECIMAL = r"(?:[01]\.\d+|\d(?:\.\d+)?[eE]-\d+)"
 _ODDS = re.compile(rf"({_DECIMAL})(?:(?:\s+\d+\.\d+){{3}})?\s+(?!\d+\.\d)(?=\S)")
 _ODDS_IN_CELLS = re.compile(rf"({_NUMBER})(?:(?:\t{_NUMBER}){{3}})?\t(?!{_NUMBER}\Z)(?=[^\t]+\Z)")
 _MARKED = re.compile(r"^\d|[#,;]")
-_SCORE = re.compile(r"-\d+\.\d{4}|0\.0000")
+_SCORE = re.compile(r"(-\d+|0)\.\d{4}|1\.0000")
 _BETWEEN_ANSWERS = re.compile(r"(?<=[/\]])\s*[,;]\s*(?=[/\[])")
 
 
@@ -32,7 +32,7 @@ def lexicon_rows(lines: list[str]) -> Iterator[Row]:
 
 
 def has_scores(rows: Sequence[Row]) -> bool:
-    """Whether this is what `predict --nbest` prints."""
+    """Whether this is what `predict --nbest` prints, or `lexicon` writes."""
     return all(len(cells) > 2 and _SCORE.fullmatch(cells[-1]) for _, cells in rows)
 
 

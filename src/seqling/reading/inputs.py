@@ -6,6 +6,7 @@ from os import PathLike
 from typing import Any
 
 from seqling.errors import DataError, OptionError
+from seqling.reading.frames import is_frame
 from seqling.reading.lines import FilePath
 
 
@@ -20,7 +21,9 @@ class Inputs:
     def __post_init__(self) -> None:
         if not isinstance(self.targets, str | PathLike | None):
             raise DataError(f"The targets are {self.targets!r:.60}. Give the path of a file.")
-        if not isinstance(self.data, PathLike | Iterable) or isinstance(self.data, bytes):
+        if not (isinstance(self.data, PathLike | Iterable) or is_frame(self.data)) or isinstance(
+            self.data, bytes
+        ):
             raise DataError(
                 f"The data is {self.data!r:.60}. Give a path, a list of paths, or the examples."
             )

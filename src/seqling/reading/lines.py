@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 FilePath = str | PathLike[str]
 _BLOCK_BYTES = 1 << 20
+UNDECODED = re.compile("[\udc80-\udcff]")  # What a LineReader makes of a bad byte.
 _SNIFFED_BYTES = 16 << 20
 _LEAST_CONFIDENCE, _HEAD_START = 0.01, 0.15
 

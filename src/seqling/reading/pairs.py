@@ -11,8 +11,9 @@ from seqling.options import TableOptions
 from seqling.reading.account import Account
 from seqling.reading.cells import chosen_cells
 from seqling.reading.columns import UNTRAINED, TrainedColumns, requested
+from seqling.reading.frames import column_names, frame_rows, is_frame, is_listed
 from seqling.reading.lines import FilePath, read_lines
-from seqling.reading.rows import ALTERNATIVE, Row, damage_in, no_pairs, tidy
+from seqling.reading.rows import ALTERNATIVE, Row, Table, damage_in, no_pairs, tidy
 from seqling.reading.tables import read_table
 from seqling.text.units import BLANKS
 
@@ -35,6 +36,19 @@ class PairCorpus:
     names: tuple[str, ...] = ()  # Theirs, in the first header.
     has_mixed_orders: bool = False
     _weights: dict[int, float] = field(default_factory=dict)  # By place in `pairs`.
+    _labels: list[str] = field(default_factory=list)
+
+    @property
+    def skipped(self) -> int:
+        return sum(account.skipped_count for account in self.accounts)
+
+    def groups(self) -> dict[str, list[Pair]]:
+        """The pairs of each label in the --by column. A row with several tags is under each."""
+        found: dict[str, list[Pair]] = {}
+        for pair, labels in zip(self.pairs, self._labels, strict=False):
+            for label in dict.fromkeys(own.strip() for own in labels.split(";")):
+                found.setdefault(label, []).append(pair)
+        return dict(sorted(found.items()))
 
     @property
     def weights(self) -> list[float]:
@@ -48,6 +62,7 @@ class PairCorpus:
         rows: Iterable[Row],
         weights: Mapping[int, float] = {},
         damaged: Mapping[int, str] = {},
+        labels: Mapping[int, str] = {},
     ) -> None:
         """A few damaged rows among many are skipped. More say that the file is misunderstood."""
         before = len(self.pairs)
@@ -60,6 +75,8 @@ class PairCorpus:
                     continue
                 if weight:
                     self._weights[len(self.pairs)] = weight
+                if labels:
+                    self._labels.append(labels[number])
                 self.pairs.append(pair)
         account.examples = len(self.pairs) - before
         if len(damaged) > (account.examples + account.skipped_count) * _MOST_DAMAGED:
@@ -80,12 +97,14 @@ def read_pairs(
     objection: Objection | None = None,
 ) -> PairCorpus:
     data = data.items() if isinstance(data, Mapping) else data
-    items: list[Any] = [data] if isinstance(data, str | PathLike) else list(data)
+    items: list[Any] = [data] if _is_table(data) else list(data)  # type: ignore[arg-type]
     corpus = PairCorpus(objection)
-    is_listed = not items or not all(isinstance(item, str | PathLike) for item in items)
-    if (is_listed or targets is not None) and (requested(options) or options.weight_column):
+    is_rows = not items or not all(map(_is_table, items))
+    has_choices = requested(options) or options.weight_column or options.by
+    if (is_rows or targets is not None) and has_choices:
         raise DataError("Columns can be chosen only in a table file. Leave the column options out.")
-    if is_listed:
+    if is_rows:
+        items = [*map(_with_joined_symbols, items)]
         corpus.columns = tuple(range(max(2, _listed_width(items))))
         corpus.add(Account("the list"), _listed_rows(items, len(corpus.columns)))
     elif targets is not None:
@@ -98,16 +117,33 @@ def read_pairs(
     return corpus
 
 
+def _is_table(data: object) -> bool:
+    return isinstance(data, str | PathLike) or is_frame(data)
+
+
+def _with_joined_symbols(row: Any) -> Any:
+    if not is_listed(row):
+        return row
+    are_symbols = (is_listed(cell) and all(isinstance(own, str) for own in cell) for cell in row)
+    return [" ".join(cell) if joins else cell for cell, joins in zip(row, are_symbols, strict=True)]
+
+
+def _frame_table(frame: Any) -> Table:
+    rows = enumerate([column_names(frame), *frame_rows(frame)])
+    return Table(rows, "data frame", "second column", has_header=True)
+
+
 def _read_tables(
-    corpus: PairCorpus, paths: list[FilePath], options: TableOptions, trained: TrainedColumns
+    corpus: PairCorpus, paths: list[Any], options: TableOptions, trained: TrainedColumns
 ) -> None:
     layouts: list[TrainedColumns] = []
     for path in paths:
-        table, account = read_table(path, options), Account(str(path))
+        table = _frame_table(path) if is_frame(path) else read_table(path, options)
+        account = Account("the frame" if is_frame(path) else str(path))
         # A later file with the same names may have them in another order.
         like = trained if trained.names or not corpus.names else TrainedColumns(names=corpus.names)
         cells = chosen_cells(table, options, replace(like, places=trained.places), account)
-        corpus.add(account, cells.rows, cells.weights, table.damaged)
+        corpus.add(account, cells.rows, cells.weights, table.damaged, cells.labels)
         layouts.append(cells.columns)
         corpus.names = corpus.names or cells.columns.names
     # A file with a header can always be read by its names, and one without only by its order.
@@ -119,12 +155,14 @@ def _fault(cells: list[str], pair: Pair, objection: Objection | None) -> str | N
     source, target = pair
     if not target or not cells[0]:
         return "empty target" if cells[0] else "empty source"
-    if max(len(source), len(target)) > limits.PAIR_CHARACTERS:
+    both = source + target
+    if len(both) > limits.PAIR_CHARACTERS < max(len(source), len(target)):
         return f"past the limit of {limits.PAIR_CHARACTERS:,} characters a side"
-    if (both := source + target).count("\t") >= len(cells) - 1 or "\n" in both or "\r" in both:
-        return "a tab or line break inside a cell"
-    if ALTERNATIVE in source:
-        return "several sources in one cell"
+    if not both.isprintable():
+        if both.count("\t") >= len(cells) - 1 or "\n" in both or "\r" in both:
+            return "a tab or line break inside a cell"
+        if ALTERNATIVE in source:
+            return "several sources in one cell"
     if "#" in both and (errors := _SHEET_ERRORS.intersection(cells)):
         return f"the spreadsheet error {min(errors)}"
     return objection(source, target) if objection else None

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from seqling import limits
 from seqling.errors import DataError, NotTextError
 from seqling.reading.account import Account
+from seqling.reading.frames import column_names, frame_rows, is_frame
 from seqling.reading.lines import FilePath, read_lines, sniffed_encoding
 from seqling.text.units import BLANKS, composed
 
@@ -55,6 +56,12 @@ def read_each(
     """A list of strings is the lines of one text, unless the strings name files."""
     if isinstance(data, str) and ("\n" in data or len(data) > _LONGEST_PATH):
         raise DataError("A string is taken as a path. For a text, give text.splitlines().")
+    if is_frame(data):
+        if len(column_names(data)) > 1:
+            raise DataError("The frame has several columns. Give the one that holds the text.")
+        return of_list(
+            Document([composed(own) for [own] in frame_rows(data)], Account("the frame"))
+        )
     items: list[Any] = [Path(data)] if isinstance(data, str | PathLike) else list(data)
     if not all(isinstance(item, str | PathLike) for item in items):
         raise DataError("Give a path, a list of paths, or a list of lines of text.")

@@ -105,7 +105,10 @@ class Answers:
     def predict(self, predictor: Predictor, texts: list[str]) -> schemas.Predictions:
         answers = _each(predictor.answer_all, texts)
         results = [
-            schemas.Prediction(input=a.input, outputs=a.outputs, unknown=a.unknown) for a in answers
+            schemas.Prediction(
+                input=a.input, outputs=a.outputs, unknown=a.unknown, words=[*a.words]
+            )
+            for a in answers
         ]
         return schemas.Predictions(results=results)
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from seqling import limits
 from seqling.jobs.table import declared_by_any
 from seqling.options import value_type
-from seqling.results import Output, Score, Suggestion
+from seqling.results import Output, Score, Suggestion, Word
 
 BoundedText = Annotated[str, Field(max_length=limits.SERVED_CHARACTERS)]
 BoundedTexts = Annotated[list[BoundedText], Field(max_length=limits.SERVED_ITEMS)]
@@ -66,6 +66,7 @@ class Prediction(BaseModel):
     input: str
     outputs: list[Output]
     unknown: list[str]
+    words: list[Word]
 
 
 class Predictions(BaseModel):

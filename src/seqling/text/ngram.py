@@ -4,14 +4,14 @@ The n-grams form a trie. A 1-gram's number is its id; a longer one's is its plac
 keys `parent * V + last id`. END opens each sentence's context and closes its tokens.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from seqling.ids import END, Doubles, Floats, Ids, floats
+from seqling.ids import END, Bools, Doubles, Floats, Ids, floats
 
 Tables = dict[str, NDArray[Any]]
 
@@ -46,6 +46,47 @@ def count_ngrams(
         if with_uses:
             tables[f"uses.{order}"] = narrow(raw_counts)
     return tables | {f"counts.{longest}": narrow(raw_counts)}
+
+
+def added_counts(
+    parts: Sequence[tuple[Tables, Ids]],
+    size: int,
+    longest: int,
+    is_dropped: Callable[[Tables, int], Bools] | None = None,
+) -> Tables:
+    """Add tables up. Each comes with its ids' new numbers, or -1 for those to lose.
+
+    `is_dropped` picks n-grams of one length to leave out, and each context counts those it lost.
+    """
+    nodes = [ids for _, ids in parts]  # Each part's n-grams' new numbers, or -1.
+    unigrams = [tables["counts.1"] for tables, _ in parts]
+    merged, contexts = {"counts.1": _added(nodes, unigrams, size)}, size
+    for order in range(2, longest + 1):
+        keys, dropped = [], []
+        for (tables, ids), numbers in zip(parts, nodes, strict=True):
+            children = tables[f"children.{order - 1}"]
+            parents, last = np.arange(len(children)).repeat(children), ids[tables[f"ids.{order}"]]
+            is_lost = is_dropped(tables, order) if is_dropped else np.zeros(len(last), dtype=bool)
+            is_kept = ~is_lost & (numbers[parents] >= 0) & (last >= 0)
+            keys.append(np.where(is_kept, numbers[parents] * size + last, -1))
+            earlier = tables.get(f"dropped.{order - 1}", 0)
+            dropped.append(np.bincount(parents[is_lost], minlength=len(children)) + earlier)
+        distinct = np.unique(np.concatenate([own[own >= 0] for own in keys]))
+        children = np.bincount(distinct // size, minlength=contexts)
+        merged[f"children.{order - 1}"] = narrow(children)
+        if is_dropped:
+            merged[f"dropped.{order - 1}"] = _added(nodes, dropped, contexts)
+        merged[f"ids.{order}"] = narrow(distinct % size)
+        nodes = [np.where(own >= 0, distinct.searchsorted(own), -1) for own in keys]
+        counts, contexts = [tables[f"counts.{order}"] for tables, _ in parts], len(distinct)
+        merged[f"counts.{order}"] = _added(nodes, counts, contexts)
+    return merged
+
+
+def _added(places: list[Ids], counts: Sequence[NDArray[Any]], size: int) -> NDArray[Any]:
+    both = zip(places, counts, strict=True)
+    totals = [np.bincount(at[at >= 0], own[at >= 0], size) for at, own in both]
+    return narrow(np.sum(totals, axis=0).astype(np.int64))
 
 
 def narrow(array: NDArray[Any]) -> NDArray[Any]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 # Only these count as blank. str.strip() would also take U+00A0 and U+2028, which are data.
 BLANKS = " \t\r\n"
 _WORDS_IN_A_SENTENCE = 4
-_SEPARATORS = {"characters": "", "symbols": " ", "tags": ";", "subwords": " "}
+SEPARATORS = {"characters": "", "symbols": " ", "tags": ";", "subwords": " "}
 
 
 def composed(text: str) -> str:
@@ -21,12 +21,12 @@ def split(text: str, unit: str) -> list[str]:
     """
     if unit == "characters":
         return list(unicodedata.normalize("NFD", text.strip(" ")))
-    pieces = (piece.strip(" ") for piece in composed(text).split(_SEPARATORS[unit]))
+    pieces = (piece.strip(" ") for piece in composed(text).split(SEPARATORS[unit]))
     return [piece for piece in pieces if piece]
 
 
 def join(tokens: Iterable[str], unit: str) -> str:
-    return composed(_SEPARATORS[unit].join(tokens))
+    return composed(SEPARATORS[unit].join(tokens))
 
 
 def looks_like_symbols(texts: Sequence[str]) -> bool:

@@ -6,7 +6,6 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
@@ -78,13 +77,13 @@ class RunFiles:
         if not contents.record.finished:
             with suppress(ModelError):
                 if (old := read_contents(self.model)).record.finished:
-                    write_model(kept := _numbered(self.model), old)
+                    write_model(kept := storage.numbered(self.model), old)
                     log.warning("The finished model that was here is kept as %s.", kept)
         write_model(self.model, contents)
 
     def set_checkpoint_aside(self) -> None:
         if self.checkpoint.exists():
-            kept = self.checkpoint.rename(_numbered(self.checkpoint))
+            kept = self.checkpoint.rename(storage.numbered(self.checkpoint))
             log.warning(
                 "An unfinished run was here; its checkpoint is kept as %s. To go on with that run "
                 "instead, rename the file to %s and add --resume.", kept, self.checkpoint.name,
@@ -119,8 +118,3 @@ def claim(path: Path) -> Iterator[RunFiles]:
         with suppress(OSError):  # Windows cannot remove an open file; there, release does it.
             lock_path.unlink()
         lock.release()
-
-
-def _numbered(path: Path) -> Path:
-    names = (path.with_name(f"{path.name}.{number}") for number in count(1))
-    return next(name for name in names if not name.exists())

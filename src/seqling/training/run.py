@@ -214,6 +214,7 @@ def _finished_contents(loop: Loop, is_finished: bool) -> Contents:
         finished=is_finished,
         dev=plan.dev.report(model_of(contents), is_hurried=not is_finished),
         dev_before=plan.dev.report(model_of(plan.base), not is_finished) if plan.base else None,
+        earlier_examples=plan.base.record.all_examples if plan.base else None,
     )
     return replace(contents, training=record)
 

@@ -60,7 +60,7 @@ def test_the_beam_never_stops_far_short_of_greedy_nor_does_an_export(attending, 
 def test_a_long_input_is_answered_in_pieces_or_else_reported(attending, caplog):
     words = random_strings(8, seed=3, lengths=(4, 6))
     answer = attending.predict(" ".join(words), nbest=3)
-    assert answer == " ".join(attending.predict(words)) and not answer.outputs[0].too_long
+    assert answer == " | ".join(attending.predict(words)) and not answer.outputs[0].too_long
     for output in answer.outputs:
         assert output.log_prob == pytest.approx(
             attending.score((answer.input, output.text)).log_prob

@@ -5,10 +5,10 @@ only its options, and each method imports what it gives, to keep a first answer 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from seqling.options import (
     Declared,
@@ -82,6 +82,8 @@ class Job(ABC, Generic[OwnModel]):
     files: type[FileOptions]
     own: type[TextOptions]
     answering: type[Options]
+    # For commands that only this job has.
+    commands: ClassVar[Mapping[str, type[Options]]] = {}
 
     @abstractmethod
     def model_class(self) -> type[OwnModel]: ...
@@ -99,11 +101,14 @@ class Job(ABC, Generic[OwnModel]):
     def option_classes(self) -> tuple[type[Options], ...]:
         return TrainOptions, self.files, self.own, self.answering, self.network
 
+    def classes_for(self, command: str) -> tuple[type[Options], ...]:
+        return self.option_classes + tuple(own for n, own in self.commands.items() if n == command)
+
     def declared(self, command: str) -> Declared:
-        return declared_for(command, self.option_classes)
+        return declared_for(command, self.classes_for(command))
 
     def accept(self, given: Given, command: str) -> Given:
-        return accept(given, command, self.name, self.option_classes)
+        return accept(given, command, self.name, self.classes_for(command))
 
     def settings(self, given: Given) -> Settings[Options]:
         NetworkOptions.pick(given)  # Some shapes are at odds with each other.

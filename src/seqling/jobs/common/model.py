@@ -6,17 +6,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 
 from seqling.errors import DataError, ModelError
 from seqling.jobs.common.job import AnyJob
 from seqling.modelfile import storage
-from seqling.modelfile.contents import Contents, TextSettings, write_model
+from seqling.modelfile.contents import Contents, TextSettings, pack_model, unpack_model, write_model
 from seqling.modelfile.record import filled_fields
 from seqling.options import Given
+from seqling.reading.frames import frame_rows, is_frame, is_listed
 from seqling.reading.lines import FilePath
 from seqling.reading.texts import TextData
-from seqling.results import Answer, Explanation, Figures, Score, Suggestion
+from seqling.results import Answer, Doubt, Explanation, Score, Suggestion
 
 if TYPE_CHECKING:
     from seqling.jobs.common.batches import Batch
@@ -62,6 +63,22 @@ class Model(ABC):
     def __init__(self, contents: Contents) -> None:
         self.contents = contents
 
+    def __repr__(self) -> str:
+        weights = self.contents.layout.weight_count() * len(self.contents.members)
+        facts = [f"{weights:,} weights"]
+        if record := self.contents.training:
+            name = "wer" if "wer" in record.dev else "perplexity"
+            facts += [f"{record.examples:,} examples", f"dev {name} {record.dev[name]:.3g}"]
+        return f"<{type(self).__name__}: {', '.join(facts)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets what a file would hold, and opens its own sessions."""
+        return type(self)._unpacked, (pack_model(self.contents),)
+
+    @classmethod
+    def _unpacked(cls, packed: storage.Packed) -> Self:
+        return cls(unpack_model(Path("The pickled model"), packed, lambda _: cls.text_class))
+
     @property
     def job(self) -> str:
         return self.contents.job
@@ -99,8 +116,8 @@ class Model(ABC):
     def score(self, text: Any) -> Score | list[Score]:
         """Give a text's log-probability. A pair is `source TAB target`, or a tuple."""
         is_one = is_single(text) or (isinstance(text, tuple) and bool(self.contents.source_symbols))
-        rows = [text] if is_one else text
-        joined = ("\t".join(strings(t)) if isinstance(t, tuple | list) else t for t in rows)
+        rows = [text] if is_one else frame_rows(text) if is_frame(text) else text
+        joined = ("\t".join(strings(t)) if is_listed(t) else t for t in rows)
         scores = self.score_all(strings(joined))
         return scores[0] if is_one else scores
 
@@ -112,7 +129,9 @@ class Model(ABC):
         """Score a training batch from a zero state, to compare with torch."""
 
     @abstractmethod
-    def evaluate(self, data: Any, *, targets: FilePath | None = None, **options: Any) -> Figures:
+    def evaluate(
+        self, data: Any, *, targets: FilePath | None = None, **options: Any
+    ) -> dict[str, Any]:
         """Measure the model on held-out data, given in any form that `train` takes."""
 
     @overload
@@ -121,10 +140,29 @@ class Model(ABC):
     def predict(self, text: Iterable[str], **options: Any) -> list[Answer]: ...
     def predict(self, text: str | Iterable[str], **options: Any) -> Answer | list[Answer]:
         """Answer one string, or each of a list."""
-        answers = self.predictor(options).answer_all(strings([text] if is_single(text) else text))
+        answers = self.predictor(options).answer_all(
+            self.inputs_of([text] if is_single(text) else text)
+        )
         for notice in dict.fromkeys(n for answer in answers for n in self.notices(answer)):
             log.warning("%s", notice)
         return answers[0] if is_single(text) else answers
+
+    def inputs_of(self, texts: Iterable[Any]) -> list[str]:
+        if is_frame(texts):
+            return ["\t".join(cells) for cells in frame_rows(texts)]
+        return strings(texts)
+
+    def with_lexicon(self, lexicon: Any) -> Self:
+        """The same model, answering from this table first."""
+        raise self._cannot("predict")
+
+    def lexicon(self, corpus: TextData, output: FilePath, **options: Any) -> dict[str, int]:
+        """Write a dictionary of a corpus's words, and count what went into it."""
+        raise self._cannot("lexicon")
+
+    def review(self, data: Any, *, targets: FilePath | None = None, **options: Any) -> list[Doubt]:
+        """The rows of a table that deserve a second look, most suspect first."""
+        raise self._cannot("review")
 
     def predictor(self, options: Given) -> Predictor:
         raise self._cannot("predict")
@@ -146,7 +184,7 @@ class Model(ABC):
         self, text: str | Sequence[str], n: int = 3, **options: Any
     ) -> list[Suggestion] | list[list[Suggestion]]:
         """Suggest the next word after a space, or completions inside a word."""
-        found = self.suggest_all(strings([text] if is_single(text) else text), n, options)
+        found = self.suggest_all(self.inputs_of([text] if is_single(text) else text), n, options)
         return found[0] if is_single(text) else found
 
     def suggest_all(self, texts: Sequence[str], n: int, options: Given) -> list[list[Suggestion]]:
@@ -188,7 +226,7 @@ class Model(ABC):
 
 
 def is_single(text: object) -> bool:
-    return isinstance(text, str | bytes) or not isinstance(text, Iterable)
+    return isinstance(text, str | bytes) or not (isinstance(text, Iterable) or is_frame(text))
 
 
 def strings(texts: Iterable[object]) -> list[str]:

@@ -1,9 +1,9 @@
 """The pairs job: a source -> its likeliest targets."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from seqling.jobs.common.job import Job, Training
-from seqling.jobs.pairs.options import PairOptions, PairSearch
+from seqling.jobs.pairs.options import LexiconOptions, PairOptions, PairSearch
 from seqling.options import EncoderOptions, Given, TableOptions
 from seqling.reading.inputs import Inputs
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 class Pairs(Job["PairsModel"]):
     name = "pairs"
     network, files, own, answering = EncoderOptions, TableOptions, PairOptions, PairSearch
+    commands: ClassVar = {"lexicon": LexiconOptions}
 
     def model_class(self) -> type["PairsModel"]:
         from seqling.jobs.pairs.model import PairsModel

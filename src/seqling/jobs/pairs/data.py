@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 
 from seqling.errors import OptionError
-from seqling.ids import COLUMN_MARK, COPY, END, RESERVED, Ids
+from seqling.ids import COLUMN_MARK, COPY, END, RESERVED, Bools, Ids
 from seqling.jobs.common.batches import Batch
 from seqling.jobs.common.data import sample
 from seqling.jobs.common.job import Settings
-from seqling.jobs.common.seq2seq.data import Seq2SeqData, Split, encoded, read_split
+from seqling.jobs.common.seq2seq.data import Seq2SeqData, Split, check_columns, encoded, read_split
+from seqling.jobs.pairs.continuing import Continuation, continued
 from seqling.jobs.pairs.model import PairsModel
 from seqling.jobs.pairs.options import UNITS
 from seqling.jobs.pairs.pieces import cut_alike, sentences_of, stretches
@@ -29,6 +30,7 @@ from seqling.options import Given
 from seqling.reading.inputs import Inputs
 from seqling.reading.pairs import Pair
 from seqling.text import subwords, units
+from seqling.text.hashed import hashes_of
 from seqling.text.ngram import Tables
 from seqling.text.vocabulary import Tally
 
@@ -36,12 +38,20 @@ log = logging.getLogger(__name__)
 _IN_ORDER = 0.35  # Reversed or translated text is near 0.1 or 0.2, and spelling to sound above 0.5.
 _MOSTLY_COPIED = 0.7
 _SPARE_RUN = 3
+_PHRASES = 0.05  # The share of sources with a space from which a line is one input.
 _LONGEST_ALIGNED = 400
 
 
 @dataclass(frozen=True, kw_only=True)
 class PairsData(Seq2SeqData):
     text: PairText
+    continuation: Continuation | None = None
+    # For each row: whether the --from model's n-gram has counted it already.
+    is_counted: Bools | None = None
+
+    def most_steps(self, batch_size: int) -> float:
+        epochs = self.continuation.most_epochs if self.continuation else math.inf
+        return epochs * max(len(self.targets) / batch_size, 1)
 
     def batches(self, settings: Settings[Any], first_step: int) -> Iterator[Batch]:
         to_target = np.array([*range(RESERVED), *self.target.encode(self.source_symbols)])
@@ -65,7 +75,9 @@ class SteppingData(PairsData):
 
     @cached_property
     def ngram_tables(self) -> Tables:
-        if not self.wants_ngram:
+        own = self.continuation
+        old = own.base.contents.tables if own and own.keeps else {}
+        if not self.wants_ngram or (old and "ngram.counts.1" not in old):
             return {}
         kept = np.ones(len(self.sources), dtype=bool)
         if self.weights is not None:  # It cannot weigh rows, so it leaves out the rarer variants.
@@ -74,7 +86,10 @@ class SteppingData(PairsData):
             )
             np.maximum.at(heaviest := np.zeros(len(kept)), sources, self.weights)
             kept = self.weights > heaviest[sources] / 4
-        return self.steps.count_ngrams(self.sources, self.targets, kept, self.text.edits_sentences)
+        if self.is_counted is not None:
+            kept[1:] &= ~self.is_counted[1:]  # Counting needs one row.
+        has_words = self.text.edits_sentences
+        return self.steps.count_ngrams(self.sources, self.targets, kept, has_words, old)
 
     def batches(self, settings: Settings[Any], first_step: int) -> Iterator[Batch]:
         batches = Seq2SeqData.batches(self, settings, first_step)
@@ -87,9 +102,15 @@ class SteppingData(PairsData):
 
 
 def prepare(inputs: Inputs, given: Given, base: Contents | None) -> PairsData:
-    split = read_split(PairText, inputs, given, base)
+    is_old_run, continuation = given.get("begun_in_format") == 1, None
+    if "keep" in given and not base:
+        raise OptionError("--keep and --no-keep go with --from. Leave it out.", "keep")
+    split = read_split(PairText, inputs, given, base, holds_out=is_old_run or not base)
     text = base.text_as(PairText) if base else _choose_text(split.train, given)
-    if given.get("begun_in_format") != 1:
+    if base and not is_old_run:
+        check_columns(text, split.corpus)
+        continuation, split = continued(PairsModel(base), split, given)
+    if not is_old_run:
         split = _respelt(split, text, base)
     # A shared embedding is one of symbols, and a stepping decoder reads actions.
     may_step = "subwords" not in (*text.source_units, text.target_unit)
@@ -110,7 +131,26 @@ def prepare(inputs: Inputs, given: Given, base: Contents | None) -> PairsData:
     if data.text.edits_only:
         data.facts["edits"] = "targets are edited sources, so only training's own edits are made"
     _warn_of_odd_units(data)
-    return data
+    return _with_memory(data, [source for source, _ in split.train], continuation)
+
+
+def _with_memory(data: PairsData, sources: list[str], own: Continuation | None) -> PairsData:
+    """Note which sources were trained on, and what a continued model keeps."""
+    seen = hashes_of(source.replace("’", "'") for source in sources)
+    takes_phrases = fmean(" " in source for source in sources) >= _PHRASES
+    text = replace(data.text, takes_phrases=takes_phrases)
+    if own is None:
+        return replace(data, text=text, tables=data.tables | {"seen": seen})
+    data.facts["from"], base = own.meaning, own.base
+    takes_phrases = base.running_text is None or (takes_phrases and not own.are_corrections)
+    is_more = own.keeps and not own.are_corrections
+    return replace(
+        data,
+        text=replace(text, takes_phrases=takes_phrases, corrections=own.corrections),
+        tables=data.tables | {"seen": np.union1d(seen, base.contents.tables.get("seen", seen))},
+        continuation=own,
+        is_counted=np.array([*map(base.has_seen, sources)]) if is_more else None,
+    )
 
 
 def _respelt(split: Split, text: PairText, base: Contents | None) -> Split:

@@ -23,7 +23,11 @@ _STEP_WORK = 0.003
 
 def choose(data: PairsData, effort: Effort, given: Given) -> Given:
     chooser = _stepping if isinstance(data, SteppingData) else _attending
-    return chooser(data, effort, given)
+    chosen = chooser(data, effort, given)
+    if data.continuation:
+        rate = round(chosen["learning_rate"] * data.continuation.rate_share, 6)
+        return {**chosen, "learning_rate": rate}
+    return chosen
 
 
 def _stepping(data: PairsData, effort: Effort, given: Given) -> Given:

@@ -29,6 +29,8 @@ class PairsDev(DevSet[PairsModel]):
         slowness = 6 if data.text.edits_sentences else 1
         self.reported = data.dev_sample(max(20_000, 600 * report_work) / slowness)
         self._ngram = data.ngram_tables if isinstance(data, SteppingData) else {}
+        own = data.continuation
+        self._unfitted = own.base.text if own and own.has_own_dev else None
         searches = (7 if self._ngram else 3) * slowness
         self.closing_cost = searches * len(self.reported) / len(self.checked)
 
@@ -55,7 +57,14 @@ class PairsDev(DevSet[PairsModel]):
         return Check(figures["loss"], figures["wer"], samples, noise)
 
     def finish(self, model: PairsModel) -> Contents:
-        references = model.references(self.reported)
+        if old := self._unfitted:
+            weight = old.ngram_weight * bool(self._ngram)
+            text = replace(model.text, ngram_weight=weight, calibration=old.calibration)
+            tables = model.contents.tables | (self._ngram if weight else {})
+            return replace(model.contents, text=text, tables=tables)
+        # A source that training has too is answered from memory, which says nothing of new ones.
+        unseen = [pair for pair in self.reported if not model.has_seen(pair[0])]
+        references = model.references(unseen or self.reported)
         sources = [model.codec.encode_source(source) for source in references]
         contents = model.contents
 

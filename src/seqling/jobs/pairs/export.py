@@ -17,6 +17,7 @@ from seqling.text import subwords
 
 class PairsExporter(Seq2SeqExporter[PairSearch]):
     def __init__(self, model: PairsModel, check: Inputs | None, given: Given) -> None:
+        model = model.with_lexicon(given.get("lexicon"))
         super().__init__(model, check, given)
         self.model = model
 
@@ -33,6 +34,8 @@ class PairsExporter(Seq2SeqExporter[PairSearch]):
             "target_unit": text.target_unit,
             "copy_unseen": text.copy_unseen,
             "replacements": self.codec.replacements,
+            "lexicon": self.model.listed,
+            "lexicon_ignores_case": self.codec.ignores_case,
             "subwords": subwords.pieces(text.subwords) if text.subwords else [],
         }
 

@@ -1,11 +1,12 @@
 """A trained pairs model: answering and measuring."""
 
+import logging
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
-from typing import TYPE_CHECKING
+from itertools import accumulate, islice
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from seqling import limits
 from seqling.errors import DataError
 from seqling.ids import END, SKIP
 from seqling.jobs.common.bulk import in_batches
-from seqling.jobs.common.model import Predictor
+from seqling.jobs.common.model import Model, Predictor
 from seqling.jobs.common.seq2seq.codec import Source
 from seqling.jobs.common.seq2seq.model import Answered, Lexicon, Seq2SeqModel
 from seqling.jobs.pairs import JOB
@@ -21,6 +22,7 @@ from seqling.jobs.pairs.alignment import standing_at
 from seqling.jobs.pairs.confidence import USUAL, Ranked
 from seqling.jobs.pairs.options import PairSearch
 from seqling.jobs.pairs.pieces import (
+    alternatives,
     cut_alike,
     in_context,
     out_of_context,
@@ -29,21 +31,29 @@ from seqling.jobs.pairs.pieces import (
     with_margins,
 )
 from seqling.jobs.pairs.rules import OpenRules, PairRules, SteppingRules
+from seqling.jobs.pairs.running_text import RunningText
 from seqling.jobs.pairs.searcher import Breadth, Found, Searcher
 from seqling.jobs.pairs.steps import Steps
 from seqling.jobs.pairs.text import PairText
+from seqling.jobs.pairs.word_by_word import Listed, WordByWord
 from seqling.modelfile.contents import Contents
+from seqling.options import Given
+from seqling.reading.inputs import Inputs
+from seqling.reading.lines import FilePath
 from seqling.reading.pairs import Pair
-from seqling.results import Answer, Explanation, Figures, Output, Score, percent
+from seqling.reading.texts import TextData
+from seqling.results import Answer, Doubt, Explanation, Figures, Output, Score, percent
 from seqling.runtime.attention import Weighing, attention_of
 from seqling.runtime.graph import Value
 from seqling.text import units
+from seqling.text.hashed import holds
 from seqling.text.units import composed
 from seqling.text.vocabulary import Sequences
 
 if TYPE_CHECKING:
     from seqling.jobs.pairs.preferences import Preferences
 
+log = logging.getLogger(__name__)
 _MARGIN = 4.0
 _EDITED_PIECE = 200
 # How far the longest source is taken to be above the mean, where a file does not say.
@@ -51,11 +61,25 @@ _LONGEST_OVER_MEAN = 2.5
 
 
 class PairsModel(Seq2SeqModel[PairSearch]):
+    commands = ("predict", "lexicon", "review", "score", "evaluate")
     kind, text_class, search_class = JOB, PairText, PairSearch
 
     def __init__(self, contents: Contents) -> None:
         super().__init__(contents)
         self.text = contents.text_as(PairText)
+        self.listed = {self.lexicon_key(s): own for s, own in self.text.corrections.items()}
+
+    @cached_property
+    def running_text(self) -> RunningText | None:
+        """Only a model that was trained on single words has it."""
+        takes_phrases = self.text.takes_phrases and " " in self.codec.source.ids
+        takes_words = self.text.source_units == ["characters"] and not takes_phrases
+        return RunningText(self.codec) if takes_words else None
+
+    def has_seen(self, source: str) -> bool:
+        """Whether it was trained on this source. A format 1 model cannot tell."""
+        seen = self.contents.tables.get("seen")
+        return seen is not None and holds(seen, source.replace("’", "'"))
 
     @cached_property
     def steps(self) -> Steps | None:
@@ -82,7 +106,12 @@ class PairsModel(Seq2SeqModel[PairSearch]):
 
     def predictor_for(self, search: PairSearch, lexicon: Lexicon) -> Predictor:
         self._preferences(search.prefer)  # A bad file is refused before any input is read.
-        return replace(super().predictor_for(search, lexicon), longest=search.max_length or 0)
+        plain = replace(super().predictor_for(search, lexicon), longest=search.max_length or 0)
+        if self.running_text is None:
+            return plain
+        listed = Listed(self, lexicon)
+        by_word = WordByWord(self.running_text, plain.answer_all, listed, search.nbest)
+        return replace(plain, answer_all=by_word.answer_all)
 
     def _preferences(self, path: str | None) -> "Preferences | None":
         if path is None:
@@ -198,14 +227,7 @@ class PairsModel(Seq2SeqModel[PairSearch]):
     def _joined(
         self, source: str, pieces: list[str], each: list[Answered], options: PairSearch
     ) -> Answered:
-        """Each alternative differs from the best answer in one piece."""
-        best = [outputs[0] for outputs, _ in each]
-        swaps = [(n, other) for n, (outputs, _) in enumerate(each) for other in outputs[1:]]
-        swaps.sort(key=lambda swap: best[swap[0]].confidence - swap[1].confidence)
-        choices = [
-            best,
-            *([*best[:n], own, *best[n + 1 :]] for n, own in swaps[: options.nbest - 1]),
-        ]
+        choices = alternatives([outputs for outputs, _ in each], options.nbest)
         texts = [self._join_texts(pieces, [own.text for own in parts]) for parts in choices]
         outputs = [
             Output(
@@ -227,19 +249,27 @@ class PairsModel(Seq2SeqModel[PairSearch]):
         return self.text.join_pieces(pieces, answers)
 
     def score_pairs(self, pairs: Sequence[Pair]) -> list[Score]:
-        """A long line that is only edited is scored in the pieces in which it is answered."""
-        if not self.text.edits_only:
-            return super().score_pairs(pairs)
-        cut = [(own := self.pieces(source), cut_alike(own, target)) for source, target in pairs]
-        parts = [
-            (piece.strip(" "), edited) for own in cut for piece, edited in zip(*own, strict=True)
-        ]
-        scores, found = iter(super().score_pairs(parts)), []
-        for pair, (pieces, _) in zip(pairs, cut, strict=True):
-            each = list(islice(scores, len(pieces)))
+        """A line is scored in the words or pieces in which it is answered."""
+        cut = [self._as_answered(*pair) for pair in pairs]
+        scores, found = iter(super().score_pairs([own for parts in cut for own in parts])), []
+        for pair, parts in zip(pairs, cut, strict=True):
+            each = list(islice(scores, len(parts)))
             totals = sum(own.log_prob for own in each), sum(own.tokens for own in each)
             found.append(Score("\t".join(pair), *totals, [s for own in each for s in own.unknown]))
         return found
+
+    def _as_answered(self, source: str, target: str) -> Sequence[Pair]:
+        is_line = self.running_text and not self.running_text.is_one_input(source)
+        if (
+            self.running_text
+            and is_line
+            and (words := self.running_text.word_pairs(source, target)) is not None
+        ):
+            return words
+        if not self.text.edits_only:
+            return [(source, target)]
+        pieces = self.pieces(source)
+        return [(a.strip(" "), b) for a, b in zip(pieces, cut_alike(pieces, target), strict=True)]
 
     def decoder_tokens(
         self, sources: Sequence[Source], targets: Sequence[Sequence[int]]
@@ -254,6 +284,10 @@ class PairsModel(Seq2SeqModel[PairSearch]):
 
     def notices(self, answer: Answer) -> list[str]:
         notice = f"{answer.input!r:.80} is longer than any input in training, so check its answer"
+        passed = "".join(own.text for own in answer.words if own.answer is None)
+        if passed:  # Punctuation is no news.
+            unknown = [own for own in answer.unknown if own.isalnum() or own not in passed]
+            answer = Answer.to(answer.input, answer.outputs, unknown)
         return super().notices(answer) + [notice] * any(own.too_long for own in answer.outputs)
 
     def relate(self, source: str, target: str, most_cells: int) -> Explanation:
@@ -263,6 +297,8 @@ class PairsModel(Seq2SeqModel[PairSearch]):
                 f"Its length times the output's is {cells:,}, past the limit of {most_cells:,}. "
                 "Split the request."
             )
+        if self.running_text and not self.running_text.is_one_input(source):
+            return Explanation(read, written)
         encoded = self.codec.encode_source(source)
         ids = self.codec.encode_target(target, encoded)[0]
         if self.steps:
@@ -280,9 +316,64 @@ class PairsModel(Seq2SeqModel[PairSearch]):
     def measure(self, pairs: Sequence[Pair], options: PairSearch) -> Figures:
         """Each distinct source counts once, against the nearest of its targets."""
         references = self.references(pairs)
-        answers = [outputs[0].text for outputs, _ in self.search(list(references), options)]
+        answers = self.answers_to(list(references), options)
         rates = self.error_rates(answers, references)
+        if options.nbest > 1:
+            both = zip(answers, references.values(), strict=True)
+            hits = sum(any(self.is_right(out.text, own) for out in a.outputs) for a, own in both)
+            rates["nbest_accuracy"] = percent(hits, len(answers))
         return {"examples": len(references), **rates, **self.likelihood(pairs)}
+
+    def answers_to(self, sources: Sequence[str], options: PairSearch) -> list[Answer]:
+        """A table's source is one input, as it is in training, whatever is in it."""
+        return self.answer_all(sources, options, self.listed)
+
+    def is_right(self, answer: str, targets: Sequence[str]) -> bool:
+        return self.nearest(answer, targets)[0] == 0
+
+    def remarks(self, pairs: Sequence[Pair], given: Given, other: Model | None) -> dict[str, Any]:
+        sources, found = dict.fromkeys(source for source, _ in pairs), dict[str, Any]()
+        if seen := sum(map(self.has_seen, sources)):
+            found["seen_in_training"] = seen
+            log.warning(
+                "The model was trained on %s of these %s sources, so the figures look better than "
+                "they will on new ones.", f"{seen:,}", f"{len(sources):,}",
+            )  # fmt: skip
+        if other is not None:
+            from seqling.jobs.pairs.comparing import compare
+
+            found |= compare(self, other, pairs, given)
+        return found
+
+    def review(self, data: Any, *, targets: FilePath | None = None, **options: Any) -> list[Doubt]:
+        from seqling.jobs.pairs.reviewing import doubts
+
+        given = self.kind.accept(options, "review")
+        return doubts(self, self.read_examples(Inputs(data, targets), given)[0])
+
+    def lexicon(self, corpus: TextData, output: FilePath, **options: Any) -> dict[str, int]:
+        from seqling.jobs.pairs.lexicon import write_lexicon
+
+        return write_lexicon(self, corpus, output, self.kind.accept(options, "lexicon"))
+
+    def alignment(self, pairs: Sequence[Pair]) -> list[list[int]]:
+        """For each target symbol, the place of the source symbol that it comes from."""
+        if not self.steps:
+            grids = (self.relate(*pair, limits.PAIR_CHARACTERS**2).attention for pair in pairs)
+            return [
+                np.maximum.accumulate(np.argmax(own, axis=1))[:-1].tolist() if own else []
+                for own in grids
+            ]
+        sources = [self.codec.encode_source(source) for source, _ in pairs]
+        targets = [
+            self.codec.encode_target(p[1], s)[0] for p, s in zip(pairs, sources, strict=True)
+        ]
+        rows = self.decoder_tokens(sources, targets).lists()
+        places = (accumulate((action % 2 for action in row), initial=0) for row in rows)
+        return [
+            [place for place, action in zip(own, row, strict=False) if action != SKIP]
+            for own, row in zip(places, rows, strict=True)
+        ]
 
     def error_rates(self, answers: Sequence[str], references: Lexicon) -> Figures:
         misses = [self.nearest(*both) for both in zip(answers, references.values(), strict=True)]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from seqling import limits
-from seqling.options import READING, SearchOptions, TextOptions, option
+from seqling.options import READING, Options, SearchOptions, TextOptions, option
 
 UNITS = ("characters", "symbols", "tags", "subwords")
 
@@ -18,6 +18,7 @@ class PairOptions(TextOptions):
     target_unit: str | None = option(None, "tokens of the target", choices=UNITS)
     copy_unseen: bool | None = option(None, "copy unseen symbols to the answer")
     ngram: bool | None = option(None, "mix the network with a Kneser-Ney n-gram")
+    keep: bool | None = option(None, "with --from: keep what the model knows, or move on from it")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,3 +35,29 @@ class PairSearch(SearchOptions):
     prefer: str | None = option(
         None, "file of real words for answers to favour", ["predict", "evaluate"], local=True
     )
+
+    nbest: int = option(
+        1, "answers for each input", ["predict", "export", "evaluate"], least=1, most=limits.BEAM
+    )
+    lexicon: str | None = option(
+        None, "file of answers that come first", ["predict", "evaluate", "export"], local=True
+    )
+    against: str | None = option(None, "another model to compare with", ["evaluate"], local=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LexiconOptions(Options):
+    """What the dictionary holds."""
+
+    known: str | None = option(
+        None, "dictionary or list of words to leave out", ["lexicon"], local=True
+    )
+    format: str = option("tsv", "layout", ["lexicon"], choices=("tsv", "mfa", "kaldi"))
+    nbest: int = option(3, "most variants of a word", ["lexicon"], least=1, most=50)
+    threshold: float = option(
+        0.2, "least confidence of a further variant", ["lexicon"], least=0, most=1
+    )
+    least_sure_first: bool = option(
+        False, "order by confidence, to check from the top", ["lexicon"]
+    )
+    align: bool = option(False, "add a column with each letter's sounds", ["lexicon"])

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import regex
 
+from seqling.results import Output
 from seqling.text import prose
 
 # The places where a piece may end, best first. Blanks go with the piece before them.
@@ -91,3 +92,11 @@ def _edited_length(piece: str, ahead: str, edited: str) -> int:
         return before[-1:].isspace() != piece[-1].isspace(), total, abs(size - len(piece))
 
     return min(range(len(piece) // 2, len(edited) + 1), key=changes, default=len(edited))
+
+
+def alternatives(each: Sequence[Sequence[Output]], count: int) -> list[list[Output]]:
+    """An output for each piece: first the best, then choices that differ from it in one piece."""
+    best = [outputs[0] for outputs in each]
+    swaps = [(n, other) for n, outputs in enumerate(each) for other in outputs[1:]]
+    swaps.sort(key=lambda swap: best[swap[0]].confidence - swap[1].confidence)
+    return [best, *([*best[:n], own, *best[n + 1 :]] for n, own in swaps[: count - 1])]

@@ -23,8 +23,9 @@ from seqling.jobs.pairs.alignment import (
     standing_at,
 )
 from seqling.jobs.pairs.word_ngram import count_words, parts_words
+from seqling.modelfile.contents import with_prefix
 from seqling.modelfile.storage import Arrays
-from seqling.text.ngram import Tables, count_ngrams, narrow
+from seqling.text.ngram import Tables, added_counts, count_ngrams, narrow
 from seqling.text.vocabulary import Sequences, Vocabulary
 
 _NGRAM_ORDER = 7
@@ -43,18 +44,23 @@ class Steps:
     # For a model that only edits: the joints that it may use. One that stays is filed under the
     # symbol before, to which it adds.
     edits: Ids
+    # How many runs came before the one that added each joint. Older ones keep their n-gram ids.
+    runs: Ids
 
     @classmethod
     def of(cls, codec: PairCodec, tables: Arrays) -> Self:
         own = (tables[f"steps.{name}"].astype(np.int64) for name in ("joints", "counts", "edits"))
-        return cls(codec.source, codec.target, codec.text.copy_unseen, *own)
+        runs = tables.get("steps.runs", np.zeros(len(tables["steps.joints"]))).astype(np.int64)
+        joints, counts, edits = own
+        return cls(codec.source, codec.target, codec.text.copy_unseen, joints, counts, edits, runs)
 
     @classmethod
     def blank(cls, source: Vocabulary, target: Vocabulary, copies_symbols: bool) -> Self:
-        return cls(source, target, copies_symbols, *[np.zeros(0, dtype=np.int64)] * 3)
+        return cls(source, target, copies_symbols, *[np.zeros(0, dtype=np.int64)] * 4)
 
     def tables(self) -> Arrays:
         own = {"joints": self.joints, "counts": self.counts, "edits": self.edits}
+        own |= {"runs": self.runs} if self.runs.any() else {}
         return {f"steps.{name}": narrow(table) for name, table in own.items()}
 
     @property
@@ -113,7 +119,7 @@ class Steps:
             return sources[symbols] * 2 * len(target) + 2 * targets[actions // 2] + actions % 2
 
         order = np.argsort(joints := moved(self.joints))
-        own = joints[order], self.counts[order], np.sort(moved(self.edits))
+        own = joints[order], self.counts[order], np.sort(moved(self.edits)), self.runs[order]
         return type(self)(source, target, self.copies_symbols, *own)
 
     def learn(self, sources: Sequences, targets: Sequences) -> tuple[Self, Sequences]:
@@ -128,7 +134,9 @@ class Steps:
         )
         joints, places = np.unique(np.append(self.joints, used), return_inverse=True)
         counts = np.bincount(places, np.append(self.counts, times)).astype(np.int64)
-        learnt = replace(self, joints=joints, counts=counts)
+        runs = np.full(len(joints), self.runs.max(initial=-1) + 1)
+        runs[places[: len(self.joints)]] = self.runs
+        learnt = replace(self, joints=joints, counts=counts, runs=runs)
         return learnt, best_actions(rows, learnt.costs)
 
     def with_edits(self, sources: Sequences, actions: Sequences) -> Self:
@@ -154,13 +162,13 @@ class Steps:
         read = ["", "", *(symbol.lower() for symbol in self.source.symbols)]
         written = ["", "?", *self.target.symbols]
         names: dict[tuple[str, str, int], int] = {}
-        ids = []
-        for symbol, action in zip(*np.divmod(self.joints, self.shape[1]), strict=True):
+        ids, order = [], np.argsort(self.runs, kind="stable")
+        for symbol, action in zip(*np.divmod(self.joints[order], self.shape[1]), strict=True):
             own = written[action // 2].lower() if self.copies_symbols else written[action // 2]
             ids.append(
                 names.setdefault((read[symbol], own, min(action, 4 + action % 2)), len(names))
             )
-        return RESERVED + np.array(ids)
+        return RESERVED + np.array(ids)[np.argsort(order)]
 
     def ngram_ids(self, joints: Ids) -> NDArray[np.int32]:
         places = np.minimum(self.joints.searchsorted(joints), len(self.joints) - 1)
@@ -168,14 +176,19 @@ class Steps:
         return np.where(joints % self.shape[1] == END, END, known).astype(np.int32)
 
     def count_ngrams(
-        self, sources: Sequences, actions: Sequences, kept: Bools, has_words: bool
+        self, sources: Sequences, actions: Sequences, kept: Bools, has_words: bool, old: Tables
     ) -> Tables:
-        """Count over the rows that are `kept`, and name the tables as a model file does."""
+        """Count over the rows that are `kept`, on top of `old`. Names are a model file's."""
         joints = self.joints_of(sources, actions)[kept.repeat(actions.lengths)]
         ids, size = self.ngram_ids(joints), self._ngram_symbols.max() + 1
-        tables = {f"ngram.{n}": own for n, own in count_ngrams(ids, size, _NGRAM_ORDER).items()}
+        counted = count_ngrams(ids, size, _NGRAM_ORDER)
+        if earlier := with_prefix(old, "ngram"):
+            parts = [(own, np.arange(len(own["counts.1"]))) for own in (counted, earlier)]
+            counted = added_counts(parts, size, _NGRAM_ORDER)
+        tables = {f"ngram.{n}": own for n, own in counted.items()}
         if has_words:
             symbols, taken = np.divmod(joints, self.shape[1])
             ends_word = parts_words(self.source)[symbols] & ((taken % 2 == 1) | (taken == END))
-            tables |= {f"words.{n}": own for n, own in count_words(ids, ends_word).items()}
+            counted = count_words(ids, ends_word, with_prefix(old, "words"))
+            tables |= {f"words.{n}": own for n, own in counted.items()}
         return tables

@@ -1,7 +1,7 @@
 """A pair's text <-> symbols, in any of the token units."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from seqling import limits
 from seqling.ids import COLUMN_MARK
@@ -14,12 +14,16 @@ _LONGEST_PHRASE = 60
 
 @dataclass(frozen=True)
 class PairText(Seq2SeqText):
+    long_fields = ("subwords", "corrections")
+
     longest_source: int = 0  # In tokens. Format 1 lacks it.
     joins_sentences: bool = False  # Sources often have several sentences.
     sorts_tags: bool = False
     edits_only: bool = False  # An answer is its source, with only such changes as training has.
     composes_targets: bool = False  # Sources have no marks, so a letter takes its own in one step.
     longest_run: int = 0  # Of symbols that a stepping decoder writes without moving on.
+    takes_phrases: bool = True  # Many sources have spaces. Otherwise a line is several inputs.
+    corrections: dict[str, list[str]] = field(default_factory=dict)  # A lexicon of its own.
     ngram_weight: float = 0.0
     calibration: Sequence[float] = ()  # See confidence.py.
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from seqling.ids import END, RESERVED, UNKNOWN, Bools, Ids
 from seqling.runtime.graph import Graph
 from seqling.runtime.ngram import NGramWalk, search_sorted
-from seqling.text.ngram import NGram, Tables, count_ngrams
+from seqling.text.ngram import NGram, Tables, added_counts, count_ngrams
 from seqling.text.vocabulary import Vocabulary
 
 _ORDER = 3
@@ -27,7 +27,7 @@ def parts_words(source: Vocabulary) -> Bools:
     return np.array([True, False, *(own is None for own in is_letter)])
 
 
-def count_words(ids: NDArray[np.int32], ends_word: Bools) -> Tables:
+def count_words(ids: NDArray[np.int32], ends_word: Bools, old: Tables) -> Tables:
     """`ids` are the letter n-gram's, and `ends_word` marks those that pass between two words."""
     words, own = [], 0
     for token, is_end in zip(ids.tolist(), ends_word.tolist(), strict=True):
@@ -36,7 +36,15 @@ def count_words(ids: NDArray[np.int32], ends_word: Bools) -> Tables:
         own = 0 if is_end else (own * _BASE + token) % _MODULUS
     hashes, places = np.unique(words, return_inverse=True)  # The first is the -1 of a line's end.
     stream = np.where(places, RESERVED + places - 1, END).astype(np.int32)
-    return {"hashes": hashes[1:], **count_ngrams(stream, RESERVED + len(hashes) - 1, _ORDER)}
+    new = {"hashes": hashes[1:], **count_ngrams(stream, RESERVED + len(hashes) - 1, _ORDER)}
+    if not old:
+        return new
+    hashes = np.union1d(new["hashes"], old["hashes"])
+    parts = [
+        (own, np.append([END, UNKNOWN], RESERVED + hashes.searchsorted(own["hashes"])))
+        for own in (new, old)
+    ]
+    return {"hashes": hashes, **added_counts(parts, RESERVED + len(hashes), _ORDER)}
 
 
 class WordWalk:

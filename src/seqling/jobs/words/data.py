@@ -61,7 +61,7 @@ class WordsData(Data):
         """Of each batch, what is the old model's own writing, so that it keeps what it knew."""
         if self.base is None:
             return 0.0
-        old = self.base.record.examples
+        old = self.base.record.all_examples
         return min(old / (old + len(self.targets)), _MOST_REHEARSED)
 
     @cached_property

@@ -1,8 +1,8 @@
 """Pairs -> a split, vocabularies and batches."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -29,6 +29,18 @@ class Split:
     origin: str  # Of the dev set.
     chosen_columns: list[str]
     weights: list[float]  # Of `train`, if it has any.
+    adds_symbols: bool = True  # To those of the --from model.
+
+    def holding_out(self, held: Container[str]) -> Self:
+        pairs = self.corpus.pairs
+        both = zip(pairs, self.corpus.weights, strict=False)
+        return replace(
+            self,
+            train=[pair for pair in pairs if pair[0] not in held],
+            dev=[pair for pair in pairs if pair[0] in held],
+            origin="held out by source",
+            weights=[weight for (source, _), weight in both if source not in held],
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,8 +79,13 @@ OwnData = TypeVar("OwnData", bound=Seq2SeqData)
 
 
 def read_split(
-    kind: type[Seq2SeqText], inputs: Inputs, given: Given, base: Contents | None
+    kind: type[Seq2SeqText],
+    inputs: Inputs,
+    given: Given,
+    base: Contents | None,
+    holds_out: bool = True,
 ) -> Split:
+    """Unless it `holds_out`, the dev set is only one that was given, and any size will do."""
     files = TableOptions.pick(given)
     trained = base.text_as(kind).trained if base else UNTRAINED
     corpus = kind.read(inputs, files, trained)
@@ -78,13 +95,10 @@ def read_split(
     if len(names) != len(corpus.columns):  # Later files may have the weights too, to be ignored.
         names = [str(place + 1) for place in corpus.columns] if files.weight_column else []
     sources = dict.fromkeys(source for source, _ in corpus.pairs)
-    held = held_out(list(sources), "distinct sources", 1000)  # With --dev too, it refuses too few.
+    # With --dev too, this refuses too few.
+    held = held_out(list(sources), "distinct sources", 1000) if holds_out else set()
     if inputs.dev is None:
-        train = [pair for pair in corpus.pairs if pair[0] not in held]
-        dev = [pair for pair in corpus.pairs if pair[0] in held]
-        both = zip(corpus.pairs, corpus.weights, strict=False)
-        weights = [weight for (source, _), weight in both if source not in held]
-        return Split(corpus, train, dev, "held out by source", names, weights)
+        return Split(corpus, [], [], "", names, []).holding_out(held)
     dev = kind.read(
         inputs.dev,
         replace(files, weight_column=None),
@@ -92,6 +106,14 @@ def read_split(
     ).pairs
     warn_of_overlap((source for source, _ in dev), sources, "sources")
     return Split(corpus, corpus.pairs, dev, "given", names, corpus.weights)
+
+
+def check_columns(text: Seq2SeqText, corpus: PairCorpus) -> None:
+    if len(text.source_units) != len(corpus.columns) - 1:
+        raise DataError(
+            f"The model takes {len(text.source_units)} source columns, but the data has "
+            f"{len(corpus.columns) - 1}. Choose them with --source-column."
+        )
 
 
 def encoded(
@@ -107,20 +129,17 @@ def encoded(
     """`min_count`, which is given the targets, and `shares_embedding` are the job's defaults."""
     corpus, train = split.corpus, split.train
     text = replace(text, columns=list(corpus.columns), chosen_columns=split.chosen_columns)
-    if len(text.source_units) != len(corpus.columns) - 1:
-        raise DataError(
-            f"The model takes {len(text.source_units)} source columns, but the data has "
-            f"{len(corpus.columns) - 1}. Choose them with --source-column."
-        )
+    check_columns(text, corpus)
     sources = Tally(text.split_source(source) for source, _ in train)
     targets = Tally(text.split_target(target) for _, target in train)
     least = given.get("min_count") or min_count(targets)
     written = [
         *(base.target_symbols if base else ()),
-        *commonest(targets.counts, least),
+        *(commonest(targets.counts, least) if split.adds_symbols else ()),
         *also_written,
     ]
-    read = [*(base.source_symbols if base else ()), *commonest(sources.counts, least)]
+    read = [*(base.source_symbols if base else ())]
+    read += commonest(sources.counts, least) if split.adds_symbols else ()
     fingerprints = {
         "training data": fingerprint(map("\t".join, train)),
         "dev data": fingerprint(map("\t".join, split.dev)),

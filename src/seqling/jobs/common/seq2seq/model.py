@@ -3,7 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -11,19 +12,20 @@ from seqling import limits
 from seqling.errors import DataError
 from seqling.ids import IGNORED
 from seqling.jobs.common.bulk import in_batches
-from seqling.jobs.common.model import Model, Predictor
+from seqling.jobs.common.model import Model, Predictor, strings
 from seqling.jobs.common.seq2seq.codec import PairCodec, Source
 from seqling.jobs.common.seq2seq.text import Seq2SeqText
 from seqling.modelfile.contents import Contents
 from seqling.options import Given, SearchOptions, TableOptions
 from seqling.reading.columns import TrainedColumns
+from seqling.reading.frames import column_names, frame_rows, is_frame, is_listed
 from seqling.reading.inputs import Inputs
 from seqling.reading.lines import FilePath
-from seqling.reading.pairs import Pair, PairData
+from seqling.reading.pairs import Pair, PairCorpus, PairData
 from seqling.results import Answer, Explanation, Figures, Output, Score, likelihood_figures, percent
 from seqling.runtime.seq2seq import DecoderState, Seq2SeqStepper
 from seqling.search.beam import force
-from seqling.text.units import BLANKS
+from seqling.text.units import BLANKS, SEPARATORS
 from seqling.text.vocabulary import Sequences, Vocabulary
 
 if TYPE_CHECKING:
@@ -38,7 +40,7 @@ Search = TypeVar("Search", bound=SearchOptions)
 
 
 class Seq2SeqModel(Model, Generic[Search]):
-    commands = ("predict", "score", "evaluate")
+    commands: ClassVar[tuple[str, ...]] = ("predict", "score", "evaluate")
     text_class: ClassVar[type[Seq2SeqText]]
     search_class: type[Search]
 
@@ -49,6 +51,15 @@ class Seq2SeqModel(Model, Generic[Search]):
         # Source tokens in a batch, over all beams: enough for fast products, few enough for the
         # cache, and fewer where each row's probabilities take much memory.
         self.batch_tokens = min(4096, _MOST_LOG_PROBS // contents.layout.target_size)
+        self.listed: Lexicon = {}  # Answers that come first, by `lexicon_key`.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return *super().__reduce__(), {"listed": self.listed}
+
+    def with_lexicon(self, lexicon: Any) -> Self:
+        own = type(self)(self.contents)
+        own.listed = self.listed | self.read_lexicon(lexicon)
+        return own
 
     @cached_property
     def stepper(self) -> Seq2SeqStepper:
@@ -59,8 +70,18 @@ class Seq2SeqModel(Model, Generic[Search]):
         return self.stepper.start(rows.padded(np.arange(len(rows))))
 
     def predictor(self, options: Given) -> Predictor:
-        search = self.search_options(self.kind.accept(options, "predict"))
-        return self.predictor_for(search, self.read_lexicon(search.lexicon))
+        search = self.search_options(self.kind.accept({**options, "lexicon": None}, "predict"))
+        return self.predictor_for(search, self.listed | self.read_lexicon(options.get("lexicon")))
+
+    def inputs_of(self, texts: Iterable[Any]) -> list[str]:
+        """A frame's row has the source columns, and so has a list, unless it is one's symbols."""
+        text = self.codec.text
+        if is_frame(texts):
+            names = [name for name in text.chosen_columns[:-1] if name in column_names(texts)]
+            own: Any = texts[names] if len(names) == len(text.source_units) else texts  # type: ignore[index]
+            return ["\t".join(cells) for cells in frame_rows(own)]
+        joint = "\t" if text.source_units[1:] else SEPARATORS[text.source_units[0]]
+        return strings(joint.join(strings(own)) if is_listed(own) else own for own in texts)
 
     def predictor_for(self, search: Search, lexicon: Lexicon) -> Predictor:
         answer_all = partial(self.answer_all, options=search, lexicon=lexicon)
@@ -69,7 +90,7 @@ class Seq2SeqModel(Model, Generic[Search]):
     def search_options(self, given: Given) -> Search:
         return self.search_class.pick({**self.contents.search, **given})
 
-    def read_lexicon(self, path: FilePath | None) -> Lexicon:
+    def read_lexicon(self, path: Any) -> Lexicon:
         if path is None:
             return {}
         # It may be what --with-input printed, or be laid out like the training file.
@@ -87,9 +108,9 @@ class Seq2SeqModel(Model, Generic[Search]):
             sources = (self.codec.tidy_source(source) for source, _ in pairs[:100])
             return sum(len(self.codec.encode_source(source).unknown) for source in sources)
 
-        return self.references((self._lexicon_key(s), t) for s, t in min(readings, key=strangeness))
+        return self.references((self.lexicon_key(s), t) for s, t in min(readings, key=strangeness))
 
-    def _lexicon_key(self, source: str) -> str:
+    def lexicon_key(self, source: str) -> str:
         source = self.codec.text.tidy(self.codec.tidy_source(source))
         source = source.replace("’", "'")
         return source.casefold() if self.codec.ignores_case else source
@@ -104,7 +125,7 @@ class Seq2SeqModel(Model, Generic[Search]):
             )
         found: dict[str, Answered] = {"": ([], [])}
         for source in dict.fromkeys(sources) if lexicon else ():
-            if listed := lexicon.get(self._lexicon_key(source), [])[: options.nbest]:
+            if listed := lexicon.get(self.lexicon_key(source), [])[: options.nbest]:
                 scores = self.score_pairs([(source, target) for target in listed])
                 both = zip(listed, scores, strict=True)
                 found[source] = [Output(t, s.log_prob, from_lexicon=True) for t, s in both], []
@@ -176,19 +197,37 @@ class Seq2SeqModel(Model, Generic[Search]):
 
     def evaluate(
         self, data: PairData, *, targets: FilePath | None = None, **options: Any
-    ) -> Figures:
+    ) -> dict[str, Any]:
+        if (lexicon := options.pop("lexicon", None)) is not None:
+            self.kind.accept({"lexicon": "any"}, "evaluate")
+            return self.with_lexicon(lexicon).evaluate(data, targets=targets, **options)
+        if (other := options.pop("against", None)) is not None:
+            self.kind.accept({"against": "any"}, "evaluate")
+            from seqling.jobs.table import model_of, read_contents
+
+            other = other if isinstance(other, Model) else model_of(read_contents(Path(str(other))))
         given = self.kind.accept(options, "evaluate")
-        pairs, skipped = self.read_examples(Inputs(data, targets), given)
-        return self.measure(pairs, self.search_options(given)) | {"skipped": skipped}
+        corpus, search = self._read_corpus(Inputs(data, targets), given), self.search_options(given)
+        found = self.measure(corpus.pairs, search) | {"skipped": corpus.skipped}
+        groups = {label: self.measure(own, search) for label, own in corpus.groups().items()}
+        return found | ({"by": groups} if groups else {}) | self.remarks(corpus.pairs, given, other)
+
+    def remarks(self, pairs: Sequence[Pair], given: Given, other: Model | None) -> dict[str, Any]:
+        """What `evaluate` adds to its figures."""
+        return {}
 
     def read_examples(self, inputs: Inputs, given: Given) -> tuple[list[Pair], int]:
         """Read pairs laid out as the training file was. Also count the rows skipped."""
+        corpus = self._read_corpus(inputs, given)
+        return corpus.pairs, corpus.skipped
+
+    def _read_corpus(self, inputs: Inputs, given: Given) -> PairCorpus:
         text = self.codec.text
         corpus = text.read(inputs, TableOptions.pick(given), text.trained)
         for account in corpus.accounts:
             account.log_reading()
-        pairs = [(self.codec.tidy_source(source), target) for source, target in corpus.pairs]
-        return pairs, sum(account.skipped_count for account in corpus.accounts)
+        corpus.pairs = [(self.codec.tidy_source(source), target) for source, target in corpus.pairs]
+        return corpus
 
     def explain(self, source: str, target: str, most_cells: int) -> Explanation:
         if not (source := self.codec.tidy_source(source)):

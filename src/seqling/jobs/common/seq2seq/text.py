@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from seqling import limits
 from seqling.modelfile.contents import TextSettings
@@ -14,7 +15,7 @@ from seqling.reading.pairs import PairCorpus, read_pairs
 
 @dataclass(frozen=True)
 class Seq2SeqText(TextSettings, ABC):
-    long_fields = ("subwords",)
+    long_fields: ClassVar[tuple[str, ...]] = ("subwords",)
 
     source_units: list[str]
     target_unit: str
