@@ -36,8 +36,9 @@ def compare(own: PairsModel, other: Model, pairs: Sequence[Pair], given: Given) 
         "interval": paired_interval(better, worse, len(references)),
         "better": better,
         "worse": worse,
-        "other_seen_in_training": sum(map(other.has_seen, references)),
     }
+    if seen := sum(map(other.has_seen, references)):
+        figures["other_seen_in_training"] = seen
     return {"against": figures, "differences": rows}
 
 

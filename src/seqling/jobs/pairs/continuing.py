@@ -15,8 +15,8 @@ from seqling.reading.pairs import Pair
 log = logging.getLogger(__name__)
 # Fewer sources than this can teach no new language, however wrong the model is about them.
 _FEWEST_FOR_A_MOVE, _MOST_CORRECTIONS = 50, 1000
-# A wrong answer has a symbol or two wrong. In another language, about half of them are.
-_MOST_TOKEN_ERROR = 33.0
+# Percentages of symbols wrong. Hard words get as many as a related language, but no new symbols.
+_HARD_WORDS, _NOTHING_IN_COMMON = 33.0, 55.0
 _SMALL_SHARE = 0.1
 
 
@@ -86,4 +86,7 @@ def _is_spelt_as_usual(base: PairsModel, pair: Pair) -> bool:
 def _is_familiar(base: PairsModel, references: Lexicon) -> bool:
     chosen = {source: references[source] for source in sample(list(references), 200)}
     answers = base.answers_to(list(chosen), PairSearch(beam=1))
-    return base.error_rates(answers, chosen)["token_error_rate"] <= _MOST_TOKEN_ERROR
+    known = base.codec.target.ids.keys()
+    with_news = sum(not known >= {*base.text.split_target(own[0])} for own in chosen.values())
+    most = _HARD_WORDS if with_news > len(chosen) * _SMALL_SHARE else _NOTHING_IN_COMMON
+    return base.error_rates(answers, chosen)["token_error_rate"] <= most

@@ -160,4 +160,10 @@ def _aligned(model: PairsModel, pairs: Sequence[tuple[str, str]]) -> Iterator[st
             groups[owner][0].append(letter)
         for symbol, place in zip(written, places, strict=False):
             groups[owners[min(place, len(letters) - 1)]][1].append(symbol)
+        free = 0
+        for at, (own, sounds) in enumerate(groups):
+            if sounds:  # Like letters tie, and silent ones more often come last.
+                free = next(n for n in range(free, at + 1) if groups[n][0] == own)
+                groups[at], groups[free] = groups[free], groups[at]
+                free += 1
         yield "\t" + " ".join(f"{composed(''.join(a))}:{'+'.join(b) or '_'}" for a, b in groups)
