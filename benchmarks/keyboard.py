@@ -98,11 +98,12 @@ def personal(bench: Bench) -> None:
     model = _model(bench)
     novel, test = _holmes(model, bench), _lines(bench, "test")[:1000]
     alone = model.measure(novel)["keystroke_savings"]
-    learning = model.measure(novel, layer := model.personal())["keystroke_savings"]
+    learning = model.measure(novel, model.personal())["keystroke_savings"]
     bench.report(
         f"keystrokes saved on a novel as you go, over {alone:.1f} alone", learning - alone, least=10
     )
-    times = []
+    times, layer = [], model.personal()
+    layer.learn_sentences(novel[:1000])
     for line in novel[1000:1060]:
         times += [seconds_of(layer.suggest, line[:length]) for length in range(len(line))]
         layer.learn(line)

@@ -40,7 +40,7 @@ def test_markup_stays_text_and_a_refusal_is_shown(playground):
     playground.get_by_label("Input").fill(MARKUP)
     playground.keyboard.press("Enter")
     expect(playground.get_by_role("status")).to_contain_text("Never seen in training: < i m")
-    expect(playground.locator(".answers")).to_contain_text("<<> | <img> | ")
+    expect(playground.locator(".answers")).to_contain_text(" | <(> | <1> | <)> | <>>")
     expect(playground.get_by_role("alert")).to_be_empty()
 
 

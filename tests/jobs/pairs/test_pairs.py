@@ -159,7 +159,7 @@ def test_inflection_reads_several_columns_and_copies_unseen_characters(tmp_path)
     data, model = write_pairs(tmp_path / "d.tsv", rows), tmp_path / "m"
     columns = ("--source-column", "1,3", "--target-column", "2")
     assert (
-        "[⇥] [N] [DAT] [PL]"
+        "[⇥] [DAT] [N] [PL]"
         in run("train", "pairs", data, "-o", model, "--steps", 700, *columns).stderr
     )
     asked = "badge\tN;PL\nbжdge\tN;DAT;PL\nЯbжd\tN;PL\nbadge\n"

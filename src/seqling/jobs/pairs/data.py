@@ -38,6 +38,7 @@ log = logging.getLogger(__name__)
 _IN_ORDER = 0.35  # Reversed or translated text is near 0.1 or 0.2, and spelling to sound above 0.5.
 _MOSTLY_COPIED = 0.7
 _SPARE_RUN = 3
+_MOST_TAGGED_ROWS = 500  # With more, soft attention learns to copy stems, and inflects better.
 _PHRASES = 0.05  # The share of sources with a space from which a line is one input.
 _LONGEST_ALIGNED = 400
 
@@ -123,6 +124,7 @@ def prepare(inputs: Inputs, given: Given, base: Contents | None) -> PairsData:
             "attention",
         )
     data: PairsData | None = None
+    may_step &= len(text.source_units) == 1 or len(split.train) < _MOST_TAGGED_ROWS
     if must_step or (may_step and "attention" not in given and not _repeats_stems(split.train)):
         data = _stepping(_encoded(split, text, given, base, is_stepping=True), given, base)
     data = data or _encoded(split, text, given, base, is_stepping=False)
