@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := install --quiet --constraint constraints.txt
+TORCH_FOR_CPUS := https://download.pytorch.org/whl/cpu
 ROWS ?= peers
+NPM := $(shell command -v npm)
 WEB := examples/web/node_modules/.package-lock.json
 
 .PHONY: demo test bench
@@ -9,19 +11,19 @@ WEB := examples/web/node_modules/.package-lock.json
 demo: .venv/demo.installed
 	$(BIN)/seqling demo
 
-test: .venv/dev.installed $(WEB)
+test: .venv/dev.installed $(if $(NPM),$(WEB))
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 -rfEs
 
 ifeq ($(DATA),)
 bench:
 	$(error Give the data folder: make bench DATA=FOLDER. See docs/benchmarks.md)
 else
 bench: .venv/dev.installed \
-		$(if $(filter peers all,$(ROWS)),.venv-opennmt/installed .venv-phonetisaurus/installed) \
+		$(if $(filter peers all,$(ROWS)),.venv-phonetisaurus/installed) \
 		$(if $(filter export all,$(ROWS)),$(WEB))
 	$(BIN)/python -m benchmarks "$(DATA)" $(ROWS) --keep build/bench
 endif
@@ -29,17 +31,14 @@ endif
 .PRECIOUS: .venv/%.installed
 .venv/%.installed: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@# On Linux the usual torch brings several GB of CUDA. A pip with its own sources is left to them.
+	[ "$$(uname)" != Linux ] || $(BIN)/pip config list | grep -Eq 'index-url|find-links|no-index' \
+		|| $(BIN)/pip $(INSTALL) torch --index-url $(TORCH_FOR_CPUS)
 	$(BIN)/pip $(INSTALL) --editable ".[$*]"
 	touch $@
 
 $(WEB): examples/web/package-lock.json
 	npm ci --prefix examples/web --ignore-scripts --no-audit --no-fund
-
-.venv-opennmt/installed: benchmarks/opennmt-requirements.txt constraints.txt
-	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip $(INSTALL) --requirement $<
-	$(@D)/bin/pip $(INSTALL) --no-deps OpenNMT-py==3.5.1
-	touch $@
 
 .venv-phonetisaurus/installed:
 	$(PYTHON) -m venv $(@D)

@@ -1,12 +1,15 @@
 """Measure some targets, one after another. Nothing else should run on the machine meanwhile."""
 
 import argparse
+import compileall
 import logging
 import tempfile
 from pathlib import Path
 
+import seqling
 from benchmarks import (
     accuracy,
+    costs,
     couplets,
     dictionary,
     keyboard,
@@ -22,6 +25,7 @@ from benchmarks.harness import Bench, machine
 MODULES = (
     peers,
     pairs,
+    costs,
     accuracy,
     dictionary,
     shipping,
@@ -40,6 +44,7 @@ parser.add_argument("--keep", type=Path, help="folder to keep the models in")
 args = parser.parse_args()
 
 logging.getLogger("seqling").setLevel(logging.ERROR)
+compileall.compile_dir(Path(seqling.__file__).parent, quiet=1)  # As pip does when it installs.
 print(machine(), flush=True)
 with tempfile.TemporaryDirectory() as scratch:
     bench = Bench(args.data, args.keep or Path(scratch))

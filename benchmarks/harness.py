@@ -91,6 +91,11 @@ class Bench:
         flags = (*flags, "--dev", dev) if dev else flags
         return model, seqling("train", job, self.file(name, split), "-o", model, "--json", *flags)
 
+    def kept(self, job: str, name: str, *flags: object, tag: str = "") -> Path:
+        """A model that an earlier row left, or else a new one."""
+        model = self.scratch / f"{name.replace('/', '-')}{tag}.seqling"
+        return model if model.exists() else self.train(job, name, *flags, tag=tag)[0]
+
     def test(self, model: Path, name: str) -> dict[str, Any]:
         return seqling("evaluate", model, self.file(name, "test"), "--json").json
 

@@ -1,117 +1,95 @@
-"""seqling beside OpenNMT-py and Phonetisaurus on French pronunciation: same data, cores and run."""
+"""seqling beside Phonetisaurus: whole processes, on the same data and cores, taking turns."""
 
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean, median
 
 from benchmarks import peer_tools
 from benchmarks.harness import Bench, Measured, seqling
-from benchmarks.peer_tools import Pairs, Trained
+from benchmarks.peer_tools import Pairs, answer_phonetisaurus
 from seqling.text.units import composed
 
-_DATA = "g2p-2021/fre"
-_PEER_SECONDS = (15, 30, 60, 120, 150, 180)
-_HEADLINE_SECONDS = 15
-_SEEDS_FOR_SECONDS = {4: 1, 8: 1, _HEADLINE_SECONDS: 3, 30: 1, 60: 1}
 Answer = Callable[[Path, list[str]], tuple[list[str], Measured]]
-Curve = list[tuple[float, float]]  # Seconds of training, and test WER.
 
 
 def _answer_seqling(model: Path, words: list[str]) -> tuple[list[str], Measured]:
     asked = peer_tools.write_lines(model.with_name("asked"), words)
-    run = seqling("predict", model, "--input", asked, "--beam", 5)
+    run = seqling("predict", model, "--input", asked)
     return run.output.splitlines(), run
 
 
-def _errors(answer: Answer, model: Path, *sets: Pairs) -> list[float]:
-    """One scorer for every tool."""
-    answers = iter(answer(model, [word for pairs in sets for word, _ in pairs])[0])
-    return [
-        100 * fmean(composed(next(answers)) != composed(phones) for _, phones in pairs)
-        for pairs in sets
+def _error(answer: Answer, model: Path, test: Pairs) -> float:
+    """One scorer for both tools. Any of a word's pronunciations is right."""
+    words, right = list(dict(test)), {(word, composed(phones)) for word, phones in test}
+    answers = zip(words, map(composed, answer(model, words)[0]), strict=True)
+    return 100 * fmean(own not in right for own in answers)
+
+
+def _race(bench: Bench, what: str, ours: Path, theirs: Path, words: list[str], turns: int) -> float:
+    """Give Phonetisaurus's median time over seqling's."""
+    runs = [
+        (_answer_seqling(ours, words)[1], answer_phonetisaurus(theirs, words)[1])
+        for _ in range(turns)
     ]
+    seconds = []
+    for tool, own in zip(("seqling", "Phonetisaurus"), zip(*runs, strict=True), strict=True):
+        seconds.append(median(run.seconds for run in own))
+        print(f"  {what}, {tool}: {seconds[-1]:.3f} s, {own[0].megabytes:.0f} MB")
+    return seconds[1] / seconds[0]
 
 
-def _report_costs(bench: Bench, tool: str, answer: Answer, own: Trained, words: list[str]) -> float:
-    start_up = median(answer(own.model, words[:1])[1].seconds for _ in range(3))
-    bulk = answer(own.model, words)[1]
-    speed = len(words) / (bulk.seconds - start_up)
-    for what, value in {
-        "answers a second": speed,
-        "one word, whole process, s": start_up,
-        "peak memory training, MB": own.megabytes,
-        "peak memory answering, MB": bulk.megabytes,
-        "model file, MB": own.model.stat().st_size / 1e6,
-    }.items():
-        bench.report(f"{tool}: {what}", value)
-    return speed
-
-
-def _opennmt_curve(saved: list[Trained], dev: Pairs, test: Pairs) -> Curve:
-    """At each time, the test error of the checkpoint that has done best on dev so far."""
-    curve, errors = [], []
-    for seconds in _PEER_SECONDS:
-        own = next(checkpoint for checkpoint in saved if checkpoint.seconds >= seconds)
-        errors.append(_errors(peer_tools.answer_opennmt, own.model, dev, test))
-        curve.append((own.seconds, min(errors, key=lambda both: both[0])[1]))
-    return curve
-
-
-def peers(bench: Bench) -> None:
-    train, dev, test = (bench.pairs(_DATA, split) for split in ("train", "dev", "test"))
-    words = [word for word, _ in train + dev + test]
-    curves: dict[str, Curve] = {"seqling": []}
-    with tempfile.TemporaryDirectory() as scratch:
-        counted = peer_tools.train_phonetisaurus(train, Path(scratch))
-        [error] = _errors(peer_tools.answer_phonetisaurus, counted.model, test)
-        curves["Phonetisaurus"] = [(counted.seconds, error)]
-        _report_costs(bench, "Phonetisaurus", peer_tools.answer_phonetisaurus, counted, words)
-
-        saved = peer_tools.train_opennmt(train, Path(scratch), _PEER_SECONDS[-1])
-        curves["OpenNMT-py"] = _opennmt_curve(saved, dev, test)
-        last = Trained(saved[-1].model, saved[-1].seconds, max(own.megabytes for own in saved))
-        theirs = _report_costs(bench, "OpenNMT-py", peer_tools.answer_opennmt, last, words)
-
-    for seconds, seeds in _SEEDS_FOR_SECONDS.items():
+def _time_to_its_error(bench: Bench, name: str, seeds: int, most: float) -> Path:
+    """Raise the budget by a third at a time, until seqling is as accurate."""
+    test, theirs = bench.pairs(name, "test"), bench.scratch / f"{name.replace('/', '-')}.fst"
+    run = peer_tools.train_phonetisaurus(bench.pairs(name, "train"), theirs)
+    wanted = _error(answer_phonetisaurus, theirs, test)
+    print(f"  Phonetisaurus: WER {wanted:.1f} after {run.seconds:.1f} s, in {run.megabytes:.0f} MB")
+    budget = run.seconds * most / 4
+    while True:
         runs = [
             bench.train(
-                "pairs", _DATA, "--time", seconds, "--seed", seed, tag=f"-{seconds}s-{seed}"
+                "pairs", name, "--time", round(budget, 1), "--seed", seed, tag=f"-short-{seed}"
             )
             for seed in range(seeds)
         ]
-        errors = [_errors(_answer_seqling, model, test)[0] for model, _ in runs]
-        curves["seqling"].append((fmean(run.json["seconds"] for _, run in runs), fmean(errors)))
-        if seconds == _HEADLINE_SECONDS:
-            print("  seqling: test WER of each seed:", [round(error, 2) for error in errors])
-            bench.report("their mean", fmean(errors), most=curves["OpenNMT-py"][-1][1])
-        if seconds >= _HEADLINE_SECONDS and seconds != 30:
-            own = Trained(runs[0][0], seconds, runs[0][1].megabytes)
-            ours = _report_costs(bench, f"seqling after {seconds} s", _answer_seqling, own, words)
-            bench.report("answers a second, over OpenNMT-py's", ours / theirs, least=2)
-    for tool, curve in curves.items():
-        print(f"  {tool}: test WER", ", ".join(f"{wer:.1f} at {at:.0f} s" for at, wer in curve))
-    plot(curves, bench.scratch / "peers.png")
+        error = fmean(_error(_answer_seqling, model, test) for model, _ in runs)
+        seconds, megabytes = fmean(own.seconds for _, own in runs), runs[0][1].megabytes
+        print(
+            f"  --time {budget:.1f}: WER {error:.1f} after {seconds:.1f} s, in {megabytes:.0f} MB"
+        )
+        if error <= wanted or seconds > run.seconds:
+            bench.report("time to its WER, over its time", seconds / run.seconds, most=most)
+            return theirs
+        budget *= 4 / 3
 
 
-def plot(curves: dict[str, Curve], path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(6.4, 3.6), layout="constrained")
-    axes = figure.subplots()
-    for (tool, curve), marker in zip(curves.items(), "oDs", strict=True):
-        axes.plot(*zip(*curve, strict=True), marker=marker, label=tool)
-    axes.set(xscale="log", yscale="log", title="French pronunciation, 8,000 training words")
-    axes.set(xlabel="seconds of training", ylabel="test words wrong, %")
-    for axis, ticks in (
-        (axes.xaxis, (4, 8, 15, 30, 60, 120, 180)),
-        (axes.yaxis, (8, 10, 15, 20, 30, 50, 70)),
-    ):
-        axis.set_ticks(ticks, map(str, ticks))
-    axes.minorticks_off()
-    axes.grid(alpha=0.3)
-    axes.legend(frameon=False)
-    figure.savefig(path, dpi=120)
+def french(bench: Bench) -> None:
+    name = "g2p-2021/fre"
+    theirs = _time_to_its_error(bench, name, seeds=3, most=0.75)
+    ours, run = bench.train("pairs", name, tag="-default")
+    error = _error(_answer_seqling, ours, bench.pairs(name, "test"))
+    print(f"  seqling, with no budget given: WER {error:.1f} after {run.seconds:.1f} s")
+    words = [word for split in ("train", "dev", "test") for word, _ in bench.pairs(name, split)]
+    bench.report("speed over its", _race(bench, "10,000 words", ours, theirs, words, 7), least=1.25)
+    bench.report(
+        "time over its", 1 / _race(bench, "one word", ours, theirs, words[:1], 21), most=1.1
+    )
 
 
-ROWS = {"peers": peers}
+def cmudict(bench: Bench) -> None:
+    theirs, test = (
+        _time_to_its_error(bench, "cmudict", seeds=1, most=0.25),
+        bench.pairs("cmudict", "test"),
+    )
+    ours = bench.kept("pairs", "cmudict", "--time", "10m", tag="-10m-0")
+    print(f"  seqling, --time 10m: WER {_error(_answer_seqling, ours, test):.1f}")
+    ratio = _race(bench, "the test words", ours, theirs, list(dict(test)), 3)
+    bench.report("speed over its", ratio, least=1.5)
+
+
+def peers(bench: Bench) -> None:
+    french(bench)
+    cmudict(bench)
+
+
+ROWS = {"peers": peers, "peers-french": french}

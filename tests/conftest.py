@@ -3,7 +3,7 @@ import random
 import shutil
 
 import pytest
-from helpers import TINY, random_strings, sentence_pairs, serving, spelled, write_pairs
+from helpers import TINY, need, random_strings, sentence_pairs, serving, spelled, write_pairs
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
@@ -72,7 +72,7 @@ def pair_cases(speller):
 @pytest.fixture(scope="session")
 def browser():
     program = shutil.which("chromium") or shutil.which("google-chrome")
-    assert program, "The tests of the web pages need chromium on the PATH."
+    need(program, "chromium or google-chrome on the PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
 

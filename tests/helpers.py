@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import re
 import subprocess
@@ -8,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from seqling.jobs.table import model_of, text_class_of
 from seqling.modelfile.contents import Contents
@@ -144,3 +146,10 @@ ENDINGS = [
 def prose(count, seed=0):
     rng = random.Random(seed)
     return [f"{rng.choice(SUBJECTS)} {rng.choice(ENDINGS)}" for _ in range(count)]
+
+
+def need(found, what):
+    """CI must have everything, so that no test goes unrun."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this test needs {what}")
+    return found

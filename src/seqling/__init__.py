@@ -1,26 +1,32 @@
 """Train small LSTM sequence models on your own text, and run them without PyTorch."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from seqling.api import export, load, report, train
-from seqling.errors import Interrupted, SeqlingError
-from seqling.jobs.common.model import Model
-from seqling.jobs.table import JOBS as _JOBS
-from seqling.results import Answer, Output, Score, Suggestion, Word
-
 if TYPE_CHECKING:
+    from seqling.api import export, load, report, train
+    from seqling.errors import Interrupted, SeqlingError
     from seqling.jobs.chars.model import CharsModel
+    from seqling.jobs.common.model import Model
     from seqling.jobs.couplets.model import CoupletsModel
     from seqling.jobs.pairs.model import PairsModel
     from seqling.jobs.words.model import WordsModel
+    from seqling.results import Answer, Output, Score, Suggestion, Word
 else:
 
-    def __getattr__(name: str) -> type[Model]:
-        """A job's model class is imported when it is asked for."""
-        for job in _JOBS.values():
-            if name.endswith("Model") and job.model_class().__name__ == name:
-                return job.model_class()
+    def __getattr__(name: str) -> object:
+        """Each name is imported when it is asked for, so that the command can tune Python first."""
+        if name in __all__:
+            for module in ("errors", "results", "api"):
+                if found := getattr(import_module(f"seqling.{module}"), name, None):
+                    return found
+            for job in import_module("seqling.jobs.table").JOBS.values():
+                if job.model_class().__name__ == name:
+                    return job.model_class()
         raise AttributeError(f"module 'seqling' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
 
 
 __all__ = [

@@ -6,6 +6,7 @@ import torch
 from helpers import random_model
 
 from seqling.jobs.common.batches import Batch, bucketed
+from seqling.jobs.common.sizing import Effort, Speed
 from seqling.machine import usable_cores
 from seqling.options import TrainOptions
 from seqling.training.backend import device
@@ -38,6 +39,27 @@ def test_each_update_equals_its_torch_optim_twin(name, shape):
         optimizer.step()
     # torch's Muon rounds to bf16.
     assert torch.allclose(learner.master["a.input"], twin, atol=1e-3 if name == "muon" else 1e-5)
+
+
+def test_muon_reuses_its_whitener_and_still_steps_as_its_twin_does():
+    torch.manual_seed(0)
+    scales, twin = torch.logspace(0, -1.5, 16), torch.zeros(64, 16, requires_grad=True)
+    options = TrainOptions(optimizer="muon", weight_decay=0.1, clip=0)
+    learner = Learner({"a.input": twin.detach().numpy()}, options, torch.empty(0))
+    optimizer, whiteners = TWINS["muon"]([twin]), set()
+    for count in range(1, 41):
+        twin.grad = torch.randn(64, 16) * scales
+        learner.gather(["a.input"], [{"a.input": twin.grad}])
+        learner.update(["a.input"], 1.0, 0.01, count)
+        optimizer.step()
+        whiteners.add(float(learner.second["a.input"].sum()))
+    assert len(whiteners) == 16
+    assert (learner.master["a.input"] - twin).norm() < 0.1 * twin.norm()
+
+
+def test_a_busy_machine_gets_a_plan_with_less_in_it():
+    idle, busy = (Effort.of_time(20, 2, own) for own in (Speed(300, 2), Speed(150, 1)))
+    assert (idle.work, idle.threads, busy.work, busy.threads) == (40, 2, 20, 1)
 
 
 def test_threads_that_share_a_batch_learn_what_one_thread_does(monkeypatch):

@@ -12,10 +12,10 @@ from seqling.cli.arguments import Parser, typed_text
 from seqling.cli.console import as_json, printable
 from seqling.errors import DataError, OptionError
 from seqling.options import FileOptions
-from seqling.reading.lines import UNDECODED, LineReader, open_lines
+from seqling.reading.lines import UNDECODED, LineReader, check_length, open_lines
 
 log = logging.getLogger(__name__)
-_LINES_AT_ONCE = 4096
+_LINES_AT_ONCE = 16_384
 _MOST_NOTICES = 20
 
 
@@ -71,10 +71,7 @@ def answer_lines(args: argparse.Namespace, work: Work, no_answer: Mapping[str, o
 def _results(work: Work, texts: Sequence[str]) -> list[tuple[str, list[str]] | DataError]:
     """Halve a block until the inputs that are refused stand alone."""
     try:
-        if max(map(len, texts)) > limits.LINE_CHARACTERS:
-            raise DataError(
-                f"The line is past the limit of {limits.LINE_CHARACTERS:,} characters. Split it up."
-            )
+        check_length(max(texts, key=len))
         if any(map(UNDECODED.search, texts)):
             raise DataError(
                 "The line is not UTF-8, or not in the encoding of the rest. "

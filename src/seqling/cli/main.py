@@ -1,6 +1,7 @@
 """The `seqling` command: choose a subcommand, and turn failures into a message and a status."""
 
 import errno
+import gc
 import io
 import logging
 import os
@@ -10,14 +11,15 @@ from typing import NoReturn
 
 from seqling.cli.console import log_to_stderr
 from seqling.errors import Interrupted, SeqlingError
-from seqling.jobs.table import JOBS
+from seqling.machine import keep_freed_memory
+from seqling.version import VERSION
 
 log = logging.getLogger(__name__)
 
 # Each has a module of its name, which is imported only when it runs.
 COMMANDS = {
     "demo": "train on real data for a minute, then show answers",
-    "train": f"train a model: {', '.join(JOBS)}",
+    "train": "train a model on your own text",
     "predict": "answer inputs with a pairs or couplets model",
     "lexicon": "write a dictionary of a corpus's words with a pairs model",
     "review": "list the rows of a table that may be wrong, most suspect first",
@@ -36,6 +38,7 @@ _INTERRUPTED, _CLOSED_PIPE = 130, 141
 
 
 def main() -> NoReturn:
+    _tune_process()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -63,7 +66,15 @@ def main() -> NoReturn:
         status = _CLOSED_PIPE if is_closed and not error.filename else 1
         if status != _CLOSED_PIPE:
             log.error("%s: %s.", error.filename or "Cannot write the output", error.strerror)
+    gc.freeze()  # Or else Python searches every object for cycles, several times, as it exits.
     sys.exit(status)
+
+
+def _tune_process() -> None:
+    """What a library may not do to its caller's process."""
+    gc.set_threshold(100_000)  # Imports and answers make many objects, and hardly a cycle.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's would start, spin and go unused.
+    keep_freed_memory()
 
 
 def _run(arguments: list[str]) -> int:
@@ -72,9 +83,7 @@ def _run(arguments: list[str]) -> int:
         command = getattr(import_module(f"seqling.cli.{name}"), name)
         return command(arguments[1:], COMMANDS[name]) or 0
     if name == "--version":
-        from importlib.metadata import version
-
-        print("seqling", version("seqling"))
+        print("seqling", VERSION)
         return 0
     if name not in ("", "-h", "--help"):
         log.error("There is no command %r. Choose from %s.", name, ", ".join(COMMANDS))

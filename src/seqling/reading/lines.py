@@ -127,6 +127,14 @@ def too_large(path: FilePath) -> DataError:
     )
 
 
+def check_length(line: str, place: str = "") -> None:
+    if len(line) > limits.LINE_CHARACTERS:
+        raise DataError(
+            f"{place}{'the' if place else 'The'} line is past the limit of "
+            f"{limits.LINE_CHARACTERS:,} characters. Break it into shorter lines."
+        )
+
+
 def read_lines(path: FilePath, encoding: str | None = None) -> tuple[list[str], str]:
     """Read a whole file, within the limits. Also give its encoding."""
     if len(data := _bytes_of(path, limits.UNPACKED_BYTES)) > limits.UNPACKED_BYTES:
@@ -147,8 +155,5 @@ def read_lines(path: FilePath, encoding: str | None = None) -> tuple[list[str], 
     lines = text.removesuffix("\n").split("\n") if text else []
     if max(map(len, lines), default=0) > limits.LINE_CHARACTERS:
         longest = max(range(len(lines)), key=lambda index: len(lines[index]))
-        raise DataError(
-            f"{path}, line {longest + 1}: the line is past the limit of "
-            f"{limits.LINE_CHARACTERS:,} characters. Break it into shorter lines."
-        )
+        check_length(lines[longest], f"{path}, line {longest + 1}: ")
     return _unmarked(lines) if "\ufeff" in text else lines, encoding

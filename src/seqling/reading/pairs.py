@@ -9,12 +9,10 @@ from seqling import limits
 from seqling.errors import DataError
 from seqling.options import TableOptions
 from seqling.reading.account import Account
-from seqling.reading.cells import chosen_cells
 from seqling.reading.columns import UNTRAINED, TrainedColumns, requested
 from seqling.reading.frames import column_names, frame_rows, is_frame, is_listed
 from seqling.reading.lines import FilePath, read_lines
 from seqling.reading.rows import ALTERNATIVE, Row, Table, damage_in, no_pairs, tidy
-from seqling.reading.tables import read_table
 from seqling.text.units import BLANKS
 
 Pair = tuple[str, str]  # Several source columns are joined by tabs.
@@ -136,6 +134,9 @@ def _frame_table(frame: Any) -> Table:
 def _read_tables(
     corpus: PairCorpus, paths: list[Any], options: TableOptions, trained: TrainedColumns
 ) -> None:
+    from seqling.reading.cells import chosen_cells  # A first answer should not wait for these.
+    from seqling.reading.tables import read_table
+
     layouts: list[TrainedColumns] = []
     for path in paths:
         table = _frame_table(path) if is_frame(path) else read_table(path, options)

@@ -6,6 +6,7 @@ numbers below are those of onnx.proto, and the tests pass each graph through onn
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
@@ -39,6 +40,7 @@ def ints(*values: int) -> NDArray[np.int64]:
     return np.array(values, dtype=np.int64)
 
 
+@lru_cache(maxsize=1024)
 def _varint(number: int) -> bytes:
     number &= 2**64 - 1
     encoded = bytearray()

@@ -107,9 +107,15 @@ def search_sorted(
     g: Graph, table: NDArray[Any], wanted: str, before: Value, last: Value, widest: int
 ) -> tuple[str, str]:
     """Look for `wanted` after the place `before`, up to `last`. Places have the table's type."""
-    place, values = g.op("Identity", before), g.constant(table)
+    # Flat arrays of one shape take ONNX Runtime's quick loops, which broadcasting would leave.
+    shape, values = g.op("Shape", g.op("Add", wanted, before)), g.constant(table)
+    wanted, first, last = (g.reshape(g.op("Expand", x, shape), -1) for x in (wanted, before, last))
+    place = first
     for bit in reversed(range(max(widest, 1).bit_length())):
         probe = g.op("Min", g.op("Add", place, np.array(1 << bit, table.dtype)), last)
-        place = g.op("Where", g.op("Greater", g.row(values, probe), wanted), place, probe)
-    is_equal = g.op("Equal", g.row(values, place), wanted)
-    return place, g.op("And", is_equal, g.op("Greater", place, before))
+        is_past = g.op("Greater", g.op("GatherElements", values, probe), wanted)
+        step = g.op("Mul", g.op("Sub", probe, place), g.cast(is_past, table.dtype))
+        place = g.op("Sub", probe, step)
+    is_equal = g.op("Equal", g.op("GatherElements", values, place), wanted)
+    is_found = g.op("And", is_equal, g.op("Greater", place, first))
+    return g.op("Reshape", place, shape), g.op("Reshape", is_found, shape)

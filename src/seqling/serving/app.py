@@ -4,7 +4,6 @@ import json
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
-from importlib.metadata import version
 from importlib.resources import files
 from itertools import groupby
 from typing import Any, TypeVar
@@ -22,6 +21,7 @@ from seqling.results import Explanation
 from seqling.serving import schemas
 from seqling.serving.answers import Answers, Pieces, in_fields
 from seqling.serving.guard import Guard, Load, Refusal
+from seqling.version import VERSION
 
 Result = TypeVar("Result")
 _THREADS = 4
@@ -34,7 +34,7 @@ _PLAYGROUND = {".html": "text/html", ".css": "text/css", ".js": "text/javascript
 def make_app(models: Mapping[str, Model], hosts: frozenset[str] | None) -> ASGIApp:
     app = FastAPI(
         title="seqling",
-        version=version("seqling"),
+        version=VERSION,
         docs_url=None,  # These two pages load scripts from the internet.
         redoc_url=None,
         responses={"4XX": {"model": schemas.Refused, "description": "Refused"}},

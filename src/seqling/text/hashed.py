@@ -1,6 +1,5 @@
 """A set of texts kept as hashes: enough to recognise one, in any case, without listing it."""
 
-import hashlib
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,6 +9,8 @@ Hashes = NDArray[np.uint64]
 
 
 def _hash(text: str) -> bytes:
+    import hashlib  # Answering seldom needs it.
+
     return hashlib.blake2b(text.casefold().encode(errors="surrogatepass"), digest_size=8).digest()
 
 

@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _CHECKS = 10
 _CHECK_TIME_SHARE = 0.03
+_WORSE_CHECKS, _CLEARLY_WORSE = 3, 1.02
 _WARM_UP = 0.03
 _CHECKPOINT_SECONDS = 20
 _PROGRESS_SECONDS = 0.25
@@ -103,6 +104,8 @@ class Loop:
         if seconds is None:
             assert self.options.steps
             return state.step / self.options.steps
+        if state.may_end_early and self._is_past_its_best():
+            return 1.0
         closing = min(
             state.last_check_seconds
             * (1 + self.plan.dev.closing_cost * (2 if self.plan.base else 1)),
@@ -111,6 +114,12 @@ class Loop:
         span = seconds - closing - state.setup_seconds
         by_time = (self.clock.elapsed - state.setup_seconds) / span if span > 0 else 1.0
         return max(by_time, state.step / self.plan.data.most_steps(self.options.batch_size))
+
+    def _is_past_its_best(self) -> bool:
+        """An error rate may go on falling while the loss rises, so only a loss can tell."""
+        losses = [own.dev_loss for own in self.state.history if own.dev_error is None]
+        earlier, latest = losses[:-_WORSE_CHECKS], losses[-_WORSE_CHECKS:]
+        return bool(earlier) and min(latest) > _CLEARLY_WORSE * min(earlier)
 
     def _highest_rate(self) -> float:
         return self.options.learning_rate * _RATE_CUT**self.state.failures

@@ -1,8 +1,10 @@
 """Given options + the data + the machine -> every setting of a run."""
 
 import logging
+import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 from seqling import limits
@@ -13,7 +15,7 @@ from seqling.jobs.common.data import Data
 from seqling.jobs.common.dev import DevSet
 from seqling.jobs.common.job import AnyJob, Settings
 from seqling.jobs.common.model import Model
-from seqling.jobs.common.sizing import Effort
+from seqling.jobs.common.sizing import Effort, Speed
 from seqling.jobs.table import model_of
 from seqling.machine import launched, usable_cores
 from seqling.modelfile import storage
@@ -23,8 +25,8 @@ from seqling.options import Given, TrainOptions, flag
 
 log = logging.getLogger(__name__)
 
-# Past this, the threads wait on each other and on Python more than they gain.
-_MOST_DEFAULT_THREADS = 4
+# Less data gets small steps, in which further threads would only wait for Python.
+_TOKENS_FOR_8_THREADS = 1_000_000
 # With fewer, processes mostly wait for each other.
 _FEWEST_ROWS_A_PROCESS = 32
 # With no clock to keep, the closing figures cover what a ten-minute run could afford.
@@ -118,21 +120,25 @@ def weights_fingerprint(model: Contents) -> str:
 
 
 def settle(
-    job: AnyJob, data: Data, given: Given, speed_of: Callable[[int], float]
+    job: AnyJob, data: Data, given: Given, speed_of: Callable[[int], Speed]
 ) -> tuple[Settings[Any], Effort]:
-    """Choose whatever was not given. `speed_of` measures this many threads, in GFLOP/s each."""
+    """Choose whatever was not given. `speed_of` measures this many threads."""
     cores = max(usable_cores() // launched("LOCAL_WORLD_SIZE", 1), 1)
-    processes = launched("WORLD_SIZE", 1)
-    fixed = {"threads": min(cores, _MOST_DEFAULT_THREADS), **given, "processes": processes}
-    if "time" not in given and "steps" not in given:
-        fixed["time"] = f"{sizing.default_seconds(data.tokens)}s"
-        log.info("No --time or --steps given: %s suits this much data.", fixed["time"])
+    processes, most = launched("WORLD_SIZE", 1), 8 if data.tokens >= _TOKENS_FOR_8_THREADS else 4
+    fixed = {"threads": min(cores, most), **given, "processes": processes}
     run, choose = TrainOptions.pick(fixed), job.training().choose
-    if run.seconds:
-        speed = speed_of(fixed["threads"]) if run.device == "cpu" else None
-        effort = Effort.of_time(run.seconds, fixed["threads"] * processes, speed)
+    if run.steps:
+        effort = Effort.of_steps(run.steps)
     else:
-        effort = Effort.of_steps(fixed["steps"])
+        speed = speed_of(fixed["threads"]) if run.device == "cpu" else None
+        speed = speed and replace(speed, cores=speed.cores * processes)
+        effort_in = partial(Effort.of_time, threads=fixed["threads"] * processes, speed=speed)
+        if (seconds := run.seconds) is None:
+            enough = data.enough_work / effort_in(1).work
+            seconds = math.ceil(min(sizing.default_seconds(data.tokens), enough))
+            fixed["time"] = f"{seconds}s"
+            log.info("No --time or --steps given: %ds suits this data and machine.", seconds)
+        effort = effort_in(seconds)
     chosen, least = choose(data, effort, given), _FEWEST_ROWS_A_PROCESS * processes
     if processes > 1 and chosen["batch_size"] < least:
         chosen = choose(data, effort, {"batch_size": least, **given})

@@ -25,24 +25,15 @@ from seqling.training import initial
 from seqling.training import plan as planning
 from seqling.training.files import Checkpoint, RunFiles
 from seqling.training.group import ProcessGroup
+from seqling.training.loading import LazyBackend, require_torch
 from seqling.training.loop import Loop
 from seqling.training.plan import FROM_MODEL, Plan, weights_fingerprint
 from seqling.training.state import Clock, Progress, RunState, stop_requests
 
-
-class _LazyBackend:
-    """The one way to torch, which takes seconds to load. Bad input is refused before that."""
-
-    def __getattr__(self, name: str) -> Any:
-        from seqling.training import backend
-
-        return getattr(backend, name)
-
-
 if TYPE_CHECKING:
     from seqling.training import backend
 else:
-    backend = _LazyBackend()
+    backend = LazyBackend()
 
 log = logging.getLogger(__name__)
 _SHARED = Path("The file that process 0 sent")
@@ -62,6 +53,7 @@ class Order:
 
 
 def run(order: Order) -> Model:
+    require_torch()
     group = ProcessGroup() if launched("WORLD_SIZE", 1) == 1 else backend.join()
     clock, job, base = Clock(), order.job, order.base
     resume = group.leaders(order.resume)
@@ -144,6 +136,7 @@ def _train(
     engine = backend.Engine(plan.layout, members, options, data.target_counts, tokens, group)
     with closing(engine), stop_requests() as stop:
         state = saved.state if saved else RunState(setup_seconds=clock.elapsed)
+        state.may_end_early |= not (saved or {"time", "steps"} & order.given.keys())
         state.dev_work, resumed_from = plan.dev_work, state.step
         if options.seconds and state.setup_seconds > options.seconds / 2:
             log.warning("Reading the data took most of the budget. Give a longer --time.")

@@ -33,6 +33,7 @@ class RunState:
     last_check_seconds: float = 0.0
     # What sized the dev sample that `best_rank` is from. Other threads must not change the sample.
     dev_work: float | None = None
+    may_end_early: bool = False  # The caller set no budget.
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:

@@ -41,11 +41,16 @@ class Batch:
 
 
 def bucketed(
-    lengths: Ids, size: int, seed: int, first_step: int, weights: Doubles | None = None
+    lengths: Ids,
+    size: int,
+    seed: int,
+    first_step: int,
+    weights: Doubles | None = None,
+    blur: int = 1,
 ) -> Iterator[Ids]:
     """Give the rows of each batch, epoch after epoch. Rows of like length go together.
 
-    With `weights`, an epoch has each row in proportion to its own.
+    With `weights`, an epoch has each row in proportion to its own. Lengths within `blur` mix.
     """
     size = min(size, len(lengths))
 
@@ -54,11 +59,10 @@ def bucketed(
             rng = np.random.default_rng([seed, epoch])
             # A few rows wait for another epoch: oneDNN prepares a kernel for each batch shape.
             rows = rng.permutation(len(lengths))[: len(lengths) // size * size]
-            # The noise varies each row's company from one epoch to the next.
             if weights is not None:
                 marks = (rows + rng.random()) / len(lengths) * weights.sum()
                 rows = np.minimum(weights.cumsum().searchsorted(marks, "right"), len(lengths) - 1)
-            batches = rows[np.argsort(lengths[rows] + rng.uniform(0, 3, len(rows)))].reshape(
+            batches = rows[np.argsort(lengths[rows] + rng.uniform(0, blur, len(rows)))].reshape(
                 -1, size
             )
             for index in rng.permutation(len(batches)):

@@ -59,6 +59,11 @@ class Data:
     def rows_skipped(self) -> int:
         return sum(account.skipped_count for account in self.accounts)
 
+    @property
+    def enough_work(self) -> float:
+        """In `Effort`'s unit: past this, a model is no better."""
+        return math.inf
+
     def most_steps(self, batch_size: int) -> float:
         """Where a run ends that has time left."""
         return math.inf

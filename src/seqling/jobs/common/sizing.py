@@ -14,6 +14,14 @@ _NOMINAL_GFLOPS, _GAIN_FROM_GFLOPS = 300, 0.6
 
 
 @dataclass(frozen=True)
+class Speed:
+    """What this machine gives a run, as measured at its start."""
+
+    gflops: float  # Of an LSTM, for each thread.
+    cores: int  # That the threads really get, beside other programs.
+
+
+@dataclass(frozen=True)
 class Effort:
     """How much computing a run has."""
 
@@ -22,11 +30,15 @@ class Effort:
     threads: int = 1  # Left at 1 under a step budget, whose network must not hang on the machine.
 
     @classmethod
-    def of_time(cls, seconds: float, threads: int, gflops: float | None) -> "Effort":
+    def of_time(cls, seconds: float, threads: int, speed: Speed | None) -> "Effort":
         # Threads wait on each other, so each one past the second adds less.
         useful = min(threads, 2) + max(threads - 2, 0) / 2
-        speed = (gflops / _NOMINAL_GFLOPS) ** _GAIN_FROM_GFLOPS if gflops else 1
-        return cls(seconds * useful * speed, threads=threads)
+        if speed is None:
+            return cls(seconds * useful, threads=threads)
+        # Sharing a core slows every part of a step.
+        share = min(speed.cores / threads, 1)
+        gain = (speed.gflops / share / _NOMINAL_GFLOPS) ** _GAIN_FROM_GFLOPS
+        return cls(seconds * useful * gain * share, threads=min(threads, speed.cores))
 
     @classmethod
     def of_steps(cls, steps: int) -> "Effort":

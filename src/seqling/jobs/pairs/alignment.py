@@ -17,7 +17,6 @@ from seqling.text.vocabulary import Sequences
 
 _CELLS_A_BATCH = 1 << 19
 _CELLS_TO_LEARN_FROM = 250_000
-_ROUNDS = 6
 # Costs are whole hundredths of a nat, so that a tie is a tie in any batch and on any machine.
 _UNIT = 100
 _UNSEEN_COST = 14 * _UNIT
@@ -146,11 +145,14 @@ def expected_counts(rows: Alignable, known: NDArray[Any]) -> Doubles:
     """Learn from a sample how often each action is taken at each source id, on top of `known`."""
     order = np.random.default_rng(0).permutation(len(rows.sources))
     cells = (rows.sources.lengths * rows.targets.lengths)[order].cumsum()
-    lattices = list(rows.batches(order[: cells.searchsorted(_CELLS_TO_LEARN_FROM) + 1]))
+    few, many = (
+        list(rows.batches(order[: cells.searchsorted(most) + 1]))
+        for most in (_CELLS_TO_LEARN_FROM // 5, _CELLS_TO_LEARN_FROM)
+    )
     # At first a symbol most likely writes one symbol, and itself if it can.
     counts = np.tile([0.05, 1.0], (len(known), known.shape[1] // 2)) / known.shape[1]
     counts[:, SKIP], counts[:, COPY] = 0.1, 5.0 * (rows.copies >= 0)
-    for _ in range(_ROUNDS):
+    for lattices in [few] * 4 + [many] * 2:  # The first rounds need only find the common cases.
         counts = counts + known
         counts[END, END] = sum(len(lattice.chosen) for lattice in lattices)
         # A symbol that is seldom seen does what others do.

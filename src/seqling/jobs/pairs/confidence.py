@@ -16,7 +16,7 @@ from seqling.jobs.pairs.searcher import Found
 # Sharpness; then the log-odds of none: a constant, and so much for each nat and for each token.
 USUAL = (1.0, -3.0, 0.6, -0.06)
 _TRUST_IN_USUAL = np.array([20.0, 1.0, 10.0, 200.0])
-_WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1.0, 1.3, 1.6, 2.0)
+_WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1.0, 1.3, 1.6, 2.0, 3.0, 5.0, 10.0)
 
 
 @dataclass(frozen=True)

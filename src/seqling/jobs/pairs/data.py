@@ -70,6 +70,11 @@ class SteppingData(PairsData):
     steps: Steps
     wants_ngram: bool
 
+    @property
+    def enough_work(self) -> float:
+        # A line's edits hang on its words, which take longer to learn than letters' sounds.
+        return math.inf if self.text.edits_sentences else max(20, len(self.targets.ids) / 2400)
+
     @cached_property
     def target_counts(self) -> Ids:
         return np.bincount(self.targets.ids, minlength=2 * len(self.target))

@@ -18,6 +18,7 @@ _LADDER = (
     (3_000_000, (256, 2, 256)),
 )
 _ALWAYS_AFFORDABLE = 3
+_FEW_EPOCHS = 8
 _STEP_WORK = 0.003
 
 
@@ -49,12 +50,18 @@ def _stepping(data: PairsData, effort: Effort, given: Given) -> Given:
     # Little data must be read more often, and leaves time for an ensemble.
     enough = 8 if tokens >= 400_000 else 14 if tokens >= 120_000 else 60
     size = [s for n, s in enumerate(sizes) if n < _ALWAYS_AFFORDABLE or epochs_of(s) >= enough][-1]
+    # With time for only a few readings, fewer and bolder steps of one network get furthest.
+    is_hurried = not effort.steps and not data.continuation and epochs_of(size) < _FEW_EPOCHS
+    if is_hurried:
+        size = size if tokens >= 400_000 else min(size, (64, 1, 64))
+        bolder = min(8 * round(batch_size * (3 if tokens >= 400_000 else 1.5) / 8), 256)
+        batch_size = given.get("batch_size", bolder)
     width, layers, hidden = size
     if "hidden" in given:
         width = hidden = given["hidden"]
     epochs = epochs_of((given.get("encoder_hidden", width), layers, hidden))
     # Two threads train two small networks about as fast as they train one.
-    least = 2 if effort.threads > 1 and layers == 1 and epochs >= 3 else 1
+    least = 2 if effort.threads > 1 and layers == 1 and epochs >= 3 and not is_hurried else 1
     affordable = (
         n
         for n in (8, 4, 2)
@@ -64,6 +71,7 @@ def _stepping(data: PairsData, effort: Effort, given: Given) -> Given:
     epochs /= 1 if effort.steps else ensemble
     has_muon = layers > 1 or tokens < 4_000
     rate = round((0.02 if data.text.source_units[1:] else 0.012) * min(1, 96 / width) ** 0.5, 4)
+    rate = max(rate, 0.025 * is_hurried)
     decay = sizing.weight_decay(epochs, rate, epochs * rows / batch_size)
     is_interleaved = given.get("bridge") == "interleaved"
     return {

@@ -18,17 +18,22 @@ from seqling.modelfile.contents import Contents
 from seqling.reading.pairs import Pair
 from seqling.results import Figures
 
-_FIRST_WEIGHT = 0.5
+_WORK_AN_EPOCH = 1e-5  # For each token, roughly.
 _GREEDY = PairSearch(beam=1)
 
 
 class PairsDev(DevSet[PairsModel]):
     def __init__(self, data: PairsData, check_work: float, report_work: float) -> None:
-        self.checked = data.dev_sample(max(8_000, 200 * check_work))
+        self.checked = data.dev_sample(max(min(8_000, 600 * check_work), 200 * check_work, 1500))
         # The search through a long line is several times as wide.
         slowness = 6 if data.text.edits_sentences else 1
-        self.reported = data.dev_sample(max(20_000, 600 * report_work) / slowness)
+        self.reported = data.dev_sample(
+            max(min(20_000, 2000 * report_work), 600 * report_work, 6000) / slowness
+        )
         self._ngram = data.ngram_tables if isinstance(data, SteppingData) else {}
+        # A network that has hardly read the data should leave the proposing to the n-gram.
+        is_hurried = check_work < 3 * _WORK_AN_EPOCH * data.tokens
+        self._first_weight = 2.0 if is_hurried else 0.5
         own = data.continuation
         self._unfitted = own.base.text if own and own.has_own_dev else None
         searches = (7 if self._ngram else 3) * slowness
@@ -80,10 +85,10 @@ class PairsDev(DevSet[PairsModel]):
         if self._ngram:
             tables = contents.tables | self._ngram
             mixed = replace(
-                contents, tables=tables, text=replace(model.text, ngram_weight=_FIRST_WEIGHT)
+                contents, tables=tables, text=replace(model.text, ngram_weight=self._first_weight)
             )
             ranked, errors = tried(mixed, PairSearch(nbest=5))
-            if weight := fit_ngram_weight(ranked, _FIRST_WEIGHT, errors):
+            if weight := fit_ngram_weight(ranked, self._first_weight, errors):
                 contents = replace(mixed, text=replace(model.text, ngram_weight=weight))
         ranked, errors = tried(contents, model.search_options({}))
         calibration = fit_calibration(ranked, errors == 0)

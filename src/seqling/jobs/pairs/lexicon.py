@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from seqling import limits
 from seqling.errors import DataError, ModelError, OptionError, OutputError
 from seqling.jobs.pairs.model import PairsModel
 from seqling.jobs.pairs.options import LexiconOptions
@@ -16,7 +15,7 @@ from seqling.jobs.pairs.running_text import RunningText
 from seqling.jobs.pairs.word_by_word import Listed
 from seqling.modelfile import storage
 from seqling.options import FileOptions, Given
-from seqling.reading.lines import UNDECODED, FilePath, open_lines, read_lines
+from seqling.reading.lines import UNDECODED, FilePath, check_length, open_lines, read_lines
 from seqling.reading.texts import Document, TextData, read_each
 from seqling.results import Answer, Output
 from seqling.text.units import composed
@@ -36,10 +35,10 @@ def write_lexicon(
     if options.align and options.format != "tsv":
         raise OptionError("Only --format tsv has a column for --align.", "align")
     storage.check_destination(path, "a dictionary", lambda start: b"\0" not in start)
+    if options.known and path.exists() and Path(options.known).resolve() == path.resolve():
+        raise OutputError(f"{path} is the --known file. Write the new words to another.")
     known = Listed(model, _known(model, options.known))
     words, passed = _words_of(model, corpus, known, FileOptions.pick(given).encoding, path)
-    if options.known and path.exists() and path.samefile(options.known):
-        raise OutputError(f"{path} is the --known file. Write the new words to another.")
     new = sorted(word for word in words if word not in known)
     search = model.search_options({"nbest": options.nbest})
     entries: list[tuple[float, str]] = []
@@ -110,11 +109,7 @@ def _blocks(path: Path, encoding: str | None) -> Iterator[str]:
     with open_lines(path, encoding) as reader:
         for lines in reader.blocks():
             for number, line in enumerate(lines, number + 1):  # noqa: B020
-                if len(line) > limits.LINE_CHARACTERS:
-                    raise DataError(
-                        f"{path}, line {number}: the line is past the limit of "
-                        f"{limits.LINE_CHARACTERS:,} characters. Break it into shorter lines."
-                    )
+                check_length(line, f"{path}, line {number}: ")
                 if not line.isascii() and UNDECODED.search(line):
                     raise DataError(
                         f"{path}, line {number}: this is not in the encoding of the rest. Mend "

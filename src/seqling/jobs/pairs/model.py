@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -54,7 +54,7 @@ if TYPE_CHECKING:
     from seqling.jobs.pairs.preferences import Preferences
 
 log = logging.getLogger(__name__)
-_MARGIN = 4.0
+_MARGIN = 3.0
 _EDITED_PIECE = 200
 # How far the longest source is taken to be above the mean, where a file does not say.
 _LONGEST_OVER_MEAN = 2.5
@@ -138,11 +138,13 @@ class PairsModel(Seq2SeqModel[PairSearch]):
                 [sources[i].ids for i in batch], breadth, max_length or 0, weight
             )
 
-        # Few rows stay within a margin, and a stepping decoder reads one symbol of its source.
-        rows = breadth.beam / (1 + 2 * math.isfinite(breadth.margin)) / (2 if self.steps else 1)
-        return in_batches(
-            work, [math.ceil((s.length + 1) * rows) for s in sources], self.batch_tokens
-        )
+        rows = self._rows(breadth)
+        return in_batches(work, [(s.length + 1) * rows for s in sources], self.batch_tokens)
+
+    def _rows(self, breadth: Breadth) -> int:
+        """Few rows stay within a margin, and a stepping decoder reads one symbol of its source."""
+        live = breadth.beam / (3 if math.isfinite(breadth.margin) else 1)
+        return math.ceil(live / (2 if self.steps else 1))
 
     def candidates(self, sources: Sequence[Source], options: PairSearch) -> list[dict[str, Found]]:
         """Each source's distinct answers, best first."""
@@ -164,20 +166,30 @@ class PairsModel(Seq2SeqModel[PairSearch]):
         return ranked
 
     def search(self, sources: Sequence[str], options: PairSearch) -> list[Answered]:
-        pieces = [self.pieces(source) for source in sources]
-        asked = [in_context(each) if self.text.edits_only else each for each in pieces]
-        parts = list(dict.fromkeys(own.strip(" ") for each in asked for own in each))
-        found = dict(zip(parts, self._search_whole(parts, options), strict=True))
+        cut = {source: each for source in sources if len(each := self.pieces(source)) > 1}
+        asked = {s: in_context(each) if self.text.edits_only else each for s, each in cut.items()}
+        parts = (own.strip(" ") for each in asked.values() for own in each)
+        texts = list(dict.fromkeys(chain((own for own in sources if own not in cut), parts)))
+        if not texts:
+            return []
+        self._searcher  # noqa: B018 (It is opened once, before the threads need it.)
+
+        def work(batch: list[int]) -> list[Answered]:
+            return self._search_whole([texts[index] for index in batch], options)
+
+        # While one thread is in the graph, another turns text into ids or ids into answers.
+        rows = self._rows(self.breadth(options))
+        lengths = [(len(text) + 1) * rows for text in texts]
+        size = self.batch_tokens * 3 // 4  # A text may have more tokens than characters.
+        found = dict(zip(texts, in_batches(work, lengths, size), strict=True))
         return [
-            self._joined(source, each, [found[own.strip(" ")] for own in texts], options)
-            if len(each) > 1
-            else found[source]
-            for source, each, texts in zip(sources, pieces, asked, strict=True)
+            self._joined(s, cut[s], [found[own.strip(" ")] for own in asked[s]], options)
+            if s in cut
+            else found[s]
+            for s in sources
         ]
 
     def _search_whole(self, texts: Sequence[str], options: PairSearch) -> list[Answered]:
-        if not texts:
-            return []
         sources = [self.codec.encode_source(text) for text in texts]
         candidates = self.candidates(sources, options)
         ranked = Ranked.of([list(each.values()) for each in candidates])
@@ -198,7 +210,11 @@ class PairsModel(Seq2SeqModel[PairSearch]):
 
     def _own_log_probs(self, answers: Sequence[tuple[str, Source, str, Found]]) -> list[float]:
         """What `score` gives. A search may find other tokens than those that a text splits into."""
-        targets = [self.codec.encode_target(target, source)[0] for _, source, target, _ in answers]
+        has_one_spelling = self.text.target_unit == "symbols" and not self.text.copy_unseen
+        targets = [
+            found.ids if has_one_spelling else self.codec.encode_target(target, source)[0]
+            for _, source, target, found in answers
+        ]
         usual = self.decoder_tokens([source for _, source, _, _ in answers], targets).lists()
         odd = [n for n, own in enumerate(answers) if own[3].tokens != usual[n]]
         log_probs = [found.log_prob for _, _, _, found in answers]

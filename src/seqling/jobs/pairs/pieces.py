@@ -1,29 +1,26 @@
 """A long input -> pieces that a model can answer whole."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-import regex
-
 from seqling.results import Output
-from seqling.text import prose
 
 # The places where a piece may end, best first. Blanks go with the piece before them.
-_BOUNDS = [
-    regex.compile(pattern)
-    for pattern in (r"(?r)[.!?]\S?\s+|[。！？]", r"(?r)[,;:]\s+|[，；：、]", r"(?r)\s+")
-]
-_NEXT_BOUND = regex.compile(r"\s+|[。！？，；：、]|\Z")
+_BOUNDS = (r"(?r)[.!?]\S?\s+|[。！？]", r"(?r)[,;:]\s+|[，；：、]", r"(?r)\s+")
+_NEXT_BOUND = re.compile(r"\s+|[。！？，；：、]|\Z")
 _LOOK_AHEAD, _CONTEXT = 30, 30
 
 
 def sentences_of(text: str) -> list[str]:
     """A full stop after a number, or before a small letter, more likely ends an abbreviation."""
+    from seqling.text import prose
+
     ends = [0]
     for found in prose.SENTENCE_END.finditer(text):
         rest = text[found.end() :].lstrip()
-        is_ordinal = found[0] == "." and regex.search(r"\b\d{1,2}\Z", text[: found.start()])
-        is_short = found[0] == "." and regex.search(r"\b\w{1,3}\Z", text[: found.start()])
+        is_ordinal = found[0] == "." and re.search(r"\b\d{1,2}\Z", text[: found.start()])
+        is_short = found[0] == "." and re.search(r"\b\w{1,3}\Z", text[: found.start()])
         if rest and not is_ordinal and not (is_short and not rest[0].isupper()):
             ends.append(len(text) - len(rest))
     return [text[start:stop] for start, stop in pairwise([*ends, len(text)])]
@@ -31,17 +28,21 @@ def sentences_of(text: str) -> list[str]:
 
 def stretches(text: str, most: int, at_any_cost: bool = False) -> Iterator[str]:
     """Cut at natural bounds into pieces of at most `most` characters, where the text allows."""
+    import regex
+
     start = 0
     while (left := len(text) - start) > most:
         size = min(most, 2 * left // 3)  # The last piece should not be a scrap.
-        found = (bound.search(text, start + size // 3, start + size) for bound in _BOUNDS)
-        bound = next(filter(None, found), None)
-        if bound is None and at_any_cost:
+        found = (
+            regex.search(own, text, pos=start + size // 3, endpos=start + size) for own in _BOUNDS
+        )
+        if bound := next(filter(None, found), None):
+            stop = bound.end()
+        elif at_any_cost:
             stop = start + size
         else:
-            bound = bound or _NEXT_BOUND.search(text, start + size // 3)
-            assert bound
-            stop = max(bound.end(), start + 1)
+            stop = next(_NEXT_BOUND.finditer(text, start + size // 3)).end()
+        stop = max(stop, start + 1)
         yield text[start:stop]
         start = stop
     if left:

@@ -3,16 +3,17 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Container, Iterator, Sequence
-from functools import lru_cache, partial
-from typing import NamedTuple
-
-import regex
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from seqling.jobs.common.seq2seq.codec import PairCodec
 from seqling.jobs.pairs.pieces import alternatives
 from seqling.results import Answer, Output, Word
 from seqling.text.units import BLANKS, composed
+
+if TYPE_CHECKING:
+    from regex import Pattern
 
 _LETTER = r"\p{L}\p{M}\u200c\u200d"
 _JOINERS = "'’-‐"
@@ -28,20 +29,41 @@ class Token(NamedTuple):
     is_word: bool  # Otherwise it passes through.
 
 
+class _Patterns(NamedTuple):
+    word: "Pattern[str]"
+    token: "Pattern[str]"
+    compound: "Pattern[str]"
+
+
+def _escaped(characters: Iterable[str]) -> str:
+    """For a character class, in Python and in JavaScript alike."""
+    return "".join(f"\\{own}" if own in "\\]^-[" else own for own in characters)
+
+
 class RunningText:
     def __init__(self, codec: PairCodec) -> None:
         self._codec = codec
         marks = {*codec.source.symbols, *codec.replacements} - {" "}
-        inside = _LETTER + regex.escape("".join(own for own in marks if not own.isalpha()))
-        self._word = regex.compile(f"[{inside}]+")
-        self._token = regex.compile(rf"[{inside}]+|\d+(?:[.,:]\d+)*|\X")
-        self._compound = regex.compile(rf"[{inside}]+(?:[{regex.escape(_JOINERS)}][{inside}]*)+")
+        self.inside = _LETTER + _escaped(sorted(own for own in marks if not own.isalpha()))
         self._spells = codec.text.target_unit == "characters"
         self._bound = next(own for own in (" | ", " ‖ ", " ¦ ") if own[1] not in codec.target.ids)
         self._is_word = lru_cache(_CACHED_CHUNKS)(self._has_a_known_letter)
         self._plain = lru_cache(_CACHED_CHUNKS)(self._plain_tokens)
 
+    @cached_property
+    def _patterns(self) -> "_Patterns":
+        import regex  # A plain word should not wait for it.
+
+        letter = f"[{self.inside}]"
+        token, compound = (
+            rf"{letter}+|\d+(?:[.,:]\d+)*|\X",
+            f"{letter}+(?:[{_escaped(_JOINERS)}]{letter}*)+",
+        )
+        return _Patterns(*map(regex.compile, (f"{letter}+", token, compound)))
+
     def _has_a_known_letter(self, text: str) -> bool:
+        if text[:1].isalpha() and text[0] in self._codec.source.ids:
+            return True
         letters = [own for own in unicodedata.normalize("NFD", text) if own.isalpha()]
         source, codec = self._codec.source, self._codec
         spellings = (own for c in letters for own in (c, c.lower(), c.upper(), c.casefold()[0]))
@@ -54,7 +76,7 @@ class RunningText:
         line = line.strip(BLANKS)
         if not line or "\t" in line:
             return True
-        return bool(self._word.fullmatch(line)) and (not line.isalpha() or self._is_word(line))
+        return self._is_word(line) if line.isalpha() else bool(self._patterns.word.fullmatch(line))
 
     def tokens(self, line: str, listed: Container[str] = ()) -> list[Token]:
         """A `listed` word stays whole, whatever is in it."""
@@ -72,7 +94,7 @@ class RunningText:
 
     def _plain_tokens(self, chunk: str) -> list[Token]:
         found = []
-        for match in self._token.finditer(chunk):
+        for match in self._patterns.token.finditer(chunk):
             word = match[0].strip(_AT_THE_EDGE)
             if not self._is_word(word):
                 found.append(Token(match[0], match.start(), False))
@@ -97,7 +119,7 @@ class RunningText:
         plain = self._plain(chunk)
         if len(plain) == 1 and plain[0].is_word:
             return plain
-        compound = self._compound.search(chunk)
+        compound = self._patterns.compound.search(chunk)
         for whole in (chunk, chunk.strip(_AT_THE_EDGE), compound[0] if compound else ""):
             if whole and whole in listed:
                 start = chunk.index(whole)

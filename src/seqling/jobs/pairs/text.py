@@ -7,7 +7,7 @@ from seqling import limits
 from seqling.ids import COLUMN_MARK
 from seqling.jobs.common.seq2seq.text import Seq2SeqText
 from seqling.options import Given
-from seqling.text import prose, subwords, units
+from seqling.text import subwords, units
 
 _LONGEST_PHRASE = 60
 
@@ -71,6 +71,8 @@ class PairText(Seq2SeqText):
         """Join the answers to a source's pieces."""
         if self.target_unit != "characters":
             return units.join(filter(None, answers), self.target_unit)
+        from seqling.text import prose
+
         both = zip(pieces, answers, strict=True)
         gaps = (
             (own, piece.endswith(" ") and not prose.is_unspaced(own[-1:])) for piece, own in both

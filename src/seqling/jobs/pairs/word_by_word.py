@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from seqling import limits
-from seqling.errors import DataError
 from seqling.jobs.common.seq2seq.model import Lexicon, Seq2SeqModel
 from seqling.jobs.pairs.running_text import RunningText, Token, word_of
+from seqling.reading.lines import check_length
 from seqling.results import Answer
 from seqling.text.units import BLANKS
 
@@ -40,10 +40,7 @@ class WordByWord:
     def _tokens(self, line: str) -> list[Token] | None:
         if self.text.is_one_input(line) or (self.listed and line in self.listed):
             return None
-        if len(line) > limits.LINE_CHARACTERS:
-            raise DataError(
-                f"The line is past the limit of {limits.LINE_CHARACTERS:,} characters. Split it up."
-            )
+        check_length(line)
         return self.text.tokens(line, self.listed)
 
     def answer_all(self, lines: Sequence[str]) -> list[Answer]:

@@ -5,8 +5,9 @@ it. A word here is the joints between two source symbols that are not letters or
 by a hash of their ids, which the search can keep up as it goes.
 """
 
+import unicodedata
+
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
 from seqling.ids import END, RESERVED, UNKNOWN, Bools, Ids
@@ -23,8 +24,8 @@ _KEPT_OF_LETTERS = 0.15
 
 
 def parts_words(source: Vocabulary) -> Bools:
-    is_letter = (regex.match(r"[\p{L}\p{N}\p{M}]", symbol) for symbol in source.symbols)
-    return np.array([True, False, *(own is None for own in is_letter)])
+    kinds = (unicodedata.category(symbol[0])[0] for symbol in source.symbols)
+    return np.array([True, False, *(own not in "LNM" for own in kinds)])
 
 
 def count_words(ids: NDArray[np.int32], ends_word: Bools, old: Tables) -> Tables:

@@ -2,16 +2,19 @@
 
 import time
 import warnings
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from statistics import fmean, median
+from statistics import fmean
+from threading import Barrier
 
 import torch
 from torch import Tensor
 
 from seqling.errors import OptionError
+from seqling.jobs.common.sizing import Speed
 from seqling.machine import launched
 
-_TRIES = 7
+_TIMED_SECONDS = 0.08  # Long enough for other processes to take their turns.
 
 
 def has_bf16(device: str = "cpu") -> bool:
@@ -52,25 +55,43 @@ def _gpu() -> torch.device:
     raise OptionError(f"--device is cuda, but {cause}, or give --device cpu.")
 
 
-def measured_speed(threads: int, in_bf16: bool) -> float:
-    """GFLOP/s for each thread, while all run an LSTM forward and backward as training does."""
-    steps, rows, width = 4, 64, 192
+def gradients_of(output: Tensor, weights: Sequence[Tensor], slope: Tensor) -> Sequence[Tensor]:
+    """`torch.autograd.grad`, whose check of the slope's shape would import sympy and a compiler."""
+    return torch.autograd.Variable._execution_engine.run_backward(
+        (output,), (slope,), False, False, tuple(weights), False, False
+    )
 
-    def run(_: int) -> float:
+
+def measured_speed(threads: int, in_bf16: bool) -> Speed:
+    """Have all threads run an LSTM forward and backward, as training does."""
+    steps, rows, width = 4, 64, 192
+    together = Barrier(threads)
+
+    def run(_: int) -> tuple[float, float]:
         torch.set_num_threads(1)
         like = number_type("cpu", in_bf16)
         x, state = like.new_ones(steps, rows, width), like.new_zeros(1, rows, width)
         shapes = [(4 * width, width)] * 2 + [(4 * width,)] * 2
-        weights, times = [like.new_zeros(shape).requires_grad_() for shape in shapes], []
-        for _ in range(_TRIES):
-            started = time.perf_counter()
+        weights = [like.new_zeros(shape).requires_grad_() for shape in shapes]
+
+        def step() -> None:
             y = torch.lstm(x, (state, state), weights, True, 1, 0.0, True, False, False)[0]
-            torch.autograd.grad(y, weights, x)
-            times.append(time.perf_counter() - started)
-        return median(times[2:])  # The first ones compile kernels and wake the cores.
+            gradients_of(y, weights, x)
+
+        try:
+            step()  # It compiles kernels.
+        finally:
+            together.wait()
+        started, used, done = time.perf_counter(), time.thread_time(), 0
+        while (seconds := time.perf_counter() - started) < _TIMED_SECONDS:
+            step()
+            done += 1
+        return 6 * done * steps * rows * 8 * width**2 / seconds / 1e9, (
+            time.thread_time() - used
+        ) / seconds
 
     callers_threads = torch.get_num_threads()
     with ThreadPoolExecutor(threads) as pool:
-        seconds = fmean(pool.map(run, range(threads)))
+        gflops, shares = zip(*pool.map(run, range(threads)), strict=True)
     torch.set_num_threads(callers_threads)
-    return 6 * steps * rows * 8 * width**2 / seconds / 1e9
+    return Speed(fmean(gflops), max(round(sum(shares)), 1))

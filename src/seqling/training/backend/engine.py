@@ -135,7 +135,7 @@ class Engine:
         # A fixed divisor: dividing by the batch's own tokens would favour those of short rows.
         scale = 1 / self._tokens_a_step
         loss, slope = loss_and_slope(run, scores, targets, options.label_smoothing, scale)
-        gradients = torch.autograd.grad(scores, list(live.values()), slope)
+        gradients = device.gradients_of(scores, list(live.values()), slope)
         return dict(zip(live, gradients, strict=True)), loss, state
 
     def follow_leader(self) -> None:

@@ -18,6 +18,9 @@ _BETAS = {"adam": (0.9, 0.999), "adamw": (0.9, 0.98), "muon": (0.9, 0.98)}
 _EPSILON = 1e-8
 _RMSPROP_DECAY = 0.9
 _MUON_MOMENTUM = 0.95
+# The momentum changes slowly, so the matrix that whitens it serves several updates.
+_FRESH_UPDATES, _WHITENER_LIFE = 8, 4
+_MOST_SINGULAR_VALUE = 1.1
 
 
 class Learner:
@@ -82,7 +85,7 @@ class Learner:
         if options.clip and norm > options.clip:
             torch._foreach_mul_([self.gradient[name] for name in names], options.clip / norm)
         for name in filter(self._uses_muon, names):
-            self._muon(name, rate)
+            self._muon(name, rate, count)
         rest = [name for name in names if not self._uses_muon(name)]
         if options.optimizer == "rmsprop":
             self._rmsprop(rest, rate)
@@ -118,22 +121,36 @@ class Learner:
             second.mul_(_RMSPROP_DECAY).addcmul_(gradient, gradient, value=1 - _RMSPROP_DECAY)
             self.master[name].addcdiv_(gradient, second.sqrt().add_(_EPSILON), value=-rate)
 
-    def _muon(self, name: str, rate: float) -> None:
+    def _muon(self, name: str, rate: float, count: int) -> None:
         """Step along the momentum with its singular values all pushed towards 1."""
         weight, gradient = self.master[name], self.gradient[name]
         momentum = self.first[name].lerp_(gradient, 1 - _MUON_MOMENTUM)
         x = gradient.lerp_(momentum, _MUON_MOMENTUM)
-        x = x.div_(x.norm().clamp(min=1e-7)).to(self._like.dtype)
-        is_wide = x.shape[0] < x.shape[1]
+        x = x.div_(x.norm().clamp(min=1e-7))
+        is_wide, side = x.shape[0] < x.shape[1], min(x.shape)
         x = x.T if is_wide else x
-        for _ in range(5):  # Newton-Schulz, with the usual quintic.
-            gram = x.T @ x
-            x = torch.addmm(
-                x, x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), beta=3.4445
-            )
+        # Muon has no second moment, so that tensor keeps the whitener, in a checkpoint too.
+        whitener = self.second[name].view(-1)[: side * side].view(side, side)
+        if count <= _FRESH_UPDATES or count % _WHITENER_LIFE == 0 or not whitener[0, 0]:
+            whitener.copy_(_whitener(x.T @ x))
+        x = (x.to(self._like.dtype) @ whitener.to(self._like.dtype)).float()
+        # An old whitener overshoots in a direction that has grown since.
+        x *= (_MOST_SINGULAR_VALUE * math.sqrt(side) / x.norm()).clamp(max=1)
         # This scale gives the step the size of AdamW's, so that one rate serves both.
         step = 0.2 * math.sqrt(max(weight.shape)) * rate
         weight.mul_(1 - rate * self._options.weight_decay).sub_(x.T if is_wide else x, alpha=step)
+
+
+def _whitener(gram: Tensor) -> Tensor:
+    """Q such that X Q is five Newton-Schulz steps from X, given X'X. All its products are small."""
+    whitener = None
+    for remaining in reversed(range(5)):
+        step = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)  # The usual quintic.
+        step.diagonal().add_(3.4445)
+        whitener = step if whitener is None else whitener @ step
+        gram = step @ gram @ step if remaining else gram
+    assert whitener is not None
+    return whitener
 
 
 def as_arrays(tensors: Tensors) -> Weights:

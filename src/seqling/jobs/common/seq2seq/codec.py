@@ -1,17 +1,16 @@
 """A pair's text <-> ids, the same for training and for answering."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from seqling.errors import DataError
 from seqling.ids import COLUMN_MARK, UNKNOWN
 from seqling.jobs.common.seq2seq.text import Seq2SeqText
 from seqling.text import units
-from seqling.text.vocabulary import Vocabulary
+from seqling.text.vocabulary import Vocabulary, by_id
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     ids: list[int]
     unknown: list[str]
     copied: list[str]  # What each UNKNOWN in an answer stands for, in order.
@@ -29,12 +28,16 @@ class PairCodec:
         self.ignores_case = letters.has_one_case() and not text.keeps_case
         self.either_case = self.ignores_case or not text.copy_unseen
         self.replacements = {} if text.keeps_case else _replacements(letters, self.either_case)
+        self._written = by_id(target.symbols)
         self._respelling = str.maketrans(self.replacements)
 
     def tidy_source(self, source: str) -> str:
         """Return the one spelling of an input; refuse one that the model cannot take."""
-        cells = [cell.strip(units.BLANKS) for cell in units.composed(source).split("\t")]
         wanted = len(self.text.source_units)
+        if wanted == 1 and "\t" not in source and self.text.source_units[0] != "tags":
+            cell = units.composed(source).strip(units.BLANKS).translate(self._respelling)
+            return _within(cell, self.text.most_characters)
+        cells = [cell.strip(units.BLANKS) for cell in units.composed(source).split("\t")]
         if not any(cells):
             return ""
         if len(cells) < wanted or any(cells[wanted:]):
@@ -58,8 +61,10 @@ class PairCodec:
 
     def encode_source(self, source: str) -> Source:
         symbols = self.text.split_source(source)
-        ids, unknown, copied = [], [], []
         tokens = self.source.encode(symbols, either_case=self.either_case)
+        if UNKNOWN not in tokens:
+            return Source(tokens, [], [])
+        ids, unknown, copied = [], [], []
         for symbol, token in zip(symbols, tokens, strict=True):
             if token == UNKNOWN:
                 unknown.append(symbol.removeprefix(COLUMN_MARK))
@@ -79,10 +84,8 @@ class PairCodec:
         return ids, [s for s, token in pairs if token == UNKNOWN and s not in copied]
 
     def decode(self, ids: Sequence[int], source: Source) -> str:
-        copied = iter(source.copied)
-        return self.text.join_target(
-            [next(copied) if token == UNKNOWN else self.target[token] for token in ids]
-        )
+        copied, symbols = iter(source.copied), self._written
+        return self.text.join_target([symbols[token] or next(copied) for token in ids])
 
 
 def _replacements(letters: Vocabulary, either_case: bool) -> dict[str, str]:

@@ -62,7 +62,8 @@ class Seq2SeqData(Data):
 
     def batches(self, settings: Settings[Any], first_step: int) -> Iterator[Batch]:
         lengths, run = self.sources.lengths + self.targets.lengths, settings.run
-        for rows in bucketed(lengths, run.batch_size, run.seed, first_step, self.weights):
+        # Pairs of exactly one length are so alike that a batch of them teaches less.
+        for rows in bucketed(lengths, run.batch_size, run.seed, first_step, self.weights, blur=3):
             yield Batch(self.targets.padded(rows, IGNORED), self.sources.padded(rows))
 
     def dev_sample(self, tokens: float) -> list[Pair]:

@@ -50,7 +50,7 @@ class Seq2SeqModel(Model, Generic[Search]):
         self.codec = PairCodec(contents.text_as(self.text_class), source, target)
         # Source tokens in a batch, over all beams: enough for fast products, few enough for the
         # cache, and fewer where each row's probabilities take much memory.
-        self.batch_tokens = min(4096, _MOST_LOG_PROBS // contents.layout.target_size)
+        self.batch_tokens = min(6144, _MOST_LOG_PROBS // contents.layout.target_size)
         self.listed: Lexicon = {}  # Answers that come first, by `lexicon_key`.
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,0 +1,113 @@
+"""What training and installing cost: beside the first release, on more cores, and on disk."""
+
+import gzip
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from statistics import fmean
+
+from benchmarks.harness import Bench, measure, seconds_of, seqling
+
+_ROOT, _RELEASE = Path(__file__).parents[1], "915400b"
+# What that release chose for each set's usual budget.
+_NETWORKS = {
+    "pairs": ("cmudict", "--attention monotonic --hidden 192 --encoder-layers 2 --ensemble 1", 256),
+    "couplets": ("couplets", "--hidden 320", 256),
+    "words": ("tatoeba/en", "--hidden 384", 256),
+    "chars": ("shakespeare", "--hidden 192", 64),
+}
+_STEPS = 100
+
+
+def training_speed(bench: Bench) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", _RELEASE, "src"], cwd=_ROOT)
+        subprocess.run(["tar", "x", "-C", folder], input=archive, check=True)
+        ratios, old = [], os.environ | {"PYTHONPATH": f"{folder}/src"}
+        for job, (name, flags, batch) in _NETWORKS.items():
+            path, data = bench.file(name, "train"), Path(folder) / "data.txt"
+            with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as lines:
+                data.write_bytes(b"".join(islice(lines, 150_000)))
+            flags += f" --batch-size {batch} --optimizer muon --dropout 0.1 --steps {_STEPS} --json"
+            before, now = (
+                seqling(
+                    "train", job, data, "-o", f"{folder}/{job}{n}", *flags.split(), env=env
+                ).json
+                for n, env in enumerate((old, os.environ))
+            )
+            assert all(
+                before["settings"][own] == now["settings"][own] for own in ("hidden", "layers")
+            )
+            ratios.append(now["tokens_per_second"] / before["tokens_per_second"])
+            print(
+                f"  {job}: {now['tokens_per_second']:,.0f} tokens a second, {ratios[-1]:.2f} times"
+            )
+    bench.report(f"mean over commit {_RELEASE}'s", fmean(ratios), least=1.4)
+
+
+def cores(bench: Bench) -> None:
+    """Time a step's parts on one thread, and add them up as more threads would share them."""
+    for name, seconds in (("g2p-2021/fre", 15), ("cmudict", 600)):
+        parts = _step_parts(bench.file(name, "train"), seconds)
+        print(f"  {name}, ms:", ", ".join(f"{n} {1000 * own:.1f}" for n, own in parts.items()))
+        step = {
+            n: max(parts[f"shard of {n}"], n * parts["python"]) + parts["update"] / min(n, 4)
+            for n in (2, 4, 8)
+        }
+        for count in (4, 8):
+            bench.report(f"  estimated speed on {count} cores, over 2", step[2] / step[count])
+
+
+def _step_parts(path: Path, seconds: int) -> dict[str, float]:
+    """A network too small to compute anything shows the time that holds Python's lock."""
+    from seqling.jobs.common.sizing import Effort
+    from seqling.jobs.table import JOBS
+    from seqling.reading.inputs import Inputs
+    from seqling.training import backend, initial
+    from seqling.training.group import ProcessGroup
+    from seqling.training.plan import Plan
+
+    job, parts = JOBS["pairs"], {}
+    data = job.training().prepare(Inputs(path), {}, None)
+    chosen = {**job.training().choose(data, Effort(2 * seconds), {"ensemble": 1}), "threads": 1}
+    for is_tiny in (False, True):
+        settings = job.settings(chosen | ({"hidden": 4, "encoder_hidden": 4} if is_tiny else {}))
+        layout = Plan(job, data, None, settings, {}, None, 0).layout
+        weights = [initial.random_weights(layout, data.target_counts, 0, 0)]
+        batches, size = list(islice(data.batches(settings, 0), 8)), settings.run.batch_size
+        made = backend.Engine(
+            layout, weights, settings.run, data.target_counts, 1000, ProcessGroup()
+        )
+        with closing(made) as engine:
+
+            def shard(rows: int, engine: backend.Engine = engine, batches: list = batches) -> float:
+                times = [seconds_of(engine._gradient, 0, b, slice(0, rows), 0) for b in batches * 2]
+                return fmean(times[len(batches) :])
+
+            if is_tiny:
+                parts["python"] = shard(1)
+                continue
+            parts = {f"shard of {n}": shard(size // n) for n in (2, 4, 8)}
+            steps = [
+                seconds_of(engine.step, b.part(slice(0, 1)), 0, 0.001, n + 9)
+                for n, b in enumerate(batches)
+            ]
+            parts["update"] = fmean(steps) - shard(1)
+    return parts
+
+
+def install(bench: Bench) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        measure(sys.executable, "-m", "venv", folder)
+        measure(f"{folder}/bin/pip", "install", _ROOT / "runtime")
+        measure(f"{folder}/bin/seqling", "--version")
+        files = (own for own in Path(folder).rglob("*") if own.is_file() and not own.is_symlink())
+        size = sum(own.stat().st_size for own in files) / 1e6
+    bench.report("a new environment with seqling-runtime, MB", size, most=350)
+
+
+ROWS = {"training-speed": training_speed, "cores": cores, "install": install}
