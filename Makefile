@@ -32,7 +32,7 @@ endif
 .venv/%.installed: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	@# On Linux the usual torch brings several GB of CUDA. A pip with its own sources is left to them.
-	[ "$$(uname)" != Linux ] || $(BIN)/pip config list | grep -Eq 'index-url|find-links|no-index' \
+	[ "$$(uname)" != Linux ] || $(BIN)/pip config list | grep -E 'index-url|find-links|no-index' >/dev/null \
 		|| $(BIN)/pip $(INSTALL) torch --index-url $(TORCH_FOR_CPUS)
 	$(BIN)/pip $(INSTALL) --editable ".[$*]"
 	touch $@

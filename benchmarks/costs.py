@@ -11,59 +11,71 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.harness import Bench, measure, seconds_of, seqling
+import json
 
 _ROOT, _RELEASE = Path(__file__).parents[1], "915400b"
 # What that release chose for each set's usual budget.
+_PAIRS = {"attention": "monotonic", "hidden": 192, "encoder_layers": 2, "ensemble": 1}
 _NETWORKS = {
-    "pairs": ("cmudict", "--attention monotonic --hidden 192 --encoder-layers 2 --ensemble 1", 256),
-    "couplets": ("couplets", "--hidden 320", 256),
-    "words": ("tatoeba/en", "--hidden 384", 256),
-    "chars": ("shakespeare", "--hidden 192", 64),
+    "pairs": ("cmudict", _PAIRS | {"batch_size": 256}),
+    "couplets": ("couplets", {"hidden": 320, "batch_size": 256}),
+    "words": ("tatoeba/en", {"hidden": 384, "batch_size": 256}),
+    "chars": ("shakespeare", {"hidden": 192, "batch_size": 64}),
 }
-_STEPS = 100
+# It times steps 30 to 130 of a long run, before the first dev check.
+_TIMED_STEPS = """
+import json, os, sys, time, seqling
+marks = []
+def note(progress):
+    if progress.step >= 30:
+        marks.append((progress.step, time.perf_counter()))
+    if progress.step >= 130:
+        print((marks[-1][0] - marks[0][0]) / (marks[-1][1] - marks[0][1]), flush=True)
+        os._exit(0)
+options = json.loads(sys.argv[3]) | {"optimizer": "muon", "dropout": 0.1, "steps": 5000}
+seqling.train(sys.argv[1], sys.argv[2], progress=note, **options)
+"""
 
 
 def training_speed(bench: Bench) -> None:
+    """Both versions take the same rows a step, so their steps a second compare as tokens do."""
     with tempfile.TemporaryDirectory() as folder:
         archive = subprocess.check_output(["git", "archive", _RELEASE, "src"], cwd=_ROOT)
         subprocess.run(["tar", "x", "-C", folder], input=archive, check=True)
         ratios, old = [], os.environ | {"PYTHONPATH": f"{folder}/src"}
-        for job, (name, flags, batch) in _NETWORKS.items():
+        for job, (name, options) in _NETWORKS.items():
             path, data = bench.file(name, "train"), Path(folder) / "data.txt"
             with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as lines:
                 data.write_bytes(b"".join(islice(lines, 150_000)))
-            flags += f" --batch-size {batch} --optimizer muon --dropout 0.1 --steps {_STEPS} --json"
+            command = sys.executable, "-c", _TIMED_STEPS, job, data, json.dumps(options)
             before, now = (
-                seqling(
-                    "train", job, data, "-o", f"{folder}/{job}{n}", *flags.split(), env=env
-                ).json
-                for n, env in enumerate((old, os.environ))
+                fmean(float(own.output) for own in runs)
+                for runs in zip(
+                    *([measure(*command, env=env) for env in (old, os.environ)] for _ in range(2)),
+                    strict=True,
+                )
             )
-            assert all(
-                before["settings"][own] == now["settings"][own] for own in ("hidden", "layers")
-            )
-            ratios.append(now["tokens_per_second"] / before["tokens_per_second"])
-            print(
-                f"  {job}: {now['tokens_per_second']:,.0f} tokens a second, {ratios[-1]:.2f} times"
-            )
+            ratios.append(now / before)
+            print(f"  {job}: {now:.1f} steps a second, {ratios[-1]:.2f} times", flush=True)
     bench.report(f"mean over commit {_RELEASE}'s", fmean(ratios), least=1.4)
 
 
 def cores(bench: Bench) -> None:
     """Time a step's parts on one thread, and add them up as more threads would share them."""
-    for name, seconds in (("g2p-2021/fre", 15), ("cmudict", 600)):
-        parts = _step_parts(bench.file(name, "train"), seconds)
-        print(f"  {name}, ms:", ", ".join(f"{n} {1000 * own:.1f}" for n, own in parts.items()))
-        step = {
-            n: max(parts[f"shard of {n}"], n * parts["python"]) + parts["update"] / min(n, 4)
-            for n in (2, 4, 8)
-        }
-        for count in (4, 8):
-            bench.report(f"  estimated speed on {count} cores, over 2", step[2] / step[count])
+    parts = _step_parts(bench.file("cmudict", "train"), 600)
+    print("  ms:", ", ".join(f"{name} {1000 * own:.1f}" for name, own in parts.items()))
+
+    def step(count: int, is_locked: bool) -> float:
+        waiting = count * parts["python"] * is_locked
+        return max(parts[f"shard of {count}"], waiting) + parts["update"] / count
+
+    for count in (4, 8):
+        low, high = (step(2, is_locked) / step(count, is_locked) for is_locked in (True, False))
+        print(f"  estimated speed on {count} cores, over 2: {low:.1f} to {high:.1f}")
 
 
 def _step_parts(path: Path, seconds: int) -> dict[str, float]:
-    """A network too small to compute anything shows the time that holds Python's lock."""
+    """A network too small to compute anything shows the most time that can hold Python's lock."""
     from seqling.jobs.common.sizing import Effort
     from seqling.jobs.table import JOBS
     from seqling.reading.inputs import Inputs

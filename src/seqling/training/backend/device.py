@@ -62,6 +62,13 @@ def gradients_of(output: Tensor, weights: Sequence[Tensor], slope: Tensor) -> Se
     )
 
 
+def product(a: Tensor, b: Tensor) -> Tensor:
+    """`a @ b.T` in fp32, with no gradient. On AMD, oneDNN takes half of torch's usual time."""
+    if a.is_cpu and torch.backends.mkldnn.is_available():
+        return torch.ops.mkldnn._linear_pointwise(a, b, None, "none", [], "")
+    return a @ b.T
+
+
 def measured_speed(threads: int, in_bf16: bool) -> Speed:
     """Have all threads run an LSTM forward and backward, as training does."""
     steps, rows, width = 4, 64, 192

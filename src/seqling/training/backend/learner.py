@@ -12,6 +12,7 @@ from torch import Tensor
 
 from seqling.ids import Weights
 from seqling.options import TrainOptions
+from seqling.training.backend.device import product
 from seqling.training.backend.networks import Tensors
 
 _BETAS = {"adam": (0.9, 0.999), "adamw": (0.9, 0.98), "muon": (0.9, 0.98)}
@@ -132,7 +133,7 @@ class Learner:
         # Muon has no second moment, so that tensor keeps the whitener, in a checkpoint too.
         whitener = self.second[name].view(-1)[: side * side].view(side, side)
         if count <= _FRESH_UPDATES or count % _WHITENER_LIFE == 0 or not whitener[0, 0]:
-            whitener.copy_(_whitener(x.T @ x))
+            whitener.copy_(_whitener(product(x.T, x.T)))
         x = (x.to(self._like.dtype) @ whitener.to(self._like.dtype)).float()
         # An old whitener overshoots in a direction that has grown since.
         x *= (_MOST_SINGULAR_VALUE * math.sqrt(side) / x.norm()).clamp(max=1)
@@ -142,13 +143,13 @@ class Learner:
 
 
 def _whitener(gram: Tensor) -> Tensor:
-    """Q such that X Q is five Newton-Schulz steps from X, given X'X. All its products are small."""
+    """Q such that X Q is five Newton-Schulz steps from X, given X'X. Its factors are all symmetric."""
     whitener = None
     for remaining in reversed(range(5)):
-        step = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)  # The usual quintic.
+        step = product(gram, gram).mul_(2.0315).sub_(gram, alpha=4.775)  # The usual quintic.
         step.diagonal().add_(3.4445)
-        whitener = step if whitener is None else whitener @ step
-        gram = step @ gram @ step if remaining else gram
+        whitener = step if whitener is None else product(whitener, step)
+        gram = product(product(step, gram), step) if remaining else gram
     assert whitener is not None
     return whitener
 
