@@ -4,18 +4,19 @@ INSTALL := install --quiet --constraint constraints.txt
 TORCH_FOR_CPUS := https://download.pytorch.org/whl/cpu
 ROWS ?= peers
 NPM := $(shell command -v npm)
-WEB := examples/web/node_modules/.package-lock.json
+JS := js/node_modules/.installed
 
 .PHONY: demo test bench
 
 demo: .venv/demo.installed
 	$(BIN)/seqling demo
 
-test: .venv/dev.installed $(if $(NPM),$(WEB))
+test: .venv/dev.installed $(if $(NPM),$(JS))
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(if $(NPM),npm run --silent --prefix js lint,@echo "No npm: the JavaScript is not checked.")
 	$(BIN)/pytest -q -n 2 -rfEs
 
 ifeq ($(DATA),)
@@ -23,8 +24,8 @@ bench:
 	$(error Give the data folder: make bench DATA=FOLDER. See docs/benchmarks.md)
 else
 bench: .venv/dev.installed \
-		$(if $(filter peers all,$(ROWS)),.venv-phonetisaurus/installed) \
-		$(if $(filter export all,$(ROWS)),$(WEB))
+		$(if $(filter peers peers-french all,$(ROWS)),.venv-phonetisaurus/installed) \
+		$(if $(filter export javascript all,$(ROWS)),$(JS))
 	$(BIN)/python -m benchmarks "$(DATA)" $(ROWS) --keep build/bench
 endif
 
@@ -37,8 +38,9 @@ endif
 	$(BIN)/pip $(INSTALL) --editable ".[$*]"
 	touch $@
 
-$(WEB): examples/web/package-lock.json
-	npm ci --prefix examples/web --ignore-scripts --no-audit --no-fund
+$(JS): js/package-lock.json
+	npm ci --prefix js --ignore-scripts --no-audit --no-fund --loglevel error
+	touch $@
 
 .venv-phonetisaurus/installed:
 	$(PYTHON) -m venv $(@D)

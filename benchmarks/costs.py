@@ -1,6 +1,7 @@
 """What training and installing cost: beside the first release, on more cores, and on disk."""
 
 import gzip
+import json
 import os
 import subprocess
 import sys
@@ -10,8 +11,7 @@ from itertools import islice
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.harness import Bench, measure, seconds_of, seqling
-import json
+from benchmarks.harness import Bench, measure, seconds_of
 
 _ROOT, _RELEASE = Path(__file__).parents[1], "915400b"
 # What that release chose for each set's usual budget.

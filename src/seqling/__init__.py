@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from seqling.jobs.couplets.model import CoupletsModel
     from seqling.jobs.pairs.model import PairsModel
     from seqling.jobs.words.model import WordsModel
-    from seqling.results import Answer, Output, Score, Suggestion, Word
+    from seqling.results import Answer, Output, Score, Suggestion, Verdict, Word
 else:
 
     def __getattr__(name: str) -> object:
@@ -31,6 +31,6 @@ else:
 
 __all__ = [
     "Answer", "CharsModel", "CoupletsModel", "Interrupted", "Model", "Output", "PairsModel",
-    "Score", "SeqlingError", "Suggestion", "Word", "WordsModel", "export", "load", "report",
-    "train",
+    "Score", "SeqlingError", "Suggestion", "Verdict", "Word", "WordsModel", "export", "load",
+    "report", "train",
 ]  # fmt: skip

@@ -97,16 +97,20 @@ def export(
     output: FilePath,
     *,
     int8: bool = False,
+    page: bool = False,
     check: Any = None,
     targets: FilePath | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """Write one ONNX file that needs only ONNX Runtime, and say how its answers compare."""
+    """Write one ONNX file, or with `page` a folder for the web, and say how its answers compare."""
     from seqling.exporting.exporter import write_export
 
     own, test = _model(model), _test_inputs(check, targets, "--check")
     exporter = own.kind.exporter(own, test, own.kind.accept(options, "export"))
-    return write_export(exporter, _path(output, "output"), int8)
+    if not page:
+        return write_export(exporter, _path(output, "output"), int8, None)
+    title = f"A {own.job} model" if isinstance(model, Model) else Path(model).stem
+    return write_export(exporter, _path(output, "folder"), int8, title)
 
 
 def report(

@@ -3,6 +3,7 @@
 LINE_CHARACTERS = 1_000_000
 # One side of a pair. Attention costs the product of the two lengths.
 PAIR_CHARACTERS = 1_000
+CHECKED_CHARACTERS = 200  # Each fault of a couplet takes a search of the whole line.
 UNPACKED_BYTES = 500_000_000
 VOCABULARY = 60_000
 BEAM = 1_000

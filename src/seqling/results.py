@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import asdict, dataclass
+from typing import Any, Self
 
 Figures = dict[str, float]  # Measurements by name. The whole numbers are counts.
 PERCENTAGES = (
@@ -42,6 +42,8 @@ class Answer(str):
     outputs: list[Output]  # Best first. Empty for a blank input.
     unknown: list[str]  # Symbols of the input that the model never saw.
     words: Sequence[Word] = ()  # From a model that was trained on single words.
+    tones: str | None = None  # The system in which a couplet's line was read.
+    remarks: Sequence[str] = ()
 
     @classmethod
     def to(cls, input: str, outputs: list[Output], unknown: Sequence[str] = ()) -> Self:
@@ -49,6 +51,11 @@ class Answer(str):
         answer.input, answer.outputs = input, outputs
         answer.unknown = list(dict.fromkeys(unknown))
         return answer
+
+    def as_json(self) -> dict[str, Any]:
+        outputs, words = ([*map(asdict, own)] for own in (self.outputs, self.words))
+        found = {"input": self.input, "outputs": outputs, "unknown": self.unknown, "words": words}
+        return found | ({"tones": self.tones} if self.tones else {})
 
 
 @dataclass(frozen=True)
@@ -87,6 +94,28 @@ class Explanation:
     attention: list[list[float]] | None = None
     source_tones: list[str] | None = None
     target_tones: list[str] | None = None
+
+
+@dataclass(frozen=True)
+class Remark:
+    """What is wrong or weak at one place of a couplet."""
+
+    kind: str  # length, punctuation, repeats, tones, ending, three_tones or weak.
+    line: str  # upper or lower.
+    position: int  # From 1.
+    message: str
+    replacements: list[str]  # Best first. For a wrong length they are whole lines.
+
+
+@dataclass(frozen=True)
+class Verdict:
+    upper: str
+    lower: str
+    tones: str
+    upper_tones: list[str]
+    lower_tones: list[str]
+    faults: list[Remark]
+    weakest: list[Remark]
 
 
 def percent(part: float, whole: float) -> float:

@@ -21,6 +21,7 @@ COMMANDS = {
     "demo": "train on real data for a minute, then show answers",
     "train": "train a model on your own text",
     "predict": "answer inputs with a pairs or couplets model",
+    "check": "name the faults of your own couplet, and offer replacements",
     "lexicon": "write a dictionary of a corpus's words with a pairs model",
     "review": "list the rows of a table that may be wrong, most suspect first",
     "suggest": "suggest the next word, or complete one",
@@ -30,7 +31,7 @@ COMMANDS = {
     "evaluate": "measure a model on a held-out file",
     "info": "show what a model is and how it was trained",
     "report": "write a web page on how good a model is, and what to fix",
-    "export": "write one ONNX file that runs without seqling",
+    "export": "write one ONNX file that runs without seqling, or a web page",
     "serve": "answer over HTTP, with a playground for the browser",
     "recipe": "run a classic tutorial experiment",
 }

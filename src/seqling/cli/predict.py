@@ -1,13 +1,16 @@
 """`predict`."""
 
+import logging
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
 
 from seqling.api import load
 from seqling.cli.console import as_json, one_line
 from seqling.cli.lines import answer_lines, lines_parser
 from seqling.results import Answer
 from seqling.text.units import BLANKS
+
+log = logging.getLogger(__name__)
 
 
 def predict(arguments: list[str], summary: str) -> int:
@@ -16,12 +19,11 @@ def predict(arguments: list[str], summary: str) -> int:
     args, given = parser.parse(arguments)
     model = load(args.model)
     predictor = model.predictor({name: own for name, own in given.items() if name != "encoding"})
+    systems: Counter[str] = Counter()
 
     def printed(answer: Answer) -> str:
         if args.json:
-            outputs = [asdict(output) for output in answer.outputs]
-            details = {"unknown": answer.unknown, "words": [*map(asdict, answer.words)]}
-            return as_json({"input": answer.input, "outputs": outputs, **details})
+            return as_json(answer.as_json())
         if not answer.outputs:
             return ""
         if predictor.display:
@@ -35,6 +37,11 @@ def predict(arguments: list[str], summary: str) -> int:
 
     def work(texts: Sequence[str]) -> list[tuple[str, list[str]]]:
         answers = predictor.answer_all(texts)
+        systems.update(answer.tones for answer in answers if answer.tones)
         return [(printed(answer), model.notices(answer)) for answer in answers]
 
-    return answer_lines(args, work, {"outputs": [], "unknown": [], "words": []})
+    status = answer_lines(args, work, {"outputs": [], "unknown": [], "words": []})
+    if systems and not (args.json or predictor.display):
+        counts = (name + f" ({count:,})" * (len(systems) > 1) for name, count in systems.items())
+        log.info("Tones: %s.", ", ".join(counts))
+    return status

@@ -18,7 +18,7 @@ def score(arguments: list[str], summary: str) -> int:
             return as_json(asdict(found)), []
         line = f"{one_line(found.input)}\t" * args.with_input + f"{found.log_prob:.4f}"
         symbols = ", ".join(map(repr, list(dict.fromkeys(found.unknown))[:10]))
-        notice = f"{found.input!r:.80} has symbols never seen in training: {symbols}"
+        notice = f"{found.input!r:.80} has symbols seldom or never seen in training: {symbols}"
         return line if found.tokens else "", [notice] * bool(symbols)
 
     def work(texts: Sequence[str]) -> list[tuple[str, list[str]]]:

@@ -1,13 +1,15 @@
 """Build a job's graph, check it against the model, and only then write it."""
 
+import base64
 import json
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from seqling.errors import ModelError
+from seqling.exporting import site
 from seqling.modelfile import storage
 from seqling.modelfile.contents import Contents
 from seqling.results import Figures
@@ -15,10 +17,11 @@ from seqling.runtime.graph import OPENING, Graph
 from seqling.text.vocabulary import by_id
 
 log = logging.getLogger(__name__)
-_METADATA_VERSION = 1
+_METADATA_VERSION = _LIBRARY_VERSION = 1
 _SCORE_TOLERANCE = 1e-3
 # Two answers can be so close that rounding decides between them, but only seldom.
 _CHANGED_BY_ROUNDING = 1.0
+Program = Callable[[Graph], None]
 
 
 class Exporter(ABC):
@@ -34,8 +37,17 @@ class Exporter(ABC):
     def facts(self) -> Mapping[str, object]:
         """What travels beside the graph: how text becomes ids and back."""
 
+    def programs(self) -> dict[str, Program]:
+        """Graphs that seqling itself runs, for the JavaScript package to join to the weights."""
+        return {}
+
     @abstractmethod
-    def not_carried(self) -> list[str]: ...
+    def library(self) -> Mapping[str, object]:
+        """The tables that only that package reads. js/src/facts.d.ts describes them."""
+
+    def not_carried(self) -> list[str]:
+        """What even that package does otherwise."""
+        return []
 
     @abstractmethod
     def compare(self, graph: bytes) -> Figures:
@@ -50,11 +62,22 @@ class Exporter(ABC):
             **self.facts(),
             "not_carried": self.not_carried(),
         }
-        return g.serialized({"seqling": json.dumps(facts, ensure_ascii=False)})
+        programs = {}
+        for name, add_nodes in self.programs().items():
+            add_nodes(own := g.sibling())
+            programs[name] = base64.b64encode(own.serialized(beside=g)).decode()
+        library = {"version": _LIBRARY_VERSION, **self.library(), "programs": programs}
+        # Some callers take the file's last bytes for the facts, so those stay last.
+        both = {"seqling.library": library, "seqling": facts}
+        return g.serialized({key: json.dumps(own, ensure_ascii=False) for key, own in both.items()})
 
 
-def write_export(exporter: Exporter, path: Path, int8: bool) -> dict[str, Any]:
-    storage.check_destination(path, "an ONNX export", lambda start: start.startswith(OPENING))
+def write_export(exporter: Exporter, path: Path, int8: bool, title: str | None) -> dict[str, Any]:
+    """With a `title`, `path` is a folder for a web page."""
+    if title is None:
+        storage.check_destination(path, "an ONNX export", lambda start: start.startswith(OPENING))
+    else:
+        site.check_folder(path)
     content = exact = exporter.build()
     figures = exporter.compare(exact)
     if not (
@@ -69,7 +92,10 @@ def write_export(exporter: Exporter, path: Path, int8: bool) -> dict[str, Any]:
         content = exporter.build(int8=True)
         figures = exporter.compare(content)
         figures["share_of_full_size"] = 100 * len(content) / len(exact)
-    storage.write_atomically(path, content)
+    if title is None:
+        storage.write_atomically(path, content)
+    else:
+        site.write_site(path, content, title)
     for thing in (not_carried := exporter.not_carried()):
         log.warning("Not in the export. %s", thing)
     checked_on = "your examples" if exporter.has_examples else "made-up inputs"

@@ -1,1 +1,1 @@
-"""Weights -> ONNX graphs -> steppers. Nothing here imports torch."""
+"""Weights -> ONNX graphs, and the sessions that run them. Nothing here imports torch."""

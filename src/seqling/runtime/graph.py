@@ -19,6 +19,7 @@ _ELEMENT_TYPES = {
     "uint8": 2,
     "int8": 3,
     "uint16": 4,
+    "int16": 5,
     "int32": 6,
     "int64": 7,
     "bool": 9,
@@ -29,6 +30,7 @@ _ELEMENT_TYPES = {
 # The name of a value in the graph, or a constant to add: an array, an int64 or a float32.
 Value = str | NDArray[Any] | int | float
 Shape = Sequence[int | str | None]
+_Array = tuple[str, tuple[int, ...], bytes]
 Signature = dict[str, tuple[type, Shape]]  # The type and shape of each named value.
 
 
@@ -86,7 +88,14 @@ class Graph:
         self.int8 = int8  # Whether the networks' matrices are stored in 8 bits.
         self._fields: list[tuple[int, bytes]] = []
         self._names = (f"v{number}" for number in count())
-        self._constants: dict[tuple[str, tuple[int, ...], bytes], str] = {}
+        self._known: dict[_Array, str] = {}
+        self._constants: dict[str, _Array] = {}  # Those that this graph uses.
+
+    def sibling(self) -> "Graph":
+        """Another graph, in which an equal constant has the same name."""
+        other = self.inner()
+        other._constants = {}
+        return other
 
     def inner(self) -> "Graph":
         """A graph for a loop's body, which can read the values of this one."""
@@ -98,6 +107,10 @@ class Graph:
         self._fields.append((11, _value_info(name, dtype, shape)))
         return name
 
+    def optional_input(self, name: str, default: NDArray[Any], shape: Shape) -> str:
+        self._constants[name] = default.dtype.name, default.shape, default.tobytes()
+        return self.input(name, default.dtype, shape)
+
     def output(self, name: str, value: str, dtype: DTypeLike, shape: Shape) -> None:
         self._node("Identity", [value], [name])
         self._fields.append((12, _value_info(name, dtype, shape)))
@@ -107,9 +120,10 @@ class Graph:
         kind = {int: np.int64, float: np.float32}.get(type(value))
         array = np.asarray(value, kind)
         key = array.dtype.name, array.shape, array.tobytes()
-        if key not in self._constants:
-            self._constants[key] = next(self._names)
-        return self._constants[key]
+        if key not in self._known:
+            self._known[key] = next(self._names)
+        self._constants.setdefault(name := self._known[key], key)
+        return name
 
     def cast(self, x: str, dtype: DTypeLike) -> str:
         return self.op("Cast", x, to=element_type(dtype))
@@ -158,10 +172,12 @@ class Graph:
         self._node(kind, given, names, **attributes)
         return names
 
-    def serialized(self, metadata: Mapping[str, str] = {}) -> bytes:
+    def serialized(self, metadata: Mapping[str, str] = {}, beside: "Graph | None" = None) -> bytes:
+        """Leave out the constants that a sibling `beside` it holds."""
         constants = (
             (5, _message(*((1, n) for n in shape), (2, element_type(dtype)), (8, name), (9, data)))
-            for (dtype, shape, data), name in self._constants.items()
+            for name, (dtype, shape, data) in self._constants.items()
+            if not beside or name not in beside._constants
         )
         return OPENING + _message(
             (7, _message((2, "seqling"), *self._fields, *constants)),

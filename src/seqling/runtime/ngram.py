@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqling.ids import END, Ids
+from seqling.ids import END, Floats, Ids
 from seqling.runtime.graph import Graph, Value, ints
 from seqling.text.ngram import Level, NGram, narrow
 
@@ -23,23 +23,32 @@ def ngram_distribution(g: Graph, ngram: NGram, history: str) -> str:
     return found
 
 
+def _chances(g: Graph, values: Floats) -> str:
+    """In 8 bits, each is 0 or the nearest of 255 steps on a logarithmic scale up to 1."""
+    if not g.int8:
+        return g.constant(values)
+    least = values[values > 0].min(initial=0.5)
+    steps = np.append(0, np.geomspace(least, 1, 255)).astype(np.float32)
+    places = np.sqrt(steps[1:] * steps[:-1]).searchsorted(values).astype(np.uint8)
+    return g.row(steps, g.cast(g.constant(places), np.int64))
+
+
 class _LevelTables:
     """One level of the trie. After its last context comes one more, with no children: "unseen"."""
 
     def __init__(self, g: Graph, level: Level, size: int) -> None:
         parents, ids = np.divmod(level.keys, size)
         self._g, self._unseen_child = g, len(ids)
-        self._starts = narrow(parents.searchsorted(np.arange(len(level.leftovers) + 2)))
+        children = narrow(np.bincount(parents + 1, minlength=len(level.leftovers) + 2))
+        self._starts = g.op("CumSum", g.cast(g.constant(children), np.int64), 0)
         self._ids = narrow(np.append(ids, 0))
-        self._shares = np.append(level.shares, np.float32(0))
-        self._leftovers = np.append(level.leftovers, np.float32(1))
+        self._shares = _chances(g, np.append(level.shares, np.float32(0)))
+        self._leftovers = _chances(g, np.append(level.leftovers, np.float32(1)))
 
     def _children(self, node: str) -> tuple[str, str]:
         """The places and ids [B, W] of each node's children, padded with the unseen one."""
         g = self._g
-        start, stop = (
-            g.cast(g.row(self._starts, own), np.int64) for own in (node, g.op("Add", node, 1))
-        )
+        start, stop = (g.row(self._starts, own) for own in (node, g.op("Add", node, 1)))
         widest = g.op("ReduceMax", g.cast(g.op("Sub", stop, start), np.float32), keepdims=0)
         places = g.op("Add", start, g.op("Range", 0, g.op("Add", g.cast(widest, np.int64), 1), 1))
         places = g.op("Where", g.op("Less", places, stop), places, self._unseen_child)

@@ -1,18 +1,14 @@
-"""The encoder-decoder as two graphs: one reads the sources, one takes a decoder step."""
+"""The encoder-decoder as ONNX nodes, and a loop that scores given targets."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seqling.ids import END, Floats, Ids, Weights
+from seqling.ids import END, IGNORED, Floats, Ids, Weights
 from seqling.modelfile.layout import Layout
 from seqling.runtime.attention import DecoderStep, Encoded, attention_of
 from seqling.runtime.blocks import Blocks, open_session
-from seqling.runtime.graph import Graph, Signature, ints
-
-Named = dict[str, NDArray[Any]]
+from seqling.runtime.graph import Graph, Signature, Value, ints
 
 
 def source_forms(layout: Layout) -> Signature:
@@ -93,65 +89,56 @@ def decode_all(
     return g.op("Add", g.op("Log", g.op("Mean", *shares)), highest), new
 
 
-def encoder_graph(layout: Layout, members: list[Weights]) -> Graph:
-    g = Graph()
-    values = encode_all(g, layout, members, g.input("source", np.int64, ("S", "B")))
-    for forms in (source_forms(layout), state_forms(layout)):
-        for name, form in of_members(forms, layout).items():
-            g.output(name, values[name], *form)
-    return g
+def add_scoring(g: Graph, layout: Layout, members: list[Weights]) -> None:
+    """`source` [S, B] and `targets` [T, B] are each closed and padded by END."""
+    source, targets = (
+        g.input(name, np.int64, (length, "B"))
+        for name, length in (("source", "S"), ("targets", "T"))
+    )
+    encoded, moving = (
+        encode_all(g, layout, members, source),
+        of_members(state_forms(layout), layout),
+    )
+    read = g.op("Pad", targets, ints(1, 0, 0, 0))
+    owners = g.op("Range", 0, g.size(source, 1), 1)
 
-
-def decoder_graph(layout: Layout, members: list[Weights]) -> Graph:
-    g = Graph()
-    forms = of_members(source_forms(layout) | state_forms(layout), layout)
-    old = {name: g.input(name, *form) for name, form in forms.items()}
-    tokens, owners = (g.input(name, np.int64, ("B",)) for name in ("tokens", "owners"))
-    log_probs, new = decode_all(g, layout, members, tokens, owners, old)
-    g.output("log_probs", log_probs, np.float32, ("B", layout.target_size))
-    for name, form in of_members(state_forms(layout), layout).items():
-        g.output(f"next_{name}", new[name], *form)
+    body = g.inner()
+    position = body.input("position", np.int64, ())
+    body.output("goes_on", body.input("went_on", np.bool_, ()), np.bool_, ())
+    old = {name: body.input(f"old_{name}", *form) for name, form in moving.items()}
+    following, new = decode_all(
+        body, layout, members, body.row(read, position), owners, encoded | old
+    )
+    for name, form in moving.items():
+        body.output(f"new_{name}", new[name], *form)
+    wanted = body.unsqueeze(body.row(targets, position), 1)
+    steps = {
+        "log_probs": (body.squeeze(body.op("GatherElements", following, wanted, axis=1), 1), ["B"])
+    }
     if shares := [value for name, value in new.items() if name.startswith("shares")]:
-        g.output("shares", g.op("Mean", *shares), np.float32, ("B", 1, "S"))
-    return g
+        steps["shares"] = body.squeeze(body.op("Mean", *shares), 1), ["B", "S"]
+    for name, (value, shape) in steps.items():
+        body.output(f"step_{name}", value, np.float32, shape)
+
+    first: list[Value] = [g.size(targets, 0), np.array(True), *(encoded[name] for name in moving)]
+    stacked = g.ops("Loop", len(moving) + len(steps), *first, body=body)[len(moving) :]
+    for (name, (_, shape)), value in zip(steps.items(), stacked, strict=True):
+        g.output(name, value, np.float32, ("T", *shape))
 
 
-@dataclass(frozen=True)
-class DecoderState:
-    owners: Ids  # [B]: the input that each row answers.
-    source: Named
-    moving: Named
-
-
-class Seq2SeqStepper:
+class Scorer:
     def __init__(self, layout: Layout, members: list[Weights]) -> None:
-        self._encoder = open_session(encoder_graph(layout, members).serialized())
-        self._decoder = open_session(decoder_graph(layout, members).serialized())
-        self._source_names = list(of_members(source_forms(layout), layout))
-        self._state_names = list(of_members(state_forms(layout), layout))
-        self._outputs = ["log_probs", *(f"next_{name}" for name in self._state_names)]
+        add_scoring(g := Graph(), layout, members)
+        self._session = open_session(g.serialized())
 
-    def start(self, source: Ids) -> DecoderState:
-        """Read `source` [S, B], each column closed and padded by END."""
-        values = self._encoder.run(None, {"source": source})
-        fixed = len(self._source_names)
-        return DecoderState(
-            np.arange(source.shape[1]),
-            dict(zip(self._source_names, values[:fixed], strict=True)),
-            dict(zip(self._state_names, values[fixed:], strict=True)),
-        )
+    def log_probs(self, source: Ids, targets: Ids) -> Floats:
+        """Of each of `targets` [T, B], and 0 where it is IGNORED."""
+        feed = {"source": source, "targets": np.maximum(targets, END)}
+        return self._session.run(["log_probs"], feed)[0] * (targets != IGNORED)
 
-    def step(self, state: DecoderState, tokens: Ids) -> tuple[Floats, DecoderState]:
-        feed = {"tokens": tokens, "owners": state.owners, **state.source, **state.moving}
-        log_probs, *values = self._decoder.run(self._outputs, feed)
-        moving = dict(zip(self._state_names, values, strict=True))
-        return log_probs, DecoderState(state.owners, state.source, moving)
-
-    def attention(self, state: DecoderState, tokens: Ids) -> Floats:
-        """The share [B, S] of each source symbol in the step that reads `tokens`."""
-        feed = {"tokens": tokens, "owners": state.owners, **state.source, **state.moving}
-        return self._decoder.run(["shares"], feed)[0][:, 0]
-
-    def select(self, state: DecoderState, rows: Ids) -> DecoderState:
-        moving = {name: value[rows] for name, value in state.moving.items()}
-        return DecoderState(state.owners[rows], state.source, moving)
+    def attention(self, source: Sequence[int], target: Sequence[int]) -> Floats:
+        """The share [T + 1, S + 1] of each source symbol in each step, counting both ENDs."""
+        both = (np.array([*ids, END])[:, None] for ids in (source, target))
+        return self._session.run(["shares"], dict(zip(("source", "targets"), both, strict=True)))[
+            0
+        ][:, 0]

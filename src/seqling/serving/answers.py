@@ -9,7 +9,7 @@ from seqling.errors import DataError, ModelError, OptionError
 from seqling.jobs.common.model import Attempts, Model, Predictor
 from seqling.jobs.table import declared_by_any
 from seqling.options import Given, flag
-from seqling.results import Explanation
+from seqling.results import Explanation, Verdict
 from seqling.serving import schemas
 from seqling.serving.guard import Refusal
 
@@ -71,12 +71,7 @@ class Answers:
 
     def listed(self) -> schemas.Models:
         entries = [
-            schemas.ModelEntry(
-                name=name,
-                job=model.job,
-                source_units=vars(model.contents.text).get("source_units", []),
-                read_as=vars(model.contents.text).get("read_as"),
-            )
+            schemas.ModelEntry(name=name, job=model.job, **model.description())
             for name, model in self._models.items()
         ]
         return schemas.Models(models=entries)
@@ -98,19 +93,16 @@ class Answers:
             )
         except OptionError as error:
             raise Refusal(422, error.option, in_fields(error)) from None
-        cost = sum(_cost(max(len(t), predictor.longest), len(t)) for t in request.inputs)
+        cost = 0
+        for text in request.inputs:
+            parts = text.split(" ") if predictor.reads_words else [text]
+            cost += sum(_cost(max(len(own), predictor.longest), len(own)) for own in parts)
         _check_work("inputs", cost * predictor.rows, "The work (characters times beam)")
         return predictor
 
     def predict(self, predictor: Predictor, texts: list[str]) -> schemas.Predictions:
         answers = _each(predictor.answer_all, texts)
-        results = [
-            schemas.Prediction(
-                input=a.input, outputs=a.outputs, unknown=a.unknown, words=[*a.words]
-            )
-            for a in answers
-        ]
-        return schemas.Predictions(results=results)
+        return schemas.Predictions(results=[schemas.Prediction(**own.as_json()) for own in answers])
 
     def check_score(self, request: schemas.ScoreRequest) -> Model:
         cost = sum(_cost(len(text), max(text.rfind("\t"), 0)) for text in request.inputs)
@@ -135,7 +127,15 @@ class Answers:
 
     def explain(self, request: schemas.ExplainRequest) -> Explanation:
         model = self._model(request.model, "predict")
+        options = _options(request, "predict")
         try:
-            return model.explain(request.input, request.output, limits.SERVED_WORK)
-        except DataError as error:
-            raise Refusal(422, "input", str(error)) from None
+            return model.explain(request.input, request.output, options, limits.SERVED_WORK)
+        except (DataError, OptionError) as error:
+            raise Refusal(422, error.option or "input", in_fields(error)) from None
+
+    def check(self, request: Any) -> Verdict:
+        model = self._model(request.model, "check")
+        try:
+            return model.check(request.upper, request.lower, **_options(request, "check"))
+        except (DataError, OptionError) as error:
+            raise Refusal(422, error.option, in_fields(error)) from None

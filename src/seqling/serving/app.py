@@ -17,7 +17,7 @@ from starlette.types import ASGIApp
 
 from seqling.errors import ModelError
 from seqling.jobs.common.model import Model
-from seqling.results import Explanation
+from seqling.results import Explanation, Verdict
 from seqling.serving import schemas
 from seqling.serving.answers import Answers, Pieces, in_fields
 from seqling.serving.guard import Guard, Load, Refusal
@@ -55,7 +55,7 @@ def make_app(models: Mapping[str, Model], hosts: frozenset[str] | None) -> ASGIA
     async def list_models() -> schemas.Models:
         return answers.listed()
 
-    @app.post("/predict")
+    @app.post("/predict", response_model_exclude_unset=True)
     async def predict(body: schemas.PredictRequest, client: Request) -> schemas.Predictions:
         """Answer each input, in order. A blank one has no outputs."""
         return await in_turn(client, answers.predict, answers.check_predict(body), body.inputs)
@@ -69,6 +69,11 @@ def make_app(models: Mapping[str, Model], hosts: frozenset[str] | None) -> ASGIA
     async def suggest(body: schemas.SuggestRequest, client: Request) -> schemas.Suggestions:
         """Suggest the next word, or complete one."""
         return await in_turn(client, answers.suggest, body)
+
+    @app.post("/check")
+    async def check(body: schemas.CheckRequest, client: Request) -> Verdict:
+        """Name the faults of a couplet, and offer replacements."""
+        return await in_turn(client, answers.check, body)
 
     @app.post("/explain")
     async def explain(body: schemas.ExplainRequest, client: Request) -> Explanation:
@@ -128,7 +133,7 @@ def _add_playground(app: FastAPI) -> None:
 
         return send
 
-    for file in (files("seqling.serving") / "playground").iterdir():
+    for file in (files("seqling") / "playground").iterdir():
         if kind := _PLAYGROUND.get("." + file.name.rpartition(".")[2]):
             path = "/" + file.name.removeprefix("index.html")
             app.add_api_route(path, route(file.read_bytes(), kind), include_in_schema=False)

@@ -46,6 +46,9 @@ def _with_options(name: str, command: str, **own: Any) -> Any:
 
 PredictRequest = _with_options("PredictRequest", "predict", inputs=(BoundedTexts, ...))
 GenerateRequest = _with_options("GenerateRequest", "generate", prompt=(BoundedText, ""))
+CheckRequest = _with_options(
+    "CheckRequest", "check", upper=(BoundedText, ...), lower=(BoundedText, ...)
+)
 
 
 class ScoreRequest(Body):
@@ -59,7 +62,9 @@ class SuggestRequest(Body):
 
 class ExplainRequest(Body):
     input: BoundedText
-    output: str = Field(max_length=2 * limits.PAIR_CHARACTERS)
+    output: str = Field(max_length=limits.SERVED_CHARACTERS)
+    tones: BoundedText | None = Field(None, description="as given to /predict")
+    upper: bool | None = Field(None, description="as given to /predict")
 
 
 class Prediction(BaseModel):
@@ -67,6 +72,7 @@ class Prediction(BaseModel):
     outputs: list[Output]
     unknown: list[str]
     words: list[Word]
+    tones: str | None = Field(None, description="for couplets: classical or modern")
 
 
 class Predictions(BaseModel):
@@ -84,8 +90,11 @@ class Suggestions(BaseModel):
 class ModelEntry(BaseModel):
     name: str
     job: str
-    source_units: list[str]
-    read_as: str | None
+    source_units: list[str] = []
+    names: list[str] = Field([], description="of the source columns, if training was given them")
+    tags: list[str] = []
+    example: str = ""
+    read_as: str | None = None
 
 
 class Models(BaseModel):

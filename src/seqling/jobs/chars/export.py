@@ -1,7 +1,12 @@
 """A chars model as an export."""
 
+import base64
 from collections.abc import Mapping
 
+import numpy as np
+
+from seqling.exporting.portable import constants
+from seqling.jobs.chars import model as writing
 from seqling.jobs.chars.model import CharsModel
 from seqling.jobs.common.language.export import LanguageExporter
 from seqling.options import Given
@@ -17,6 +22,8 @@ class CharsExporter(LanguageExporter):
         reading = {**self.model.text.as_options(), "either_case": self.model.either_case}
         return {**reading, **super().facts()}
 
-    def not_carried(self) -> list[str]:
-        copies = "The filter that leaves out copies of training items."
-        return super().not_carried() + [copies] * self.model.text.has_items
+    def library(self) -> Mapping[str, object]:
+        # Half of each hash is enough to tell a copy from a new item.
+        items = self.contents.tables.get("items", np.zeros(0)).astype("<u4").tobytes()
+        own = {"longest_item": self.model.text.longest_item, **constants(writing)}
+        return {**super().library(), **own, "items": base64.b64encode(items).decode()}

@@ -4,6 +4,7 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -13,13 +14,13 @@ from seqling.jobs.chars import JOB
 from seqling.jobs.chars.options import CharSampling
 from seqling.jobs.chars.text import CharText
 from seqling.jobs.common.language.model import LanguageModel, read_documents
+from seqling.jobs.common.language.sampling import draw, is_greedy
 from seqling.jobs.common.model import Attempts
 from seqling.modelfile.contents import Contents
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
 from seqling.results import Figures, Score, likelihood_figures, percent
 from seqling.runtime.language import TextState
-from seqling.search.sampling import draw, is_greedy
 from seqling.text.hashed import holds
 from seqling.text.units import BLANKS
 from seqling.text.vocabulary import Sequences, unknown_among
@@ -37,6 +38,9 @@ class CharsModel(LanguageModel[CharSampling]):
         super().__init__(contents)
         self.text = contents.text_as(CharText)
         self.either_case = self.vocabulary.has_one_case()
+
+    def description(self) -> dict[str, Any]:
+        return {"read_as": self.text.read_as}
 
     def encode(self, text: str) -> list[int]:
         return self.vocabulary.encode(text, either_case=self.either_case)

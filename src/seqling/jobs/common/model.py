@@ -17,7 +17,7 @@ from seqling.options import Given
 from seqling.reading.frames import frame_rows, is_frame, is_listed
 from seqling.reading.lines import FilePath
 from seqling.reading.texts import TextData
-from seqling.results import Answer, Doubt, Explanation, Score, Suggestion
+from seqling.results import Answer, Doubt, Explanation, Score, Suggestion, Verdict
 
 if TYPE_CHECKING:
     from seqling.jobs.common.batches import Batch
@@ -34,6 +34,7 @@ class Predictor:
     answer_all: Callable[[Sequence[str]], list[Answer]]
     rows: int  # That are searched for one input.
     longest: int = 0  # The length limit, if the caller set one.
+    reads_words: bool = False  # Each word of a line is searched alone.
     display: Callable[[Answer], str] | None = None  # In place of the usual line.
 
 
@@ -109,6 +110,10 @@ class Model(ABC):
             "training": filled_fields(contents.training) if contents.training else {},
         }
 
+    def description(self) -> dict[str, Any]:
+        """What a page needs to know to draw a form for it."""
+        return {}
+
     @overload
     def score(self, text: str | tuple[str, ...]) -> Score: ...
     @overload
@@ -171,8 +176,16 @@ class Model(ABC):
         """What a person should know about this answer."""
         return []
 
-    def explain(self, source: str, target: str, most_cells: int) -> Explanation:
+    def explain(self, source: str, target: str, options: Given, most_cells: int) -> Explanation:
         raise self._cannot("predict")
+
+    def check(self, upper: str, lower: str, **options: Any) -> Verdict:
+        """Name the faults of a writer's own couplet, and offer replacements."""
+        raise self._cannot("check")
+
+    def shown(self, verdict: Verdict) -> str:
+        """What `check` prints."""
+        raise self._cannot("check")
 
     @overload
     def suggest(self, text: str, n: int = 3, **options: Any) -> list[Suggestion]: ...

@@ -1,4 +1,4 @@
-"""A couplets model as an export, and its rules as nodes for the search in the graph."""
+"""A couplets model as an export."""
 
 import math
 from collections.abc import Mapping
@@ -7,21 +7,25 @@ import numpy as np
 
 from seqling.errors import DataError
 from seqling.exporting.check import best_answers, differences, made_up_ids
-from seqling.ids import END, RESERVED, UNKNOWN, floats
-from seqling.jobs.common.seq2seq.codec import PairCodec
+from seqling.exporting.exporter import Program
+from seqling.ids import END, RESERVED, UNKNOWN
 from seqling.jobs.common.seq2seq.export import Seq2SeqExporter
+from seqling.jobs.couplets import characters
+from seqling.jobs.couplets.demands import Demands
 from seqling.jobs.couplets.model import CoupletsModel
 from seqling.jobs.couplets.options import CoupletSearch
-from seqling.jobs.couplets.rules import WRONG_LAST_TONE, WRONG_TONE, Alphabet
-from seqling.jobs.couplets.text import FULL_WIDTH, is_punctuation, unspaced
-from seqling.jobs.couplets.tones import LEVEL, OBLIQUE, tones_in
+from seqling.jobs.couplets.rules import DemandNodes, FormRules
+from seqling.jobs.couplets.text import FULL_WIDTH, FUNCTION_WORDS, is_punctuation, unspaced
+from seqling.jobs.couplets.tones import OBLIQUE, add_reader, add_reading, codes_of
+from seqling.jobs.couplets.writer import add_writing
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
 from seqling.results import Figures
-from seqling.runtime.beam import NEVER, GraphRules, Searched, Turn, add_search
-from seqling.runtime.graph import Graph, Value, ints
+from seqling.runtime.beam import Searched, add_search
+from seqling.runtime.graph import Graph, ints
 
 UNKNOWN_PUNCTUATION = -1
+_PAST_UNICODE = 0x110000
 
 
 class CoupletsExporter(Seq2SeqExporter[CoupletSearch]):
@@ -30,37 +34,39 @@ class CoupletsExporter(Seq2SeqExporter[CoupletSearch]):
         self.model = model
 
     def add_search(self, g: Graph) -> Searched:
-        return add_search(g, self.contents, CoupletRules(self.codec), self.best_only.beam, math.inf)
+        rules = _PlainRules(self.model, self.options.tones)
+        return add_search(g, self.contents, rules, self.best_only.beam, math.inf)
 
     def facts(self) -> Mapping[str, object]:
         return {**super().facts(), "replacements": FULL_WIDTH}
 
-    def not_carried(self) -> list[str]:
-        return [
-            "Tones in context: the export reads each known character by its usual tone, so a "
-            "line with a rarer reading or an unknown character may get another answer.",
-            "--pattern, --ban and --strict-tones.",
-            "Varied alternatives: after the best answer come the beam's runners-up.",
-        ]
+    def programs(self) -> dict[str, Program]:
+        return super().programs() | {
+            "read": add_reader,
+            "write": lambda g: add_writing(g, self.contents, self.codec, self.model.script),
+        }
+
+    def library(self) -> Mapping[str, object]:
+        scripts = {name: own for name, own in characters.table().items() if name != "leans"}
+        own = {"script": self.model.script.own, "function_words": FUNCTION_WORDS}
+        return {**super().library(), **scripts, **own, "tones": self.options.tones}
 
     def compare(self, graph: bytes) -> Figures:
-        """Lines whose tones the export must misread are counted apart."""
+        """A graph that is given only ids cannot read an unknown character's tone."""
         model, source, texts = self.model, self.codec.source, list(self.references)
         texts = texts or ["".join(map(source.__getitem__, ids)) for ids in made_up_ids(len(source))]
         lines, ours = [], []
         for line in map(unspaced, texts):
-            if tones_in(line) == [usual_tone(c) if c in source.ids else "" for c in line]:
-                try:
-                    best = model.search([line], self.best_only)[0][0][0]
-                except DataError:  # The model knows too few characters to answer it.
-                    continue
-                lines.append(line)
-                ids = model.codec.target.encode(model.codec.text.split_target(best.text))
-                ours.append((tuple(ids), best.log_prob))
+            if all(own in source.ids or is_punctuation(own) for own in line):
+                asked = model.demands(line, self.options)
+                asked = Demands(asked.given, asked.fixed, "", is_foreign=False)
+                for best in model.writer.search([asked], self.best_only.beam, False)[0][:1]:
+                    lines.append(line)
+                    ours.append((tuple(best.ids), best.log_prob))
         if not lines:
             raise DataError(
                 "No line could be compared, so the export is not written. Give --check FILE, with "
-                "short couplets that the model can answer and that have no rare readings."
+                "short couplets that the model can answer and that have no unknown characters."
             )
         theirs = best_answers(graph, [couplet_ids(model, line) for line in lines])
         return differences(ours, theirs) | {"not_comparable": len(texts) - len(lines)}
@@ -79,76 +85,28 @@ def couplet_ids(model: CoupletsModel, line: str) -> list[int]:
     ]
 
 
-def usual_tone(character: str) -> str:
-    return tones_in(character)[0]
+class _PlainRules(FormRules):
+    """For a caller who gives ids, and perhaps nothing else."""
 
+    def __init__(self, model: CoupletsModel, system: str | None) -> None:
+        super().__init__(model.codec, model.script)
+        self._system = characters.SYSTEMS.index(system) if system else -1
 
-class CoupletRules(GraphRules):
-    """rules.Form with no pattern or ban, reading each character by its usual tone."""
+    def demands(self, g: Graph, given: str) -> DemandNodes:
+        size, none = len(self.codec.source), np.zeros((1, 1), np.int64)
+        is_mark, is_new = g.op("Less", given, END), g.op("GreaterOrEqual", given, size)
+        source = g.op("Where", g.op("Or", is_mark, is_new), UNKNOWN, given)
+        known = g.row(ints(*range(RESERVED), *codes_of("".join(self.codec.source.symbols))), source)
+        codes = g.op("Where", is_new, g.op("Add", given, _PAST_UNICODE), known)
+        codes = g.op("Where", is_mark, 0, codes)
 
-    def __init__(self, codec: PairCodec) -> None:
-        symbols, self._alphabet = codec.source.symbols, Alphabet(codec.target)
-        self._source_size, self._target_size = len(codec.source), len(codec.target)
-        self._is_mark = ints(*[0] * RESERVED, *map(is_punctuation, symbols))
-        self._as_target = ints(*range(RESERVED), *codec.target.encode(symbols))
-        tones = [*[""] * RESERVED, *map(usual_tone, symbols)]
-        self._has_tone = {t: floats(own == t for own in tones) for t in (LEVEL, OBLIQUE)}
-
-    def prepare(self, g: Graph, given: str) -> str:
-        is_odd_mark = g.op("Equal", given, UNKNOWN_PUNCTUATION)
-        is_unknown = g.op("Or", is_odd_mark, g.op("Greater", given, self._source_size - 1))
-        source = g.op("Where", is_unknown, UNKNOWN, given)
-        is_mark = g.op("Or", is_odd_mark, g.cast(g.row(self._is_mark, source), np.bool_))
-        is_fixed = g.op("Or", is_mark, g.op("Equal", given, END))  # END answers END.
-        same = g.cast(g.op("Equal", g.unsqueeze(given, 2), g.unsqueeze(given, 1)), np.float32)
-
-        self._line = g.row(self._as_target, source)
-        self._is_fixed, self._firsts = is_fixed, g.op("ArgMax", same, axis=2, keepdims=0)
-        # One choice serves all of a character's repeats, so it bears the costs of them all.
-        self._stakes = {
-            tone: g.squeeze(g.op("MatMul", same, g.unsqueeze(stake, 2)), 2)
-            for tone, stake in self._tone_stakes(g, source, is_fixed).items()
-        }
-        return source
-
-    def _tone_stakes(self, g: Graph, source: str, is_fixed: str) -> dict[str, str]:
-        """tones.wanted_tones: for each tone, what missing it costs at each position, [B, S]."""
-        numbers = g.op("Range", 1, g.op("Add", g.size(source, 1), 1), 1)
-        is_before = g.op("LessOrEqual", numbers, g.unsqueeze(numbers, 1))  # [S, S]
-
-        def last_of(condition: str) -> str:
-            found = g.cast(g.op("Where", condition, numbers, 0), np.float32)
-            return g.cast(g.op("ReduceMax", found, axes=[-1], keepdims=0), np.int64)
-
-        clause_start = last_of(g.op("And", g.unsqueeze(is_fixed, 1), is_before))
-        is_even = g.op("Equal", g.op("Mod", g.op("Sub", numbers, clause_start), 2), 0)
-        ends_clause = g.join(g.slice(is_fixed, 1), g.slice(is_fixed, -1))
-        is_free = g.op("Not", is_fixed)
-        is_stressed = g.op("And", is_free, g.op("Or", is_even, ends_clause))
-        is_last = g.op("Equal", numbers, g.unsqueeze(last_of(is_free), 1))
-
-        def stake(opposed: str, at_last: Value) -> str:
-            usual = g.op("Mul", g.row(self._has_tone[opposed], source), WRONG_TONE)
-            return g.op("Where", is_last, at_last, g.op("Where", is_stressed, usual, 0.0))
-
-        return {LEVEL: stake(OBLIQUE, WRONG_LAST_TONE), OBLIQUE: stake(LEVEL, 0.0)}
-
-    def apply(self, turn: Turn) -> str:
-        g, following, prefixes, position = turn.g, turn.following, turn.prefixes, turn.position
-
-        def here(x: str) -> str:
-            return turn.own(g.row(x, g.unsqueeze(position, 0), axis=1))  # [B, S] -> [R, 1]
-
-        free = g.op("Where", self._alphabet.unwritable, NEVER, following)
-        for tone, stakes in self._stakes.items():
-            free = g.op("Sub", free, g.op("Mul", here(stakes), self._alphabet.misfit[tone]))
-        used = g.join(turn.own(self._line), prefixes)
-        free = g.op("ScatterElements", free, used, g.filled(NEVER, used), axis=1)
-
-        first, is_fixed = here(self._firsts), here(self._is_fixed)
-        written = g.op("Min", g.op("Add", first, 1), position)  # A prefix begins with END.
-        repeated = g.op("GatherElements", prefixes, written, axis=1)
-        only = g.op("Where", is_fixed, here(self._line), repeated)
-        is_only = g.op("Equal", only, g.op("Range", 0, self._target_size, 1))
-        is_forced = g.op("Or", is_fixed, g.op("Less", first, position))
-        return g.op("Where", is_forced, g.op("Where", is_only, following, NEVER), free)
+        pattern, ban = (g.optional_input(name, none, (None, None)) for name in ("pattern", "ban"))
+        tones = g.optional_input("tones", ints(self._system, 0), (2,))
+        length = g.slice(g.op("Shape", given), 1, axis=0)
+        pattern = g.op("Pad", pattern, g.join(ints(0, 0, 0), length))
+        pattern = g.op("Slice", pattern, ints(0), length, ints(1))
+        rows = g.filled(0, g.slice(given, 0, 1))
+        read = add_reading(g, codes, 0.0, g.row(tones, 0), float(OBLIQUE))
+        fixed, banned = (g.op("Add", own, rows) for own in (pattern, ban))
+        is_strict = g.op("Greater", g.row(tones, 1), 0)
+        return DemandNodes(source, codes, read.wanted, read.system, fixed, banned, is_strict)

@@ -9,7 +9,14 @@ from seqling.options import SearchOptions, option
 class CoupletSearch(SearchOptions):
     """How the beam searches."""
 
-    pattern: str | None = option(None, "fixed characters, with ? for free ones", ["predict"])
+    pattern: str | None = option(None, "fixed first characters, with ? for free ones", ["predict"])
     ban: str = option("", "characters that an answer may not use", ["predict"])
+    tones: str | None = option(
+        None,
+        "the system of tones; by default, the one that the line fits",
+        ["predict", "check", "evaluate", "export"],
+        choices=("classical", "modern"),
+    )
     strict_tones: bool = option(False, "make the tone pattern a rule", ["predict"])
+    upper: bool = option(False, "write an upper line for a given lower one", ["predict"])
     show_tones: bool = option(False, "print the lines aligned", ["predict"], local=True)

@@ -1,199 +1,127 @@
-"""The couplet's form as rules inside the beam."""
+"""The couplet's form, as nodes for the search. The given line is usually the upper one."""
 
-from collections.abc import Iterable, Sequence
+from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
-from seqling.errors import DataError
-from seqling.ids import END, RESERVED, Floats, Ids, floats
+from seqling.ids import RESERVED
 from seqling.jobs.common.seq2seq.codec import PairCodec
-from seqling.jobs.couplets.options import CoupletSearch
-from seqling.jobs.couplets.text import is_punctuation, unspaced
-from seqling.jobs.couplets.tones import LEVEL, OBLIQUE, tones_of, wanted_tones
-from seqling.text.vocabulary import Vocabulary
+from seqling.jobs.couplets.characters import leans_of
+from seqling.jobs.couplets.script import Script
+from seqling.runtime.beam import NEVER, GraphRules, Turn
+from seqling.runtime.graph import Graph, Value, ints
 
-# In nats. A character that fits only by a rarer reading pays half.
-WRONG_TONE, WRONG_LAST_TONE = 2.0, 14.0
-# What an alternative pays for each character that an earlier answer has in the same place.
+# A character's kind is its lean, from -2 to 2. These are the shares of a wrong tone's cost that
+# each kind pays where a level tone is wanted, and an oblique one.
+_MISFITS = np.array([[1, 0.5, 1, 0, 0], [0, 0, 1, 0.5, 1]], np.float32)
+# The kinds that a place may be confined to, and their unions. Every place can be filled if each
+# of these has as many characters left as there are places confined to it (Hall's theorem).
+_POOLS = np.array(
+    [[0, 1, 0, 1, 0], [0, 1, 0, 1, 1], [1, 1, 0, 1, 0], [1, 1, 0, 1, 1], [1, 1, 1, 1, 1]],
+    np.float32,
+)
+_FORBIDDEN = 1e9
+# What an alternative pays for each earlier answer that has the same character in the same place.
 _SAME_AGAIN = 4.0
-_FREE = "?？"
-
-
-def _misfit(character: str, tone: str) -> float:
-    tones = tones_of(character)
-    return 0.0 if tones[0] == tone else 0.5 if tone in tones else 1.0
-
-
-class Alphabet:
-    """What the rules need to know of each id."""
-
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        symbols, special = vocabulary.symbols, [1.0] * RESERVED
-        self.unwritable = np.array([*special, *map(is_punctuation, symbols)], dtype=bool)
-        self.misfit = {
-            tone: floats([*special, *(_misfit(symbol, tone) for symbol in symbols)])
-            for tone in (LEVEL, OBLIQUE)
-        }
-
-
-class Form:
-    """One upper line's demands. Making it fails, naming the conflict, if no answer meets them."""
-
-    def __init__(self, line: str, options: CoupletSearch, codec: PairCodec, alphabet: Alphabet):
-        # Repeats are found in the text: two different unknown characters would share one id.
-        self.line, self.firsts = line, [line.index(character) for character in line]
-        self._vocabulary = codec.target
-        banned, tones = unspaced(options.ban), wanted_tones(line)
-        self.fixed = self._fixed_characters(options, banned, tones)
-        encode = codec.target.encode
-        self._fixed_ids = {p: encode(codec.text.split_target(c))[0] for p, c in self.fixed.items()}
-
-        forbidden = alphabet.unwritable.copy()
-        forbidden[encode([*line, *banned, *self.fixed.values()])] = True
-        # One choice serves all of a character's repeats, so it bears the costs of them all.
-        self.costs: dict[int, Floats] = {
-            position: np.where(forbidden, np.float32(np.inf), np.float32(0))
-            for position in sorted(set(self.firsts) - set(self.fixed))
-        }
-        for position, tone in tones.items():
-            if (cost := self.costs.get(self.firsts[position])) is not None:
-                misfit = alphabet.misfit[tone]
-                cost += misfit * (WRONG_LAST_TONE if position == max(tones) else WRONG_TONE)
-                if options.strict_tones:
-                    cost[misfit == 1] = np.inf
-        # A place with a choice for every place can always be filled last. Only others can run out.
-        self._scarce = {
-            position: np.flatnonzero(allowed).tolist()
-            for position, cost in self.costs.items()
-            if np.count_nonzero(allowed := np.isfinite(cost)) < len(self.costs)
-        }
-        if _assign(self._scarce, ()) is None:
-            raise self._shortage(options, int((~forbidden).sum()))
-
-    def _conflict(self, cause: str, option: str | None = "pattern") -> DataError:
-        return DataError(f"No lower line can answer {self.line}: {cause}.", option)
-
-    def _shortage(self, options: CoupletSearch, usable: int) -> DataError:
-        if usable < len(self.costs):
-            outside = "the upper line" + " and --ban" * bool(options.ban)
-            return self._conflict(
-                f"rules 3 and 4 need {len(self.costs)} different characters, and the model knows "
-                f"only {usable} outside {outside}{' and --pattern' * bool(options.pattern)}",
-                "pattern" if options.pattern else "ban" if options.ban else None,
-            )
-        places = ", ".join(str(p + 1) for p, f in enumerate(self.firsts) if f in self._scarce)
-        return self._conflict(
-            f"--strict-tones leaves too few characters for positions {places}, given the repeats "
-            "of rule 3. Leave out --strict-tones",
-            "strict_tones",
-        )
-
-    def _fixed_characters(
-        self, options: CoupletSearch, banned: str, tones: dict[int, str]
-    ) -> dict[int, str]:
-        line = self.line
-        pattern = "?" * len(line) if options.pattern is None else unspaced(options.pattern)
-        if len(pattern) != len(line):
-            raise self._conflict(
-                f"--pattern has {len(pattern)} characters and rule 1 needs {len(line)}. "
-                "Put ? at each free place"
-            )
-        fixed = {position: mark for position, mark in enumerate(line) if is_punctuation(mark)}
-        answers: dict[str, str] = {}
-        for position, (above, character) in enumerate(zip(line, pattern, strict=True)):
-            if character in _FREE:
-                continue
-            puts = f"--pattern puts {character} at position {position + 1}"
-            if is_punctuation(character) != is_punctuation(above):
-                raise self._conflict(f"{puts}, but rule 2 keeps punctuation in the same places")
-            if is_punctuation(character):
-                fixed[position] = character
-            elif character in line:
-                raise self._conflict(f"{puts}, but rule 4 forbids the upper line's characters")
-            elif answers.setdefault(above, character) != character:
-                raise self._conflict(f"{puts}, but rule 3 needs {answers[above]} repeated there")
-            elif [*answers.values()].count(character) > 1:
-                raise self._conflict(f"{puts} again, but rule 3 allows no repeat there")
-        fixed |= {position: answers[c] for position, c in enumerate(line) if c in answers}
-        for position, character in fixed.items():
-            needs = f"position {position + 1} must be {character}"
-            if character in banned:
-                raise self._conflict(f"{needs}, by --pattern or rule 2, but --ban forbids it")
-            if (
-                options.strict_tones
-                and position in tones
-                and _misfit(character, tones[position]) == 1
-            ):
-                raise self._conflict(
-                    f"by --pattern {needs}, but --strict-tones needs {tones[position]} there"
-                )
-        return fixed
-
-    def apply(self, gains: Floats, prefixes: Ids) -> None:
-        position, rows = prefixes.shape[1], np.arange(len(prefixes))
-        if position in self.costs:
-            gains -= self.costs[position]
-            gains[rows[:, None], prefixes] = -np.inf
-            if later := {p: ids for p, ids in self._scarce.items() if p > position}:
-                for row, used in enumerate(prefixes.tolist()):
-                    gains[row, _needed_by(later, used)] = -np.inf
-            return
-        if position == len(self.line):
-            only: int | Ids = END
-        elif position in self.fixed:
-            only = self._fixed_ids[position]
-        else:
-            only = prefixes[:, self.firsts[position]]
-        kept = gains[rows, only]
-        gains[:] = -np.inf
-        gains[rows, only] = kept
-
-    def text(self, tokens: Sequence[int]) -> str:
-        return "".join(self.fixed.get(p) or self._vocabulary[t] for p, t in enumerate(tokens))
-
-    def discourage(self, tokens: Sequence[int]) -> None:
-        """Make later searches pay for writing this answer's characters in the same places."""
-        for position, cost in self.costs.items():
-            cost[tokens[position]] += _SAME_AGAIN
 
 
 @dataclass(frozen=True)
-class FormRules:
-    forms: Sequence[Form]
+class DemandNodes:
+    """Each has a row for each input and, but for `system` and `banned`, the source's length."""
 
-    def apply(self, gains: Floats, owners: Ids, prefixes: Ids) -> None:
-        starts = np.flatnonzero(np.diff(owners, prepend=-1)).tolist()
-        for start, stop in zip(starts, [*starts[1:], len(owners)], strict=True):
-            self.forms[owners[start]].apply(gains[start:stop], prefixes[start:stop])
-
-
-def _assign(choices: dict[int, list[int]], used: Iterable[int]) -> dict[int, int] | None:
-    """Give each place a different unused id, as {id: place}, by augmenting paths."""
-    holders: dict[int, int] = {}
-
-    def seat(place: int, tried: set[int]) -> bool:
-        for token in sorted(choices[place], key=holders.__contains__):
-            if token not in tried:
-                tried.add(token)
-                if token not in holders or seat(holders[token], tried):
-                    holders[token] = place
-                    return True
-        return False
-
-    return holders if all(seat(place, set(used)) for place in choices) else None
+    source: str
+    codes: str  # Equal where the line repeats, and 0 at punctuation and from its end on.
+    wanted: str  # See tones.py.
+    system: str
+    fixed: str  # Target ids, and 0 where the place is free.
+    banned: str
+    is_strict: Value
+    earlier: str | None = None  # [B, S, answers]
 
 
-def _needed_by(choices: dict[int, list[int]], used: list[int]) -> list[int]:
-    """The ids that later places cannot do without."""
-    holders, taken = _assign(choices, used) or {}, set(used)
-    # A place can give up its id if it can move to a spare one, or to one that is given up in turn.
-    needed = dict(holders)
-    while spared := [
-        token
-        for token, place in needed.items()
-        if any(other not in needed and other not in taken for other in choices[place])
-    ]:
-        for token in spared:
-            del needed[token]
-    return list(needed)
+class FormRules(GraphRules):
+    def __init__(self, codec: PairCodec, script: Script) -> None:
+        self.codec, self._twins, self._writable = codec, script.twins(), script.writable()
+        leans = np.pad(leans_of("".join(codec.target.symbols)), [(0, 0), (RESERVED, 0)])
+        kinds = leans[:, None] == np.arange(-2, 3)[:, None]
+        self._is_kind = kinds.reshape(-1, len(codec.target))  # [system and kind, V]
+
+    @abstractmethod
+    def demands(self, g: Graph, given: str) -> DemandNodes: ...
+
+    def prepare(self, g: Graph, given: str) -> str:
+        self._asked = asked = self.demands(g, given)
+        as_target = ints(*range(RESERVED), *self.codec.target.encode(self.codec.source.symbols))
+        line, is_mark = g.row(as_target, asked.source), g.op("Equal", asked.codes, 0)
+        same = g.op("Equal", g.unsqueeze(asked.codes, 2), g.unsqueeze(asked.codes, 1))
+        same = g.cast(same, np.float32)  # [B, S, S]
+        self._firsts = g.op("ArgMax", same, axis=2, keepdims=0)
+
+        # What is fixed at one place is fixed at its repeats. Punctuation and END answer themselves.
+        spread = g.op("Mul", same, g.unsqueeze(g.cast(asked.fixed, np.float32), 1))
+        spread = g.cast(g.op("ReduceMax", spread, axes=[2], keepdims=0), np.int64)
+        is_given = g.op("Greater", asked.fixed, 0)
+        self._fixed = g.op("Where", is_given, asked.fixed, g.op("Where", is_mark, line, spread))
+        self._is_fixed = g.op("Or", is_mark, g.op("Greater", self._fixed, 0))
+        is_first = g.op("Equal", self._firsts, g.op("Range", 0, g.size(given, 1), 1))
+        self._is_choice = g.op("And", is_first, g.op("Not", self._is_fixed))
+
+        self._kinds = g.cast(g.constant(self._is_kind), np.float32)
+        self._is_classical = g.op("Equal", asked.system, 0)
+        everything = g.op("Add", g.filled(0.0, asked.system), self._writable.astype(np.float32))
+        self._usable = self._without(g, everything, g.join(line, self._fixed, asked.banned))
+        self._price_places(g, same)
+        return asked.source
+
+    def _without(self, g: Graph, usable: str, ids: str) -> str:
+        ids = g.op("Flatten", g.row(self._twins, ids), axis=1)
+        return g.op("ScatterElements", usable, ids, g.filled(0.0, ids), axis=1)
+
+    def _price_places(self, g: Graph, same: str) -> None:
+        """One choice serves all of a character's repeats, so it bears the costs of them all."""
+        signed = g.op("Mul", g.unsqueeze(self._asked.wanted, 2), np.array([1, -1], np.float32))
+        stakes = g.op("MatMul", same, g.op("Relu", signed))  # [B, S, 2]
+        is_wrong = g.op("Greater", g.op("MatMul", stakes, np.floor(_MISFITS)), 0.0)
+        is_barred = g.op("And", is_wrong, self._asked.is_strict)  # [B, S, kinds]
+        self._costs = g.op("Where", is_barred, _FORBIDDEN, g.op("MatMul", stakes, _MISFITS))
+        outside = g.op("MatMul", g.cast(g.op("Not", is_barred), np.float32), 1 - _POOLS.T)
+        draws = g.op("And", g.op("Equal", outside, 0.0), g.unsqueeze(self._is_choice, 2))
+        self._needed = g.op("CumSum", g.cast(draws, np.float32), 1, exclusive=1, reverse=1)
+
+    def apply(self, turn: Turn) -> str:
+        g, following, position = turn.g, turn.following, turn.position
+
+        def here(x: str) -> str:
+            return turn.own(g.row(x, position, axis=1))
+
+        usable = self._without(g, turn.own(self._usable), turn.prefixes)
+        is_classical, count = turn.own(self._is_classical), _MISFITS.shape[1]
+        left = g.op("Gemm", usable, self._kinds, transB=1)
+        left = g.op("Where", is_classical, g.slice(left, 0, count), g.slice(left, count))
+        is_spent = g.op("LessOrEqual", g.op("MatMul", left, _POOLS.T), here(self._needed))
+        saved = g.op("MatMul", g.cast(is_spent, np.float32), _POOLS * _FORBIDDEN)
+        costs = g.op("Add", here(self._costs), saved)
+        costs = g.join(*(g.op("Where", is_classical, *own) for own in ((costs, 0.0), (0.0, costs))))
+        free = g.op("Sub", following, g.op("MatMul", costs, self._kinds))
+        if self._asked.earlier:
+            ids = here(self._asked.earlier)
+            penalties = g.filled(-_SAME_AGAIN, ids)
+            free = g.op("ScatterElements", free, ids, penalties, axis=1, reduction="add")
+
+        is_choice, is_fixed, fixed, first = (
+            g.unsqueeze(here(own), 1)
+            for own in (self._is_choice, self._is_fixed, self._fixed, self._firsts)
+        )
+        written = g.op("Min", g.op("Add", first, 1), position)  # A prefix begins with END.
+        only = g.op(
+            "Where", is_fixed, fixed, g.op("GatherElements", turn.prefixes, written, axis=1)
+        )
+        # Sums over all characters are several times quicker than choosing among them.
+        allowed = g.op("Mul", usable, g.cast(is_choice, np.float32))
+        gains = g.op("Add", free, g.op("Mul", g.op("Sub", allowed, 1.0), _FORBIDDEN))
+        forced = g.op("Where", is_choice, NEVER, g.op("GatherElements", following, only, axis=1))
+        return g.op("ScatterElements", gains, g.op("Where", is_choice, 0, only), forced, axis=1)
+
+    def rescore(self, turn: Turn, tokens: str, gains: str) -> tuple[str, dict[str, str]]:
+        return turn.g.op("Where", turn.g.op("Less", gains, -_FORBIDDEN / 2), NEVER, gains), {}

@@ -9,6 +9,8 @@ from seqling.text.units import composed
 
 # Keyboards give either width for the same mark.
 FULL_WIDTH = dict(zip(",.;:?!", "，。；：？！", strict=True))
+# These may face themselves, where the writer asks for it.
+FUNCTION_WORDS = "之乎者也矣焉哉兮而以于於与與其且则則乃所为為爲亦耶欤歟的了着著"
 _WIDENING = str.maketrans(FULL_WIDTH)
 
 

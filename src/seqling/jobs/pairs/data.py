@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import chain
-from statistics import fmean
+from statistics import fmean, mode
 from typing import Any
 
 import numpy as np
@@ -303,6 +303,9 @@ def _choose_text(train: list[Pair], given: Given) -> PairText:
         joins_sentences=several >= len(pairs) / 10,
         sorts_tags=len(columns) > 1 and "tags" in source_units and not is_old_run,
     )
+    if text.sorts_tags:
+        tags = columns[source_units.index("tags")]
+        text = replace(text, example=pairs[tags.index(mode(tags))][0])
     if "subwords" in (each := [*source_units, target_unit]):
         rows = (zip([*s.split("\t"), t], each, strict=True) for s, t in train)
         cells = [units.composed(c) for row in rows for c, unit in row if unit == "subwords"]

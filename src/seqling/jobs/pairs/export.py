@@ -2,17 +2,27 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from seqling.exporting.check import best_answers, differences, made_up_ids
+from seqling.exporting.exporter import Program
+from seqling.exporting.portable import as_json, constants
+from seqling.ids import UNKNOWN
 from seqling.jobs.common.seq2seq.codec import Source
 from seqling.jobs.common.seq2seq.export import Seq2SeqExporter
+from seqling.jobs.pairs import model as answering
+from seqling.jobs.pairs import pieces, running_text
+from seqling.jobs.pairs.confidence import USUAL
 from seqling.jobs.pairs.model import PairsModel
 from seqling.jobs.pairs.options import PairSearch
+from seqling.jobs.pairs.searcher import add_searcher
+from seqling.jobs.pairs.steps import Steps
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
 from seqling.results import Figures
 from seqling.runtime.beam import Searched, add_search
 from seqling.runtime.graph import Graph
-from seqling.text import subwords
+from seqling.text import prose, subwords
 
 
 class PairsExporter(Seq2SeqExporter[PairSearch]):
@@ -39,16 +49,26 @@ class PairsExporter(Seq2SeqExporter[PairSearch]):
             "subwords": subwords.pieces(text.subwords) if text.subwords else [],
         }
 
-    def not_carried(self) -> list[str]:
-        respelt = (
-            "Rescoring: where an answer can be split or aligned in several ways, predict reports "
-            "the score of the usual way, and the export that of the way it found."
+    def programs(self) -> dict[str, Program]:
+        return super().programs() | {
+            "search": lambda g: add_searcher(g, self.contents, self.model.rules)
+        }
+
+    def library(self) -> Mapping[str, object]:
+        model, text = self.model, self.model.text
+        names = (
+            "joins_sentences sorts_tags edits_only edits_sentences composes_targets ngram_weight"
         )
-        text = self.model.text
-        may_respell = text.target_unit == "subwords" or bool(self.model.steps)
-        long = "Long inputs: predict answers them in pieces, cut at sentences, clauses or spaces."
-        is_cut = text.edits_only or "subwords" in text.source_units
-        return [respelt] * may_respell + [long] * is_cut
+        return {
+            **super().library(),
+            **constants(answering, pieces, prose, running_text),
+            **{name: getattr(text, name) for name in names.split()},
+            "longest_source": model.longest_source,
+            "max_length": self.options.max_length or 0,
+            "calibration": text.calibration or USUAL,
+            "word_patterns": model.running_text and as_json(model.running_text.patterns._asdict()),
+            "steps": model.steps and _alignment(model.steps),
+        }
 
     def compare(self, graph: bytes) -> Figures:
         model, codec, texts = self.model, self.codec, list(self.references)
@@ -64,3 +84,16 @@ class PairsExporter(Seq2SeqExporter[PairSearch]):
             figures["model_wer"] = model.error_rates(own, self.references)["wer"]
             figures["wer"] = model.error_rates(answers, self.references)["wer"]
         return figures
+
+
+def _alignment(steps: Steps) -> Mapping[str, object]:
+    """Most of the table of costs is one row, again and again."""
+    usual = steps.costs[UNKNOWN]
+    places = np.flatnonzero(steps.costs != usual)
+    return {
+        "copies": steps.copies.tolist(),
+        "copies_stems": steps.copies_stems,
+        "usual_costs": usual.tolist(),
+        "places": places.tolist(),
+        "costs": steps.costs.ravel()[places].tolist(),
+    }

@@ -12,7 +12,7 @@ import numpy as np
 
 from seqling import limits
 from seqling.errors import DataError
-from seqling.ids import END, SKIP
+from seqling.ids import SKIP
 from seqling.jobs.common.bulk import in_batches
 from seqling.jobs.common.model import Model, Predictor
 from seqling.jobs.common.seq2seq.codec import Source
@@ -39,7 +39,7 @@ from seqling.jobs.pairs.word_by_word import Listed, WordByWord
 from seqling.modelfile.contents import Contents
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
-from seqling.reading.lines import FilePath
+from seqling.reading.lines import FilePath, check_length
 from seqling.reading.pairs import Pair
 from seqling.reading.texts import TextData
 from seqling.results import Answer, Doubt, Explanation, Figures, Output, Score, percent
@@ -76,6 +76,11 @@ class PairsModel(Seq2SeqModel[PairSearch]):
         takes_words = self.text.source_units == ["characters"] and not takes_phrases
         return RunningText(self.codec) if takes_words else None
 
+    def description(self) -> dict[str, Any]:
+        names, tags = self.text.chosen_columns[:-1], [*self.codec.tags]
+        own = {"names": names, "tags": tags, "example": self.text.example}
+        return super().description() | own
+
     def has_seen(self, source: str) -> bool:
         """Whether it was trained on this source. A format 1 model cannot tell."""
         seen = self.contents.tables.get("seen")
@@ -111,7 +116,7 @@ class PairsModel(Seq2SeqModel[PairSearch]):
             return plain
         listed = Listed(self, lexicon)
         by_word = WordByWord(self.running_text, plain.answer_all, listed, search.nbest)
-        return replace(plain, answer_all=by_word.answer_all)
+        return replace(plain, answer_all=by_word.answer_all, reads_words=True)
 
     def _preferences(self, path: str | None) -> "Preferences | None":
         if path is None:
@@ -274,14 +279,17 @@ class PairsModel(Seq2SeqModel[PairSearch]):
             found.append(Score("\t".join(pair), *totals, [s for own in each for s in own.unknown]))
         return found
 
+    def tidy_line(self, source: str) -> str:
+        if self.running_text and not self.running_text.is_one_input(source):
+            check_length(source)
+            return composed(source).strip(units.BLANKS)
+        return super().tidy_line(source)
+
     def _as_answered(self, source: str, target: str) -> Sequence[Pair]:
-        is_line = self.running_text and not self.running_text.is_one_input(source)
-        if (
-            self.running_text
-            and is_line
-            and (words := self.running_text.word_pairs(source, target)) is not None
-        ):
-            return words
+        if self.running_text and not self.running_text.is_one_input(source):
+            words = self.running_text.word_pairs(source, target)
+            pairs = [(source, target)] if words is None else words
+            return [(self.codec.tidy_source(own), part) for own, part in pairs]
         if not self.text.edits_only:
             return [(source, target)]
         pieces = self.pieces(source)
@@ -306,7 +314,7 @@ class PairsModel(Seq2SeqModel[PairSearch]):
             answer = Answer.to(answer.input, answer.outputs, unknown)
         return super().notices(answer) + [notice] * any(own.too_long for own in answer.outputs)
 
-    def relate(self, source: str, target: str, most_cells: int) -> Explanation:
+    def relate(self, source: str, target: str, options: PairSearch, most_cells: int) -> Explanation:
         read, written = self.codec.read_symbols(source), self.text.split_target(target)
         if (cells := len(read) * len(written)) > most_cells:
             raise DataError(
@@ -323,11 +331,8 @@ class PairsModel(Seq2SeqModel[PairSearch]):
             return Explanation(read, written, np.eye(len(read) + 1)[places].tolist())
         if not isinstance(attention_of(self.contents.layout), Weighing):
             return Explanation(read, written)
-        state, rows = self.start([encoded.ids]), []
-        for token in np.array([END, *ids])[:, None]:
-            rows.append(self.stepper.attention(state, token)[0])
-            _, state = self.stepper.step(state, token)
-        return Explanation(read, written, np.stack(rows).astype(float).round(3).tolist())
+        shares = self.scorer.attention(encoded.ids, ids)
+        return Explanation(read, written, shares.astype(float).round(3).tolist())
 
     def measure(self, pairs: Sequence[Pair], options: PairSearch) -> Figures:
         """Each distinct source counts once, against the nearest of its targets."""
@@ -375,7 +380,10 @@ class PairsModel(Seq2SeqModel[PairSearch]):
     def alignment(self, pairs: Sequence[Pair]) -> list[list[int]]:
         """For each target symbol, the place of the source symbol that it comes from."""
         if not self.steps:
-            grids = (self.relate(*pair, limits.PAIR_CHARACTERS**2).attention for pair in pairs)
+            grids = (
+                self.relate(*pair, PairSearch(), limits.PAIR_CHARACTERS**2).attention
+                for pair in pairs
+            )
             return [
                 np.maximum.accumulate(np.argmax(own, axis=1))[:-1].tolist() if own else []
                 for own in grids

@@ -7,8 +7,9 @@ from itertools import pairwise
 from seqling.results import Output
 
 # The places where a piece may end, best first. Blanks go with the piece before them.
-_BOUNDS = (r"(?r)[.!?]\S?\s+|[。！？]", r"(?r)[,;:]\s+|[，；：、]", r"(?r)\s+")
+_BOUNDS = tuple(map(re.compile, (r"[.!?]\S?\s+|[。！？]", r"[,;:]\s+|[，；：、]", r"\s+")))
 _NEXT_BOUND = re.compile(r"\s+|[。！？，；：、]|\Z")
+_NUMBER, _SHORT_WORD = re.compile(r"\b\d{1,2}\Z"), re.compile(r"\b\w{1,3}\Z")
 _LOOK_AHEAD, _CONTEXT = 30, 30
 
 
@@ -19,8 +20,8 @@ def sentences_of(text: str) -> list[str]:
     ends = [0]
     for found in prose.SENTENCE_END.finditer(text):
         rest = text[found.end() :].lstrip()
-        is_ordinal = found[0] == "." and re.search(r"\b\d{1,2}\Z", text[: found.start()])
-        is_short = found[0] == "." and re.search(r"\b\w{1,3}\Z", text[: found.start()])
+        is_ordinal = found[0] == "." and _NUMBER.search(text[: found.start()])
+        is_short = found[0] == "." and _SHORT_WORD.search(text[: found.start()])
         if rest and not is_ordinal and not (is_short and not rest[0].isupper()):
             ends.append(len(text) - len(rest))
     return [text[start:stop] for start, stop in pairwise([*ends, len(text)])]
@@ -28,16 +29,12 @@ def sentences_of(text: str) -> list[str]:
 
 def stretches(text: str, most: int, at_any_cost: bool = False) -> Iterator[str]:
     """Cut at natural bounds into pieces of at most `most` characters, where the text allows."""
-    import regex
-
     start = 0
     while (left := len(text) - start) > most:
         size = min(most, 2 * left // 3)  # The last piece should not be a scrap.
-        found = (
-            regex.search(own, text, pos=start + size // 3, endpos=start + size) for own in _BOUNDS
-        )
-        if bound := next(filter(None, found), None):
-            stop = bound.end()
+        found = ([*own.finditer(text, start + size // 3, start + size)] for own in _BOUNDS)
+        if bounds := next(filter(None, found), None):
+            stop = bounds[-1].end()
         elif at_any_cost:
             stop = start + size
         else:

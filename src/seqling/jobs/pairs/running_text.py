@@ -51,7 +51,7 @@ class RunningText:
         self._plain = lru_cache(_CACHED_CHUNKS)(self._plain_tokens)
 
     @cached_property
-    def _patterns(self) -> "_Patterns":
+    def patterns(self) -> "_Patterns":
         import regex  # A plain word should not wait for it.
 
         letter = f"[{self.inside}]"
@@ -76,7 +76,7 @@ class RunningText:
         line = line.strip(BLANKS)
         if not line or "\t" in line:
             return True
-        return self._is_word(line) if line.isalpha() else bool(self._patterns.word.fullmatch(line))
+        return self._is_word(line) if line.isalpha() else bool(self.patterns.word.fullmatch(line))
 
     def tokens(self, line: str, listed: Container[str] = ()) -> list[Token]:
         """A `listed` word stays whole, whatever is in it."""
@@ -94,7 +94,7 @@ class RunningText:
 
     def _plain_tokens(self, chunk: str) -> list[Token]:
         found = []
-        for match in self._patterns.token.finditer(chunk):
+        for match in self.patterns.token.finditer(chunk):
             word = match[0].strip(_AT_THE_EDGE)
             if not self._is_word(word):
                 found.append(Token(match[0], match.start(), False))
@@ -119,7 +119,7 @@ class RunningText:
         plain = self._plain(chunk)
         if len(plain) == 1 and plain[0].is_word:
             return plain
-        compound = self._patterns.compound.search(chunk)
+        compound = self.patterns.compound.search(chunk)
         for whole in (chunk, chunk.strip(_AT_THE_EDGE), compound[0] if compound else ""):
             if whole and whole in listed:
                 start = chunk.index(whole)

@@ -30,18 +30,21 @@ class Breadth:
     margin: float  # In nats. A row this far behind its input's best is dropped.
 
 
+def add_searcher(g: Graph, contents: Contents, rules: Callable[[Value], PairRules]) -> None:
+    beam, max_length = (g.input(name, np.int64, ()) for name in ("beam", "max_length"))
+    margin, own = g.input("margin", np.float32, ()), rules(max_length)
+    own.ngram_weight = g.input("ngram_weight", np.float32, ())
+    found = add_search(g, contents, own, beam, margin)
+    for name, kind in (("ids", np.int64), ("tokens", np.int64)):
+        g.output(name, getattr(found, name), kind, ("B", "K", "T"))
+    for name in ("log_probs", "merits"):
+        g.output(name, getattr(found, name), np.float32, ("B", "K"))
+    g.output("truncated", found.truncated, np.bool_, ("B", "K"))
+
+
 class Searcher:
     def __init__(self, contents: Contents, rules: Callable[[Value], PairRules]) -> None:
-        g = Graph()
-        beam, max_length = (g.input(name, np.int64, ()) for name in ("beam", "max_length"))
-        margin, own = g.input("margin", np.float32, ()), rules(max_length)
-        own.ngram_weight = g.input("ngram_weight", np.float32, ())
-        found = add_search(g, contents, own, beam, margin)
-        for name, kind in (("ids", np.int64), ("tokens", np.int64)):
-            g.output(name, getattr(found, name), kind, ("B", "K", "T"))
-        for name in ("log_probs", "merits"):
-            g.output(name, getattr(found, name), np.float32, ("B", "K"))
-        g.output("truncated", found.truncated, np.bool_, ("B", "K"))
+        add_searcher(g := Graph(), contents, rules)
         self._session = open_session(g.serialized())
 
     def search(

@@ -24,6 +24,7 @@ class PairText(Seq2SeqText):
     longest_run: int = 0  # Of symbols that a stepping decoder writes without moving on.
     takes_phrases: bool = True  # Many sources have spaces. Otherwise a line is several inputs.
     corrections: dict[str, list[str]] = field(default_factory=dict)  # A lexicon of its own.
+    example: str = ""  # Where there are tags: a training source with the commonest ones.
     ngram_weight: float = 0.0
     calibration: Sequence[float] = ()  # See confidence.py.
 

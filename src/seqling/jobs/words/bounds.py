@@ -26,6 +26,8 @@ _ELIDED = regex.compile(
 _EMOJI = regex.compile(r"[\p{Emoji_Presentation}\p{Regional_Indicator}]|.\ufe0f")
 # What ends a word in finished text, but not while it is typed: an apostrophe, a lone Korean letter.
 _GOES_ON = regex.compile(r"['’]|[ㄱ-ㅣ]+")
+_OPENERS, _CLOSERS = "([{“‘¿¡$£#-/", ".,;:!?)]}”’'…%-/।॥،؟۔"
+_IN_NO_WORD = regex.compile(r"[.,:/@\s]")
 _LAST_WORD = regex.compile(r"(?r)\w[\w'’]*\Z")
 
 
@@ -83,9 +85,9 @@ class Bounds(ABC):
         ):
             return ""
         in_quotes = before.count('"') % 2 == 1
-        if before[-1] in "([{“‘¿¡$£#-/" or (before[-1] == '"' and in_quotes):
+        if before[-1] in _OPENERS or (before[-1] == '"' and in_quotes):
             return ""
-        return "" if token in ".,;:!?)]}”’'…%-/।॥،؟۔" or (token == '"' and in_quotes) else " "
+        return "" if token in _CLOSERS or (token == '"' and in_quotes) else " "
 
     def _closes_up(self, token: str) -> bool:
         return self.is_unspaced(token) or (prose.is_unspaced(token) and not is_word(token))
@@ -163,7 +165,7 @@ def is_word(token: str) -> bool:
 
 
 def can_be_offered(token: str) -> bool:
-    is_plain = is_word(token) and not regex.search(r"[.,:/@\s]", token)
+    is_plain = is_word(token) and not _IN_NO_WORD.search(token)
     return is_plain or bool(_EMOJI.match(token))
 
 

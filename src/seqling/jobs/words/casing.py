@@ -51,7 +51,7 @@ class Casing:
     def keys(self, word: str) -> str:
         """What is pressed to write it: a Korean syllable is its letters, and case is left out."""
         word = self.lower(word)
-        return word if word.isascii() else "".join(map(_pressed, word.casefold()))
+        return word if word.isascii() else "".join(map(pressed, word.casefold()))
 
     def bare_keys(self, word: str) -> str:
         """The same without accents and apostrophes, which people leave out."""
@@ -84,7 +84,7 @@ def is_shouted_greek(partial: str) -> bool:
 
 
 @cache
-def _pressed(character: str) -> str:
+def pressed(character: str) -> str:
     if not regex.match(r"\p{Hangul}", character):
         return character
     letters = []

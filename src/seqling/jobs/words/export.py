@@ -4,15 +4,26 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from seqling.ids import Floats
+from seqling.exporting.portable import constants, portable
+from seqling.ids import RESERVED, Floats
 from seqling.jobs.common.language.export import LanguageExporter, StateInput, latest_tokens
-from seqling.jobs.words import format1
+from seqling.jobs.words import (
+    bounds,
+    casing,
+    format1,
+    personal,
+    secrets,
+    sounds,
+    suggestions,
+    typos,
+)
+from seqling.jobs.words import model as writing
 from seqling.jobs.words.model import WordsModel
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
 from seqling.runtime.graph import Graph
 from seqling.runtime.ngram import ngram_distribution
-from seqling.text.prose import LAST_END
+from seqling.text import prose
 from seqling.text.vocabulary import by_id
 
 
@@ -42,6 +53,7 @@ class WordsExporter(LanguageExporter):
 
     def facts(self) -> Mapping[str, object]:
         model = self.model
+        end = portable(prose.LAST_END[model.text.wrapped].pattern)
         return {
             "lowercase": model.text.lowercase,
             "either_case": not model.text.lowercase,
@@ -50,17 +62,28 @@ class WordsExporter(LanguageExporter):
             "cased": model.text.cased,
             "spellings": by_id(model.spellings),
             "suggestable": sorted(model.suggester(model.blocked(None)).ids.tolist()),
-            "token_pattern": format1.TOKEN.pattern,
-            "sentence_start_pattern": LAST_END[model.text.wrapped].pattern,
+            "token_pattern": portable(format1.TOKEN.pattern),
+            "sentence_start_pattern": rf"(?:{end})(?![\s\S]*?(?:{end}))",
             **super().facts(),
         }
 
+    def library(self) -> Mapping[str, object]:
+        model, blocked = self.model, self.model.blocked(None)
+        levels, places = np.unique(model.suggester(blocked).usual, return_inverse=True)
+        jamo = map(chr, [*range(0x1100, 0x1200), *range(0x3131, 0x318F)])
+        modules = casing, format1, personal, prose, secrets, sounds, suggestions, typos
+        return {
+            **super().library(),
+            **constants(*modules, writing),
+            "splitting": constants(bounds)["bounds"],  # `bounds` names their kind.
+            "wrapped": model.text.wrapped,
+            "usual": {"levels": levels.tolist(), "places": places.tolist()},
+            "blocked": [n for n, own in enumerate(model.spellings, RESERVED) if own in blocked],
+            "pressed": {own: casing.pressed(own) for own in jamo},
+        }
+
     def not_carried(self) -> list[str]:
-        case = "Letter case: suggest follows what is typed, and capitalises a first word."
-        left = [*super().not_carried(), case, "Corrections of typos, and a personal layer."]
-        if any(map(self.model.text.splitter.is_unspaced, self.contents.target_symbols)):
-            left.append(
-                "Scripts without spaces: suggest cuts their words with a dictionary, and weighs "
-                "whether the last has ended."
-            )
-        return left
+        text = self.model.text
+        if text.bounds == "patterns" and any(map(text.splitter.is_unspaced, self.model.spellings)):
+            return ["A format 1 model cuts Chinese with rjieba, and JavaScript with ICU."]
+        return []

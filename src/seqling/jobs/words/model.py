@@ -10,6 +10,7 @@ import numpy as np
 from seqling.errors import ModelError, OptionError
 from seqling.ids import END, RESERVED, UNKNOWN, Doubles, Floats, floats
 from seqling.jobs.common.language.model import LanguageModel
+from seqling.jobs.common.language.sampling import draw
 from seqling.jobs.words import JOB
 from seqling.jobs.words.blocking import Blocked
 from seqling.jobs.words.bounds import LONGEST_SENTENCE, can_be_offered, pieces, starts_sentence
@@ -25,7 +26,6 @@ from seqling.reading.lines import FilePath
 from seqling.reading.texts import TextData
 from seqling.results import Figures, Score, Suggestion, likelihood_figures, percent
 from seqling.runtime.language import TextState
-from seqling.search.sampling import draw
 from seqling.text import prose
 from seqling.text.ngram import NGram, mix
 from seqling.text.units import composed

@@ -117,8 +117,9 @@ class Suggester:
         is_correction: bool = False,
     ) -> list[Suggestion]:
         spare = 3 * count  # A model that keeps case has each word in up to a few spellings.
-        best = np.argpartition(-shares, spare)[:spare] if len(ids) > spare else np.arange(len(ids))
-        best, casing = best[np.lexsort((ids[best], -shares[best]))], self.text.casing
+        least = np.partition(shares, -spare)[-spare] if len(ids) > spare else 0
+        best, casing = np.flatnonzero(shares >= least), self.text.casing
+        best = best[np.lexsort((ids[best], -shares[best]))[:spare]]
         twins: dict[str, tuple[str, float]] = {}
         for token, share in zip(ids[best].tolist(), shares[best].tolist(), strict=True):
             if share:  # One that has been forgotten has none.

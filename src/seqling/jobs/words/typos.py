@@ -7,12 +7,12 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from jellyfish import metaphone
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, Postfix, Prefix
 
 from seqling.ids import Doubles, Ids
 from seqling.jobs.words.casing import Casing, is_shouted_greek
+from seqling.jobs.words.sounds import sounds_of
 
 _LAYOUTS = (
     ("qwertyuiop", "asdfghjkl", "zxcvbnm"),
@@ -74,7 +74,7 @@ class WordList:
         words, places = self._near_length(len(bare))
         edits = process.cdist([bare], words, scorer=OSA.distance, score_cutoff=most)[0]
         near = dict(zip(places[edits <= most].tolist(), edits[edits <= most].tolist(), strict=True))
-        alike = self._sounds.get(_sound(bare), []) if len(bare) > 3 else []
+        alike = self._sounds.get(sounds_of([bare])[0], []) if len(bare) > 3 else []
         near |= {n: min(near.get(n, 2), 2) for n in alike}
         likeliest = sorted(near, key=lambda n: 5 * near[n] - self._priors[n])[:_WEIGHED]
         costs = {
@@ -107,8 +107,8 @@ class WordList:
     @cached_property
     def _sounds(self) -> dict[str, list[int]]:
         sounds: dict[str, list[int]] = {}
-        for n, own in enumerate(self._bare):
-            if sound := _sound(own):
+        for n, sound in enumerate(sounds_of(self._bare)):
+            if sound:
                 sounds.setdefault(sound, []).append(n)
         return sounds
 
@@ -122,10 +122,6 @@ class Readings(NamedTuple):
 @lru_cache(maxsize=32_768)  # A personal layer's list is made again whenever it grows.
 def _keys(casing: Casing, word: str) -> tuple[str, str]:
     return casing.bare_keys(word), casing.keys(word)
-
-
-def _sound(bare: str) -> str:
-    return metaphone(bare) if bare.isascii() else ""
 
 
 def _cost(typed: str, meant: str) -> float:

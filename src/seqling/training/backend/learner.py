@@ -143,7 +143,7 @@ class Learner:
 
 
 def _whitener(gram: Tensor) -> Tensor:
-    """Q such that X Q is five Newton-Schulz steps from X, given X'X. Its factors are all symmetric."""
+    """Q such that X Q is five Newton-Schulz steps from X, given X'X. Its factors are symmetric."""
     whitener = None
     for remaining in reversed(range(5)):
         step = product(gram, gram).mul_(2.0315).sub_(gram, alpha=4.775)  # The usual quintic.

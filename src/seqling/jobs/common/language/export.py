@@ -8,8 +8,11 @@ import numpy as np
 from seqling.errors import OptionError
 from seqling.exporting.check import Best, differences
 from seqling.exporting.exporter import Exporter
+from seqling.exporting.portable import constants
 from seqling.ids import END, RESERVED, Floats
-from seqling.jobs.common.language.model import LanguageModel
+from seqling.jobs.common.language import sampling
+from seqling.jobs.common.language.model import UNSEEN_COST, LanguageModel
+from seqling.jobs.common.language.sampling import draw
 from seqling.modelfile.layout import BIDIRECTIONAL_CONTEXT
 from seqling.options import Given, SampleOptions
 from seqling.reading.inputs import Inputs
@@ -17,7 +20,6 @@ from seqling.results import Figures
 from seqling.runtime.blocks import Blocks, open_session
 from seqling.runtime.graph import Graph, Shape
 from seqling.runtime.language import read_both_ways, read_forward, state_names
-from seqling.search.sampling import draw
 
 _TEXTS, _TEXT_LENGTH, _PROMPT = 8, 30, 5
 
@@ -63,8 +65,9 @@ class LanguageExporter(Exporter):
     def facts(self) -> Mapping[str, object]:
         return {"state": self.states()}
 
-    def not_carried(self) -> list[str]:
-        return ["Sampling: the graph gives probabilities, and the caller draws from them."]
+    def library(self) -> Mapping[str, object]:
+        own = {"unseen_cost": UNSEEN_COST, "description": self._model.description()}
+        return {**constants(sampling), **own}
 
     def compare(self, graph: bytes) -> Figures:
         """Read a prompt of the model's own sampling, then go on one step at a time."""

@@ -1,6 +1,8 @@
 """A pair's text <-> ids, the same for training and for answering."""
 
+import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from seqling.errors import DataError
@@ -46,8 +48,28 @@ class PairCodec:
                 f"but this input has {len(cells)}. Give each of them, and no target."
             )
         both = zip(cells, self.text.source_units, strict=False)
-        cells = [own if unit == "tags" else own.translate(self._respelling) for own, unit in both]
+        cells = [
+            self._tidy_tags(own) if unit == "tags" else own.translate(self._respelling)
+            for own, unit in both
+        ]
         return _within("\t".join(cells), self.text.most_characters)
+
+    @cached_property
+    def tags(self) -> dict[str, None]:
+        if "tags" not in self.text.source_units:
+            return {}
+        mark = COLUMN_MARK * (len(self.text.source_units) > 1)
+        marked = (own for own in self.source.symbols if own.startswith(mark) and own != mark)
+        return dict.fromkeys(own.removeprefix(mark) for own in marked)
+
+    def _tidy_tags(self, cell: str) -> str:
+        """People also part tags by spaces or commas."""
+        found: list[str] = []
+        for tag in cell.split(";"):
+            parts = [own for own in re.split(r"[ ,]+", tag) if own]
+            is_several = tag.strip(" ") not in self.tags and any(own in self.tags for own in parts)
+            found += parts if is_several and len(parts) > 1 else [tag]
+        return ";".join(found)
 
     def read_symbols(self, source: str) -> list[str]:
         """The symbols that `encode_source` gives an id, in order."""

@@ -7,18 +7,23 @@ from typing import Generic
 
 import numpy as np
 
-from seqling.exporting.exporter import Exporter
+from seqling import limits
+from seqling.exporting.exporter import Exporter, Program
+from seqling.exporting.portable import constants
 from seqling.jobs.common.seq2seq.model import Search, Seq2SeqModel
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
 from seqling.runtime.beam import Searched
 from seqling.runtime.graph import Graph
+from seqling.runtime.seq2seq import add_scoring
+from seqling.text import units
 from seqling.text.vocabulary import by_id
 
 
 class Seq2SeqExporter(Exporter, Generic[Search]):
     def __init__(self, model: Seq2SeqModel[Search], check: Inputs | None, given: Given) -> None:
         self.contents, self.codec = model.contents, model.codec
+        self.description = model.description()
         options = model.search_options(given)
         self.options = replace(options, nbest=given.get("nbest", options.beam))
         self.best_only = replace(options, beam=max(options.beam, self.options.nbest), nbest=1)
@@ -38,3 +43,14 @@ class Seq2SeqExporter(Exporter, Generic[Search]):
     def facts(self) -> Mapping[str, object]:
         symbols = by_id(self.contents.source_symbols)
         return {"source_symbols": symbols, "either_case": self.codec.either_case}
+
+    def programs(self) -> dict[str, Program]:
+        return {"score": lambda g: add_scoring(g, self.contents.layout, self.contents.members)}
+
+    def library(self) -> Mapping[str, object]:
+        return {
+            **constants(limits, units),
+            "description": self.description,
+            "beam": self.options.beam,
+            "most_characters": self.codec.text.most_characters,
+        }

@@ -23,8 +23,7 @@ from seqling.reading.inputs import Inputs
 from seqling.reading.lines import FilePath
 from seqling.reading.pairs import Pair, PairCorpus, PairData
 from seqling.results import Answer, Explanation, Figures, Output, Score, likelihood_figures, percent
-from seqling.runtime.seq2seq import DecoderState, Seq2SeqStepper
-from seqling.search.beam import force
+from seqling.runtime.seq2seq import Scorer
 from seqling.text.units import BLANKS, SEPARATORS
 from seqling.text.vocabulary import Sequences, Vocabulary
 
@@ -62,12 +61,11 @@ class Seq2SeqModel(Model, Generic[Search]):
         return own
 
     @cached_property
-    def stepper(self) -> Seq2SeqStepper:
-        return Seq2SeqStepper(self.contents.layout, self.contents.members)
+    def scorer(self) -> Scorer:
+        return Scorer(self.contents.layout, self.contents.members)
 
-    def start(self, sources: Iterable[Sequence[int]]) -> DecoderState:
-        rows = Sequences.of(sources)
-        return self.stepper.start(rows.padded(np.arange(len(rows))))
+    def description(self) -> dict[str, Any]:
+        return {"source_units": self.codec.text.source_units}
 
     def predictor(self, options: Given) -> Predictor:
         search = self.search_options(self.kind.accept({**options, "lexicon": None}, "predict"))
@@ -141,10 +139,12 @@ class Seq2SeqModel(Model, Generic[Search]):
         """Return each tidy source's outputs, and its unknown symbols."""
 
     def notices(self, answer: Answer) -> list[str]:
-        notices = []
+        notices = [*answer.remarks]
         if answer.unknown:
             symbols = ", ".join(map(repr, answer.unknown))
-            notices.append(f"{answer.input!r:.80} has symbols never seen in training: {symbols}")
+            notices.append(
+                f"{answer.input!r:.80} has symbols seldom or never seen in training: {symbols}"
+            )
         if any(output.truncated for output in answer.outputs):
             notices.append(f"An answer to {answer.input!r:.80} was cut short")
         return notices
@@ -156,7 +156,7 @@ class Seq2SeqModel(Model, Generic[Search]):
                 if "\t" not in text:
                     raise DataError("Found no tab. Write the source, a tab, then the target.")
                 source, _, target = text.rpartition("\t")
-                pairs[text] = (self.codec.tidy_source(source), target.strip(BLANKS))
+                pairs[text] = (self.tidy_line(source), target.strip(BLANKS))
                 if not pairs[text][0]:
                     raise DataError("The source is empty. Write it before the tab.")
         scores = dict(zip(pairs, self.score_pairs(list(pairs.values())), strict=True))
@@ -166,14 +166,20 @@ class Seq2SeqModel(Model, Generic[Search]):
             Score(t, s.log_prob, s.tokens, s.unknown) for t, s in zip(texts, found, strict=True)
         ]
 
+    def tidy_line(self, source: str) -> str:
+        return self.codec.tidy_source(source)
+
     def score_pairs(self, pairs: Sequence[Pair]) -> list[Score]:
         sources = [self.codec.encode_source(source) for source, _ in pairs]
         targets = [self.codec.encode_target(p[1], s) for p, s in zip(pairs, sources, strict=True)]
+        source_rows = Sequences.of(source.ids for source in sources)
         target_rows = self.decoder_tokens(sources, [ids for ids, _ in targets])
 
         def work(batch: list[int]) -> list[float]:
-            state = self.start(sources[index].ids for index in batch)
-            log_probs = force(self.stepper, state, target_rows.padded(np.array(batch), IGNORED))
+            rows = np.array(batch)
+            log_probs = self.scorer.log_probs(
+                source_rows.padded(rows), target_rows.padded(rows, IGNORED)
+            )
             return log_probs.sum(axis=0, dtype=np.float64).tolist()
 
         lengths = [max(s.length, len(t[0])) + 1 for s, t in zip(sources, targets, strict=True)]
@@ -193,7 +199,7 @@ class Seq2SeqModel(Model, Generic[Search]):
 
     def batch_log_prob(self, batch: "Batch") -> float:
         assert batch.source is not None
-        return float(force(self.stepper, self.stepper.start(batch.source), batch.targets).sum())
+        return float(self.scorer.log_probs(batch.source, batch.targets).sum())
 
     def evaluate(
         self, data: PairData, *, targets: FilePath | None = None, **options: Any
@@ -229,13 +235,15 @@ class Seq2SeqModel(Model, Generic[Search]):
         corpus.pairs = [(self.codec.tidy_source(source), target) for source, target in corpus.pairs]
         return corpus
 
-    def explain(self, source: str, target: str, most_cells: int) -> Explanation:
+    def explain(self, source: str, target: str, options: Given, most_cells: int) -> Explanation:
+        """`options` are those with which `predict` gave the target."""
+        search = self.search_options(self.kind.accept(options, "predict"))
         if not (source := self.codec.tidy_source(source)):
             raise DataError("It is blank, so there is nothing to explain.")
-        return self.relate(source, target, most_cells)
+        return self.relate(source, target, search, most_cells)
 
     @abstractmethod
-    def relate(self, source: str, target: str, most_cells: int) -> Explanation: ...
+    def relate(self, source: str, target: str, options: Search, most_cells: int) -> Explanation: ...
 
     @abstractmethod
     def measure(self, pairs: Sequence[Pair], options: Search) -> Figures: ...

@@ -1,0 +1,133 @@
+// A pair's text <-> ids. docs/export.md describes each step.
+import { SeqlingError, within } from "../errors.js";
+import { casefold, inOrder, strip, translated, UNKNOWN } from "../text.js";
+
+/** @import { PairFacts } from "../facts.js" */
+/** @import { Vocabulary } from "../text.js" */
+/** @typedef {{ids: number[], symbols: string[], unknown: string[], copied: string[]}} Source */
+
+const [COLUMN_MARK, SPACE] = ["\t", "▁"];
+
+export class Codec {
+  /** @param {PairFacts} facts @param {Vocabulary} source @param {Vocabulary} target */
+  constructor(facts, source, target) {
+    this.facts = facts;
+    this.source = source;
+    this.target = target;
+    this.ranks = new Map(facts.subwords.map((piece, rank) => [piece, rank]));
+    this.tags = new Set(facts.description.tags);
+  }
+
+  /** The one spelling of an input. @param {string} text */
+  tidy(text) {
+    const { source_units: units, replacements, most_characters: most } = this.facts;
+    const cells = text
+      .normalize()
+      .split("\t")
+      .map((cell) => strip(cell));
+    if (!cells.some(Boolean)) return "";
+    if (cells.length < units.length || cells.slice(units.length).some(Boolean)) {
+      const wanted =
+        units.length > 1 ? `${units.length} source columns, parted by tabs` : "1 source column";
+      throw new SeqlingError(`The model takes ${wanted}, but this input has ${cells.length}.`);
+    }
+    const tidy = units.map((unit, n) =>
+      unit === "tags" ? this.#tidyTags(cells[n]) : translated(cells[n], replacements),
+    );
+    return within(tidy.join("\t"), most);
+  }
+
+  /** @param {string} cell */
+  #tidyTags(cell) {
+    const tags = cell.split(";").flatMap((tag) => {
+      const parts = tag.split(/[ ,]+/).filter(Boolean);
+      const isSeveral = !this.tags.has(strip(tag, " ")) && parts.some((own) => this.tags.has(own));
+      return isSeveral && parts.length > 1 ? parts : [tag];
+    });
+    return tags.join(";");
+  }
+
+  /** @param {string} text */
+  lexiconKey(text) {
+    const key = this.tidy(text).replaceAll("’", "'");
+    return this.facts.lexicon_ignores_case ? casefold(key) : key;
+  }
+
+  /** @param {string} cell @param {string} unit */
+  #split(cell, unit) {
+    if (unit === "characters") return [...strip(cell, " ").normalize("NFD")];
+    const parts = cell.normalize().split(this.facts.units.SEPARATORS[unit]);
+    const words = parts.map((own) => strip(own, " ")).filter(Boolean);
+    return unit === "subwords" ? words.flatMap((word) => this.#subwords(word)) : words;
+  }
+
+  /** @param {string} word */
+  #subwords(word) {
+    for (const pieces = [SPACE, ...word]; ;) {
+      const ranks = pieces
+        .slice(1)
+        .map((piece, at) => this.ranks.get(pieces[at] + piece) ?? Infinity);
+      const at = ranks.indexOf(Math.min(...ranks));
+      if (!Number.isFinite(ranks[at])) return pieces;
+      pieces.splice(at, 2, pieces[at] + pieces[at + 1]);
+    }
+  }
+
+  /** @param {string} source */
+  splitSource(source) {
+    const { source_units: units, target_unit: targetUnit, copy_unseen: copies } = this.facts;
+    if (units.length === 1) return this.#split(source, units[0]);
+    return source.split("\t").flatMap((cell, n) => {
+      const isFeatures = units[n] === "tags" || (copies && units[n] !== targetUnit);
+      const symbols = this.#split(cell, units[n]).map(
+        (own) => (isFeatures ? COLUMN_MARK : "") + own,
+      );
+      if (units[n] === "tags" && this.facts.sorts_tags) symbols.sort(inOrder);
+      return n ? [COLUMN_MARK, ...symbols] : symbols;
+    });
+  }
+
+  /** @param {string} target */
+  splitTarget(target) {
+    if (this.facts.composes_targets) return [...strip(target, " ").normalize()];
+    return this.#split(target, this.facts.target_unit);
+  }
+
+  /** @param {string} text */
+  encodeSource(text) {
+    const symbols = this.splitSource(text);
+    /** @type {Source} */
+    const found = { ids: [], symbols: [], unknown: [], copied: [] };
+    this.source.encode(symbols, this.facts.either_case).forEach((id, at) => {
+      const symbol = symbols[at];
+      if (id === UNKNOWN) found.unknown.push(symbol.replace(/^\t/, ""));
+      if (id === UNKNOWN && this.facts.copy_unseen) {
+        if (symbol.startsWith(COLUMN_MARK)) return; // The network would take it for something to copy.
+        found.copied.push(symbol);
+      }
+      found.ids.push(id);
+      found.symbols.push(symbol);
+    });
+    return found;
+  }
+
+  /** @param {string} text @param {Source} source */
+  encodeTarget(text, { copied }) {
+    const symbols = this.splitTarget(text);
+    const ids = this.target
+      .encode(symbols)
+      .map((id, at) => (copied.includes(symbols[at]) ? UNKNOWN : id));
+    return {
+      ids,
+      unknown: symbols.filter((own, at) => ids[at] === UNKNOWN && !copied.includes(own)),
+    };
+  }
+
+  /** @param {number[]} ids @param {Source} source */
+  decode(ids, { copied }) {
+    const [unit, left] = [this.facts.target_unit, [...copied]];
+    const symbols = ids.map((id) => this.target.symbols[id] || left.shift());
+    const parts = unit === "subwords" ? symbols.join("").split(SPACE).filter(Boolean) : symbols;
+    return parts.join(this.facts.units.SEPARATORS[unit]).normalize();
+  }
+}

@@ -1,0 +1,73 @@
+// What pairs and couplets share.
+import { SeqlingError, whole, within } from "./errors.js";
+import { tensor } from "./file.js";
+import { Model, added } from "./model.js";
+import { END, size, strip, Vocabulary } from "./text.js";
+
+/** @import { Seq2SeqFacts } from "./facts.js" */
+/** @import { ExportFile } from "./file.js" */
+/** @import { Output, Prediction } from "./index.js" */
+/** @import { Total } from "./model.js" */
+
+/** @type {(text: string, log_prob: number, rest?: Partial<Output>) => Output} */
+export const output = (text, log_prob, rest) => ({
+  ...{ text, log_prob, truncated: false, from_lexicon: false, confidence: 1, too_long: false },
+  ...rest,
+});
+
+/** @type {(input: string, outputs: Output[], unknown: string[]) => Prediction} */
+export const prediction = (input, outputs, unknown) => ({
+  input,
+  outputs,
+  unknown: [...new Set(unknown)],
+  words: [],
+});
+
+/**
+ * @template {Seq2SeqFacts} OwnFacts
+ * @extends {Model<OwnFacts>}
+ */
+export class Seq2SeqModel extends Model {
+  /** @param {ExportFile} file @param {string} program */
+  constructor(file, program) {
+    super(file, program, ["predict", "explain"]);
+    this.source = new Vocabulary(this.facts.source_symbols);
+    this.target = new Vocabulary(this.facts.target_symbols);
+    this.rules = {
+      beam: whole(1, this.facts.limits.BEAM),
+      nbest: whole(1, this.facts.limits.BEAM),
+    };
+  }
+
+  /** @param {string} source @param {number} rows */
+  checkWork(source, rows) {
+    const { PAIR_CHARACTERS, SEARCHED } = this.facts.limits;
+    if (rows * Math.min(size(source), PAIR_CHARACTERS) <= SEARCHED) return;
+    const limit = SEARCHED.toLocaleString("en");
+    throw new SeqlingError(
+      `Its length times the beam is past the limit of ${limit}. Lower beam or nbest.`,
+    );
+  }
+
+  /** Each token's log-probability, and any attention. @param {number[]} source @param {number[]} tokens */
+  forced(source, tokens) {
+    const column = (/** @type {number[]} */ ids) =>
+      tensor("int64", [...ids, END], [ids.length + 1, 1]);
+    return this.file.run("score", { source: column(source), targets: column(tokens) });
+  }
+
+  /** @param {string} text */
+  async scoreText(text) {
+    if (!strip(text)) return added([]);
+    const tab = text.lastIndexOf("\t");
+    if (tab < 0) throw new SeqlingError("Found no tab. Write the source, a tab, then the target.");
+    const [source, target] = [text.slice(0, tab), strip(text.slice(tab + 1))];
+    if (!strip(source)) throw new SeqlingError("The source is empty. Write it before the tab.");
+    return this.scorePair(source, within(target, 100 * this.facts.most_characters));
+  }
+
+  /** @type {(source: string, target: string) => Promise<Total>} */
+  scorePair(source, target) {
+    throw new TypeError(`Each job scores ${source} and ${target} in its own way.`);
+  }
+}

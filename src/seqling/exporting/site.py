@@ -1,0 +1,95 @@
+"""An export, the playground and the JavaScript package -> a folder that any web host can serve."""
+
+import base64
+import hashlib
+import html
+import json
+import shutil
+import subprocess
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from seqling.errors import OutputError
+from seqling.modelfile import storage
+
+MODEL = "model.onnx"
+# The versions are those of js/package.json. Only these files of each package are needed.
+PACKAGES = {
+    "onnxruntime-web@1.31.1": ("dist/ort.wasm.bundle.min.mjs", "dist/ort-wasm-simd-threaded.wasm"),
+    "@noble/hashes@2.0.1": ("blake2.js", "_blake.js", "_md.js", "_u64.js", "utils.js", "LICENSE"),
+}
+_IMPORTS = {
+    "seqling": "./seqling/index.js",
+    "onnxruntime-web/wasm": "./onnxruntime-web/ort.wasm.bundle.min.js",
+    "@noble/hashes/blake2.js": "./hashes/blake2.js",
+}
+_MARK = '<meta name="generator" content="seqling page">'
+_PLAYGROUND, _LIBRARY = Path(__file__).parents[1] / "playground", Path(__file__).parent / "library"
+
+
+def check_folder(folder: Path) -> None:
+    index = folder / "index.html"
+    is_earlier = index.is_file() and _MARK.encode() in index.read_bytes()
+    if folder.exists() and not folder.is_dir():
+        raise OutputError(f"{folder} is a file. With --page, give a folder.")
+    # A new repository, or one that holds a host's settings, has only hidden files.
+    if not is_earlier and any(folder.glob("[!.]*")):
+        raise OutputError(f"{folder} has other files in it. Give a new or an empty folder.")
+
+
+def write_site(folder: Path, export: bytes, title: str) -> None:
+    files = {"index.html": _index(title).encode(), MODEL: export, ".nojekyll": b""}
+    files |= {
+        own.name: own.read_bytes() for own in _PLAYGROUND.iterdir() if own.suffix in (".js", ".css")
+    }
+    files["models.js"] = files.pop("models-in-page.js")
+    files |= {
+        f"seqling/{own.relative_to(_LIBRARY)}": own.read_bytes() for own in _LIBRARY.rglob("*.js")
+    }
+    files |= _fetched()
+    for name, content in files.items():
+        try:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise storage.cannot_write(folder, error) from None
+        storage.write_atomically(folder / name, content)
+
+
+def _index(title: str) -> str:
+    imports = json.dumps({"imports": _IMPORTS})
+    digest = base64.b64encode(hashlib.sha256(imports.encode()).digest()).decode()
+    # The browser itself then refuses any request to another site.
+    policy = (
+        f"default-src 'self'; img-src data:; script-src 'self' 'wasm-unsafe-eval' 'sha256-{digest}'"
+    )
+    head = (
+        f'{_MARK}\n<meta http-equiv="content-security-policy" content="{policy}">\n'
+        f'<title>{html.escape(title)}</title>\n<script type="importmap">{imports}</script>'
+    )
+    page = (_PLAYGROUND / "index.html").read_text(encoding="utf-8")
+    return page.replace("<title>seqling playground</title>", head)
+
+
+def _fetched() -> Iterator[tuple[str, bytes]]:
+    """npm knows the user's registry, checks each download, and keeps it for the next time."""
+    if not (npm := shutil.which("npm")):
+        raise OutputError(
+            "A page needs ONNX Runtime Web, which npm fetches. Install Node.js first."
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        command = [npm, "pack", "--json", "--prefer-offline", "--ignore-scripts", *PACKAGES]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        if done.returncode:
+            cause = next(iter(done.stderr.splitlines()), "")
+            raise OutputError(f"npm could not fetch ONNX Runtime Web ({cause}). Check the network.")
+        for packed, paths in zip(json.loads(done.stdout), PACKAGES.values(), strict=True):
+            with tarfile.open(Path(folder) / packed["filename"]) as archive:
+                for member in archive:
+                    if member.name.removeprefix("package/") in paths and (
+                        own := archive.extractfile(member)
+                    ):
+                        # Some hosts do not know that .mjs is JavaScript.
+                        name = Path(member.name).name.replace(".mjs", ".js")
+                        yield f"{Path(packed['name']).name}/{name}", own.read()

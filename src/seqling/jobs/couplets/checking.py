@@ -1,0 +1,188 @@
+"""A writer's own couplet -> its faults and weakest places, each with the model's replacements."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from seqling import limits
+from seqling.errors import DataError
+from seqling.ids import END
+from seqling.jobs.common.bulk import in_batches
+from seqling.jobs.couplets.characters import SYSTEMS, leans_of
+from seqling.jobs.couplets.demands import Demands
+from seqling.jobs.couplets.options import CoupletSearch
+from seqling.jobs.couplets.text import FUNCTION_WORDS, is_punctuation, unspaced
+from seqling.jobs.couplets.tones import LEVEL, NAMES, OBLIQUE, STRESSED, Reading, read
+from seqling.results import Remark, Verdict
+
+if TYPE_CHECKING:
+    from seqling.jobs.couplets.model import CoupletsModel
+
+_WEAKEST, _OFFERED, _BEAM = 3, 5, 16
+_WORDS = {LEVEL: "level (平)", OBLIQUE: "oblique (仄)"}
+_SHORTEST_WITH_THREE = 4
+Both = tuple[Reading, Reading]
+
+
+def check(model: "CoupletsModel", upper: str, lower: str, system: str | None) -> Verdict:
+    upper, lower = _tidy(upper, "upper"), _tidy(lower, "lower")
+    both, faults = judge(upper, lower, system)
+    is_foreign = model.script.is_foreign(upper + lower)
+    if len(upper) == len(lower):
+        weak = _weakest(model, upper, lower, {own.position for own in faults})
+        remarks = _with_replacements(model, both, [*faults, *weak], is_foreign)
+    else:
+        asked = Demands(both[0], _marks(upper), "", is_foreign)
+        [lines] = model.writer.alternatives([asked], CoupletSearch.beam, _WEAKEST, is_strict=True)
+        offered = [model.writer.text(asked, own.ids) for own in lines]
+        remarks = [replace(faults[0], replacements=offered), *faults[1:]]
+    tones = both[0].system, both[0].names, both[1].names
+    return Verdict(upper, lower, *tones, remarks[: len(faults)], remarks[len(faults) :])
+
+
+def _tidy(line: str, side: str) -> str:
+    if len(line := unspaced(line)) > limits.CHECKED_CHARACTERS:
+        cause = f"is past the limit of {limits.CHECKED_CHARACTERS} characters. Check it in parts"
+        raise DataError(f"The {side} line {cause}.", side)
+    if all(map(is_punctuation, line)):
+        raise DataError(f"The {side} line has no characters. Give both lines.", side)
+    return line
+
+
+def judge(upper: str, lower: str, system: str | None = None) -> tuple[Both, list[Remark]]:
+    """Read both lines in one system: that with the fewest faults, and first of all in endings."""
+    readings = [_read_together(upper, lower, own) for own in ([system] if system else SYSTEMS)]
+    return min(
+        ((both, sorted(_faults(*both), key=_order)) for both in readings),
+        key=lambda own: (sum(fault.kind == "ending" for fault in own[1]), len(own[1])),
+    )
+
+
+def _order(fault: Remark) -> tuple[bool, int]:
+    return fault.kind != "length", fault.position
+
+
+def _read_together(upper: str, lower: str, system: str) -> Both:
+    """A character with two readings gives way to a facing one that has no choice."""
+    lean = leans_of(lower)[SYSTEMS.index(system)]
+    above = read(upper, system, OBLIQUE, (-lean * (abs(lean) == 2)).tolist())
+    return _without_three(above), _without_three(above.facing(lower))
+
+
+def _ends_in_three(own: Reading) -> bool:
+    tones = own.tones[max(own.last + 1 - _SHORTEST_WITH_THREE, 0) : own.last + 1]
+    return len(tones) == _SHORTEST_WITH_THREE and all(tones) and abs(sum(tones[-3:])) == 3
+
+
+def _without_three(own: Reading) -> Reading:
+    if not _ends_in_three(own) or abs(own.wanted[own.last - 2]) == STRESSED:
+        return own
+    hints = [-tone if at == own.last - 2 else tone for at, tone in enumerate(own.tones)]
+    return read(own.line, own.system, own.ending, hints)
+
+
+def _faults(above: Reading, below: Reading) -> Iterator[Remark]:
+    upper, lower = above.line, below.line
+    for side, own in (("upper", above), ("lower", below)):
+        if own.last_tone == -own.ending:
+            ends = f"The {side} line ends on {own.line[own.last]}, which is {_WORDS[own.last_tone]}"
+            message = f"{ends}. It should end {_WORDS[own.ending]}."
+            yield Remark("ending", side, own.last + 1, message, [])
+        if _ends_in_three(own):
+            three, name = own.line[own.last - 2 : own.last + 1], NAMES[own.last_tone]
+            tones = f"three {_WORDS[own.last_tone].split()[0]} tones"
+            message = f"The {side} line ends on {tones} (三{name}尾): {three}."
+            yield Remark("three_tones", side, own.last - 1, message, [])
+    if len(upper) != len(lower):
+        message = f"The upper line has {len(upper)} characters, and the lower {len(lower)}."
+        yield Remark("length", "lower", min(len(upper), len(lower)) + 1, message, [])
+        return
+    for at, (first, second) in enumerate(zip(upper, lower, strict=True)):
+        if is_punctuation(first) != is_punctuation(second):
+            message = f"{second} faces {first}, but punctuation stands in the same places."
+            yield Remark("punctuation", "lower", at + 1, message, [])
+        if is_punctuation(first) or is_punctuation(second):
+            continue
+        if message := _wrong_repeat(upper, lower, at):
+            yield Remark("repeats", "lower", at + 1, message, [])
+        is_stressed = abs(above.wanted[at]) == STRESSED and first != second
+        if is_stressed and above.tones[at] == below.tones[at]:
+            message = f"{first} and {second} are both {_WORDS[above.tones[at]]}, and should differ."
+            yield Remark("tones", "lower", at + 1, message, [])
+
+
+def _wrong_repeat(upper: str, lower: str, at: int) -> str:
+    first, second = upper[at], lower[at]
+    if second in upper and not (first == second and second in FUNCTION_WORDS):
+        return f"{second} is also in the upper line, at position {upper.index(second) + 1}."
+    if lower[earlier := upper.index(first)] != second:
+        return (
+            f"The upper line repeats {first} from position {earlier + 1}, and the lower does not."
+        )
+    if upper[earlier := lower.index(second)] != first:
+        return (
+            f"The lower line repeats {second} from position {earlier + 1}, and the upper does not."
+        )
+    return ""
+
+
+def _weakest(model: "CoupletsModel", upper: str, lower: str, faulted: set[int]) -> list[Remark]:
+    source, target = model.as_known(upper, lower)
+    encoded = model.codec.encode_source(source)
+    both = (encoded.ids, model.codec.encode_target(target, encoded)[0])
+    log_probs = model.scorer.log_probs(*(np.array([*ids, END])[:, None] for ids in both))[:, 0]
+    places = (
+        at
+        for at, own in enumerate(lower)
+        if at + 1 not in faulted and lower.index(own) == at
+        if not is_punctuation(own) and own != upper[at]
+    )
+    return [
+        Remark("weak", "lower", at + 1, _doubt(model, lower[at], target[at], log_probs[at]), [])
+        for at in sorted(places, key=log_probs.__getitem__)[:_WEAKEST]
+    ]
+
+
+def _doubt(model: "CoupletsModel", written: str, known: str, log_prob: float) -> str:
+    if known not in model.codec.target.ids:
+        return f"The model does not know {written}."
+    return f"The model gives {written} one chance in {np.exp(-float(log_prob)):,.0f} here."
+
+
+def _marks(line: str) -> dict[int, str]:
+    return {at: own for at, own in enumerate(line) if is_punctuation(own)}
+
+
+def _with_replacements(
+    model: "CoupletsModel", both: Both, remarks: list[Remark], is_foreign: bool
+) -> list[Remark]:
+    """Search the line again with only that place free, so that what follows it counts too."""
+    asked = []
+    for remark in remarks:
+        given, own = both if remark.line == "lower" else both[::-1]
+        at, wanted = remark.position - 1, [*given.wanted]
+        if remark.kind == "three_tones":
+            wanted[at] = -own.last_tone * STRESSED
+        elif remark.kind == "ending":
+            wanted[at] = own.ending * STRESSED
+        kept = {n: c for n, c in enumerate(own.line) if given.line[n] != given.line[at]}
+        banned = own.line[at] * (remark.kind != "repeats")
+        fixed = _marks(given.line) | kept
+        asked.append(Demands(replace(given, wanted=wanted), fixed, banned, is_foreign))
+
+    def work(batch: list[int]) -> list[Remark]:
+        found = model.writer.search([asked[n] for n in batch], _BEAM, is_strict=True)
+        texts = (
+            [model.writer.text(asked[n], own.ids) for own in each]
+            for n, each in zip(batch, found, strict=True)
+        )
+        return [
+            replace(
+                remarks[n], replacements=[own[remarks[n].position - 1] for own in lines[:_OFFERED]]
+            )
+            for n, lines in zip(batch, texts, strict=True)
+        ]
+
+    return in_batches(work, [_BEAM] * len(asked), model.batch_tokens // 16)

@@ -1,1 +1,0 @@
-"""Answers from a stepper: beam search and sampling."""
