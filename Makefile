@@ -17,6 +17,7 @@ test: .venv/dev.installed $(if $(NPM),$(JS))
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(if $(NPM),npm run --silent --prefix js lint,@echo "No npm: the JavaScript is not checked.")
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -q -n 2 -rfEs
 
 ifeq ($(DATA),)
@@ -25,7 +26,7 @@ bench:
 else
 bench: .venv/dev.installed \
 		$(if $(filter peers peers-french all,$(ROWS)),.venv-phonetisaurus/installed) \
-		$(if $(filter export javascript all,$(ROWS)),$(JS))
+		$(if $(filter javascript small-words all,$(ROWS)),$(JS))
 	$(BIN)/python -m benchmarks "$(DATA)" $(ROWS) --keep build/bench
 endif
 

@@ -12,6 +12,7 @@ from benchmarks import (
     costs,
     couplets,
     dictionary,
+    javascript,
     keyboard,
     language,
     pairs,
@@ -19,6 +20,7 @@ from benchmarks import (
     recipes,
     shipping,
     survival,
+    timings,
 )
 from benchmarks.harness import Bench, machine
 
@@ -29,6 +31,8 @@ MODULES = (
     accuracy,
     dictionary,
     shipping,
+    javascript,
+    timings,
     language,
     keyboard,
     couplets,

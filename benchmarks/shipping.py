@@ -1,14 +1,10 @@
-"""The French model as an export, in a browser, and behind the server."""
+"""The French model as an export, and behind the server."""
 
 import json
 import random
-import shutil
 import subprocess
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import httpx
@@ -23,15 +19,6 @@ from seqling.jobs.common.seq2seq.codec import Source
 from seqling.text.vocabulary import Sequences
 
 _DATA = "g2p-2021/fre"
-_EXAMPLE = Path(__file__).parents[1] / "examples" / "web"
-_IN_THE_PAGE = """async words => {
-  const { openModel } = await import("./pairs.js");
-  const file = document.querySelector("#file").files[0];
-  const model = await openModel(new Uint8Array(await file.arrayBuffer()));
-  const started = performance.now(), answers = [];
-  for (const word of words) answers.push((await model.predict([word]))[0].text);
-  return [performance.now() - started, answers];
-}"""
 
 
 def _french(bench: Bench) -> tuple[Path, list[str], list[dict]]:
@@ -84,31 +71,6 @@ def export(bench: Bench) -> None:
     )
     bench.report("--int8, change in WER", abs(figures["wer"] - figures["model_wer"]), most=0.5)
     bench.report("--int8, % of answers changed", figures["answers_changed"])
-
-    milliseconds, answers = _in_chromium(exported, words)
-    bench.report("Chromium, ms a word", milliseconds / len(words), most=30)
-    changed = sum(a != b["text"] for a, b in zip(answers, best, strict=True))
-    bench.report("Chromium, other strings", changed, most=0)
-
-
-class _Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *_: object) -> None:
-        pass
-
-
-def _in_chromium(exported: Path, words: list[str]) -> tuple[float, list[str]]:
-    from playwright.sync_api import sync_playwright
-
-    files = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=_EXAMPLE))
-    threading.Thread(target=files.serve_forever, daemon=True).start()
-    with files, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto(f"http://127.0.0.1:{files.server_port}/")
-        page.set_input_files("#file", exported)
-        page.wait_for_selector("#columns input")
-        found = page.evaluate(_IN_THE_PAGE, words)
-        files.shutdown()
-    return found
 
 
 def server(bench: Bench) -> None:

@@ -3,11 +3,22 @@ import random
 import shutil
 
 import pytest
-from helpers import TINY, need, random_strings, sentence_pairs, serving, spelled, write_pairs
+from helpers import (
+    TINY,
+    need,
+    need_npm,
+    random_strings,
+    run,
+    sentence_pairs,
+    serving,
+    spelled,
+    write_pairs,
+)
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 import seqling
+from benchmarks.parity import static_host
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Some tests import ONNX Runtime themselves.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -67,6 +78,15 @@ def pair_cases(speller):
         (translator, [source for source, _ in sentences[:4]] + ["fade  жж bead."]),
         (inflector, ["cab\tN;PL", "baжe\tN; SG;NEW"]),
     ]
+
+
+@pytest.fixture(scope="session")
+def site(speller):
+    """A folder from `export --page`, and the address of a plain web host for it."""
+    need_npm()
+    run("export", speller, "-o", folder := speller.with_name("site"), "--page")
+    with static_host(folder) as url:
+        yield folder, url
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from benchmarks.parity import PACKAGE
 from seqling.jobs.table import model_of, text_class_of
 from seqling.modelfile.contents import Contents
 from seqling.options import NetworkOptions
@@ -146,6 +148,12 @@ ENDINGS = [
 def prose(count, seed=0):
     rng = random.Random(seed)
     return [f"{rng.choice(SUBJECTS)} {rng.choice(ENDINGS)}" for _ in range(count)]
+
+
+def need_npm():
+    need(
+        shutil.which("npm") and (PACKAGE / "node_modules").is_dir(), "npm, and: npm ci --prefix js"
+    )
 
 
 def need(found, what):

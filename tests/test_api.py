@@ -30,7 +30,7 @@ def test_misuse_raises_our_own_error(served, name, call, message):
 
 def test_an_error_carries_its_option(served):
     poet = seqling.load(served["poet"])
-    for options in ({"beam": 0}, {"pattern": "?"}, {"max_length": 3}, {"bean": 1}):
+    for options in ({"beam": 0}, {"pattern": "??月"}, {"max_length": 3}, {"bean": 1}):
         with pytest.raises(seqling.SeqlingError) as caught:
             poet.predict("春风", **options)
         assert [caught.value.option] == list(options)

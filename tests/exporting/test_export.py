@@ -25,12 +25,12 @@ from hypothesis import strategies as st
 import seqling
 from seqling.errors import ModelError
 from seqling.ids import END
-from seqling.jobs.couplets.export import couplet_ids, usual_tone
+from seqling.jobs.couplets.export import couplet_ids
 from seqling.jobs.couplets.text import is_in_form
-from seqling.jobs.couplets.tones import tones_in
 from seqling.jobs.pairs.export import PairsExporter
 from seqling.jobs.pairs.options import PairSearch
 from seqling.jobs.table import model_of
+from seqling.jobs.words.counts import private_counts, thinned
 from seqling.text.ngram import count_ngrams
 from seqling.text.vocabulary import Sequences
 
@@ -93,9 +93,20 @@ def test_an_exported_couplet_is_in_form_and_is_the_models_own(seed, lines, beam)
             for row in rows[np.isfinite(scores)]
         ]
         assert lowers and all(is_in_form(line, lower) for lower in lowers)
-        assert tones_in(line) == [*map(usual_tone, line)]
         best = model.predict(line, beam=beam).outputs[0]
         assert (lowers[0], scores[0]) == (best.text, pytest.approx(best.log_prob, abs=1e-3))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_bare_couplets_export_takes_a_pattern_a_ban_and_tones(seed):
+    model = random_model("couplets", seed, CHARACTERS + "白竹", CHARACTERS + "白竹")
+    session, line, ids = session_of(model), "春竹春水", model.codec.target.ids
+    for system, name in enumerate(["classical", "modern"]):
+        feed = {"pattern": [[ids["人"]]], "ban": [[ids["天"], ids["月"]]], "tones": [system, 1]}
+        feed["source"] = [couplet_ids(model, line)]
+        found, _, _ = session.run(None, {key: np.array(own) for key, own in feed.items()})
+        wanted = model.predict(line, pattern="人", ban="天月", tones=name, strict_tones=True)
+        assert found[0, 0, :4].tolist() == [ids[own] for own in wanted]
 
 
 def test_a_couplet_that_nothing_can_answer_has_no_answer():
@@ -136,6 +147,24 @@ def test_int8_is_smaller_and_says_how_its_answers_differ(speller, lexicon, tmp_p
     assert small["bytes"] < 0.5 * full["bytes"] and small["checked"] == 600
     assert small["model_wer"] == seqling.load(speller).evaluate(lexicon)["wer"]
     assert abs(small["wer"] - small["model_wer"]) <= 1
+
+
+def test_in_int8_a_large_ngram_is_thinned_and_still_adds_up_to_one():
+    rng, plain = np.random.default_rng(0), random_model("words", 0, target=map(str, range(600)))
+    corpus = Sequences.of((rng.zipf(1.1, (20_000, 9)) % 600 + 2).tolist())
+    counts = private_counts(corpus, plain.vocabulary, None)
+    tables = {f"ngram.{name}": table for name, table in counts.items()}
+    model = model_of(
+        replace(plain.contents, tables=tables, text=replace(plain.text, ngram_weight=0.9))
+    )
+    assert len(thinned(counts)["ids.2"]) < 0.6 * len(counts["ids.2"])
+    zeros = np.zeros((1, 6), np.float32)
+    feed = dict.fromkeys(["h0", "c0", "h1", "c1"], zeros) | {"history": np.zeros((1, 3), np.int64)}
+    [[found]] = session_of(model, int8=True).run(
+        ["log_probs"], feed | {"tokens": np.array([[0, 3]])}
+    )
+    assert np.exp(found).sum() == pytest.approx(1, abs=0.02)
+    assert found.max() == pytest.approx(np.log(model.distribution(["1"]).max()), abs=0.05)
 
 
 def test_in_int8_an_answer_does_not_depend_on_its_batch():
@@ -185,12 +214,11 @@ def test_the_example_script_answers_as_predict_does(pair_cases, tmp_path):
     assert model.predict(texts[0]) != model.predict(texts[1])
 
 
-def test_the_example_script_runs_the_other_jobs_and_what_is_left_out_is_named(tmp_path):
+def test_the_example_script_runs_the_other_jobs(tmp_path):
     couplets = random_model("couplets", 3, CHARACTERS, CHARACTERS, attention="aligned")
     uppers = ["春风,山水、x", "人人xyx"]
-    lines, left_out = by_script(couplets, tmp_path, *uppers)
+    lines, _ = by_script(couplets, tmp_path, *uppers)
     assert [line.split("\t")[0] for line in lines] == couplets.predict(uppers)
-    assert "--pattern" in " ".join(left_out)
 
     chars = random_model("chars", 0)
     assert by_script(chars, tmp_path, "xy")[0] == [chars.generate("xy", length=40, temperature=0)]

@@ -106,3 +106,22 @@ def test_an_alignment_spells_both_sides(wanted, got):
     parts = align(wanted, got, "")
     assert ("".join(p.wanted for p in parts), "".join(p.got for p in parts)) == (wanted, got)
     assert all(part.is_same == (part.wanted == part.got) for part in parts)
+
+
+def test_it_opens_with_the_model_beside_a_baseline(served, tmp_path):
+    # Only the last row needs more than spelling out each letter.
+    rows = [("abc", "A B C"), ("bad", "B A D"), ("cab", "C A B"), ("fad", "F F")]
+    found = seqling.report(served["speller"], tmp_path / "r.html", rows)
+    assert found["summary"] == (
+        "The model gets 75.0% of the examples exactly right. Giving each symbol its commonest "
+        "counterpart would get 75.0%."
+    )
+    found = seqling.report(
+        served["typist"], tmp_path / "r.html", ["the cat the dog the cow sat yak"]
+    )
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert found["summary"].endswith("would be right 62% of the time.")
+    assert "never seen" not in page.lower() and page.index("<dfn>nats") < page.index("nats a token")
+    assert (
+        "among 2.0." in seqling.report(served["letters"], tmp_path / "r.html", ["atat"])["summary"]
+    )

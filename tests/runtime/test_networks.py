@@ -10,7 +10,7 @@ from helpers import LANGUAGE, SEQ2SEQ, random_model
 from seqling.ids import END, IGNORED, UNKNOWN
 from seqling.jobs.common.batches import Batch
 from seqling.runtime import language, seq2seq
-from seqling.search.beam import force
+from seqling.runtime.graph import Graph
 from seqling.text.vocabulary import Sequences
 from seqling.training.backend.loss import draw_shortlist, exact_log_prob, logits, loss_and_slope
 from seqling.training.backend.networks import Pass
@@ -48,7 +48,7 @@ def check_agreement(model, sources, targets):
     expected = [
         reference.token_log_probs(contents, *pair) for pair in zip(sources, targets, strict=True)
     ]
-    found = force(model.stepper, model.stepper.start(batch.source), batch.targets)
+    found = model.scorer.log_probs(batch.source, batch.targets)
     for column, wanted in zip(found.T, expected, strict=True):
         assert column[: len(wanted)] == pytest.approx(wanted, abs=2e-3)
     total = exact_log_prob(contents.layout, contents.members, batch)
@@ -63,7 +63,10 @@ def test_the_three_language_models_agree_and_stepping_equals_reading(network, se
     batch = Batch(padded(rows, IGNORED))
     expected = np.concatenate([reference.token_log_probs(contents, None, row) for row in rows])
     assert model.network_log_probs(Sequences.of(rows)) == pytest.approx(expected, abs=2e-3)
-    stepped = force(model.stepper, model.stepper.start(len(rows)), batch.targets)
+    state, stepped = model.stepper.start(len(rows)), np.zeros(batch.targets.shape)
+    for at, (read, wanted) in enumerate(zip(batch.inputs, batch.targets, strict=True)):
+        following, state = model.stepper.step(state, read)
+        stepped[at] = following[np.arange(len(rows)), np.maximum(wanted, END)]
     assert stepped.T[batch.targets.T != IGNORED] == pytest.approx(expected, abs=2e-3)
     total = exact_log_prob(contents.layout, contents.members, batch)
     assert total == pytest.approx(expected.sum(), abs=5e-3)
@@ -118,8 +121,8 @@ def test_every_graph_is_valid_onnx():
     graphs = []
     for network in SEQ2SEQ:
         contents = random_model("pairs", 0, **network).contents
-        for build in (seq2seq.encoder_graph, seq2seq.decoder_graph):
-            graphs.append(build(contents.layout, contents.members))
+        graphs.append(Graph())
+        seq2seq.add_scoring(graphs[-1], contents.layout, contents.members)
     for network in LANGUAGE:
         contents = random_model("chars", 0, **network).contents
         build = (

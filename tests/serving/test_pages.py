@@ -1,16 +1,13 @@
-"""The playground and the web example, in a real Chromium."""
+"""The playground, in a real Chromium."""
 
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+import re
 
 import pytest
-from helpers import EXAMPLES, serving
+from helpers import FIXTURES, random_strings, serving
 from playwright.sync_api import expect
 
 import seqling
 
-EXAMPLE = EXAMPLES / "web"
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
@@ -39,14 +36,14 @@ def test_markup_stays_text_and_a_refusal_is_shown(playground):
     expect(playground.get_by_role("alert")).to_contain_text("past the limit")
     playground.get_by_label("Input").fill(MARKUP)
     playground.keyboard.press("Enter")
-    expect(playground.get_by_role("status")).to_contain_text("Never seen in training: < i m")
-    expect(playground.locator(".answers")).to_contain_text(" | <(> | <1> | <)> | <>>")
+    expect(playground.get_by_role("status")).to_contain_text("never seen in training: i m")
+    expect(playground.locator(".list")).to_contain_text(" | <(> | <1> | <)> | <>>")
     expect(playground.get_by_role("alert")).to_be_empty()
 
 
 def test_couplets_with_an_input_method(playground, served):
     playground.get_by_label("Model").select_option("poet")
-    playground.get_by_label("Fixed characters").fill("?月?")
+    playground.get_by_label("Fixed characters").fill("?月")
     playground.get_by_label("Upper line").focus()
     asked = []
     playground.on("request", lambda request: asked.append(request.post_data_json))
@@ -61,13 +58,13 @@ def test_couplets_with_an_input_method(playground, served):
     keyboard.send("Input.insertText", {"text": "春风雨"})
     playground.keyboard.press("Enter")
     lower = seqling.load(served["poet"]).predict("春风雨", pattern="?月?")
-    expect(playground.locator(".lower td")).to_have_text([*lower])
-    expect(playground.locator(".tones").first.locator("td")).to_have_text([*"平平仄"])
+    expect(playground.locator(".lower")).to_have_text([*lower])
+    expect(playground.locator(".upper-tone")).to_have_text([*"平平仄"])
     expect(playground.locator(".fixed")).to_have_text(["月"])
     assert [own["inputs"] for own in asked if "inputs" in own] == [["春风雨"]]
 
 
-def test_words_are_suggested_while_typing_but_not_while_composing(playground, served):
+def test_words_are_suggested_while_typing(playground, served):
     model = seqling.load(served["typist"])
     playground.get_by_label("Model").select_option("typist")
     box, bar = playground.get_by_label("Type here"), playground.locator(".bar button")
@@ -80,13 +77,148 @@ def test_words_are_suggested_while_typing_but_not_while_composing(playground, se
     expect(box).to_be_focused()
     expect(bar).to_have_text([own.text for own in model.suggest(typed)])
 
-    asked = []
-    playground.on("request", lambda request: asked.append(request.post_data_json["text"]))
+
+@pytest.fixture
+def typing(playground):
+    playground.get_by_label("Model").select_option("typist")
+    box = playground.get_by_label("Type here")
+
+    def take(word):
+        playground.get_by_role("button", name=word, exact=True).click()
+
+    return box, take
+
+
+def test_punctuation_takes_the_place_of_a_words_space_and_a_word_can_be_undone(typing):
+    box, take = typing
+    box.press_sequentially("the cr")
+    take("crab")
+    expect(box).to_have_value("the crab ")
+    box.press("Control+z")
+    expect(box).to_have_value("the cr")
+    box.press("End")
+    take("crab")
+    expect(box).to_have_value("the crab ")
+    box.press_sequentially(". a .")
+    expect(box).to_have_value("the crab. a .")
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("the cr|ab sat", "the crab |sat"),
+        ("the cr|ow, then", "the crab|, then"),
+        ("the cr| sat", "the crab |sat"),
+    ],
+)
+def test_a_word_taken_in_mid_text_replaces_the_whole_word(typing, text, wanted):
+    box, take = typing
+    box.fill(text.replace("|", ""))
+    for _ in text.partition("|")[2]:
+        box.press("ArrowLeft")
+    take("crab")
+    expect(box).to_have_value(wanted.replace("|", ""))
+    assert box.evaluate("box => box.selectionStart") == wanted.index("|")
+
+
+def test_the_bar_follows_a_dragged_caret_and_a_composition(typing, playground):
+    box, take = typing
+    box.fill("cr")
+    box.press("End")
+    box.press_sequentially(" the the the do")
+    expect(playground.locator(".bar button").first).to_have_text("dog")
+    corner = box.bounding_box()
+    playground.mouse.move(corner["x"] + 300, corner["y"] + 20)
+    playground.mouse.down()
+    playground.mouse.move(corner["x"] + 1, corner["y"] + 20, steps=5)
+    expect(playground.locator(".bar button").first).to_have_text("the", ignore_case=True)
+    playground.mouse.up()
+
+    box.fill("the ")
     keyboard = playground.context.new_cdp_session(playground)
-    keyboard.send("Input.imeSetComposition", {"text": "ni", "selectionStart": 2, "selectionEnd": 2})
-    with playground.expect_response("**/suggest"):
-        keyboard.send("Input.insertText", {"text": "你"})
-    assert asked == [typed + "你"]
+    keyboard.send("Input.imeSetComposition", {"text": "cr", "selectionStart": 2, "selectionEnd": 2})
+    expect(playground.locator(".bar button").first).to_have_text("crab")
+    take("crab")
+    expect(box).to_have_value("the crab ")
+
+
+def test_text_is_kept_while_another_model_is_shown(typing, playground):
+    typing[0].fill("the d")
+    for name in ("poet", "typist"):
+        playground.get_by_label("Model").select_option(name)
+    expect(typing[0]).to_have_value("the d")
+    expect(playground.locator(".bar button").first).to_have_text("dog")
+
+
+def test_a_phrase_and_a_list_are_answered_word_by_word_in_plain_words(playground):
+    playground.get_by_label("Input").fill("gab, bead\n\n" + "fade\n" * 12)
+    playground.keyboard.press("Enter")
+    expect(playground.locator(".list td:first-child")).to_have_text(
+        ["gab, bead", "gab", "bead", *["fade"] * 12]
+    )
+    expect(playground.locator(".word").first).to_contain_text(re.compile(r"G A B.*sure \(\d+%\)"))
+    expect(playground.get_by_role("status")).to_be_empty()
+
+
+def test_a_couplet_is_controlled_checked_and_all_visible(playground, served):
+    playground.get_by_label("Model").select_option("poet")
+    upper, model = playground.get_by_label("Upper line"), seqling.load(served["poet"])
+    playground.get_by_label("Forbidden").fill("秋")
+    upper.fill(line := "春风，" * 12)
+    upper.press("Enter")
+    expect(playground.locator(".lower")).to_have_text([*model.predict(line, ban="秋")])
+    assert playground.locator(".lower").evaluate_all(
+        "all => all.every(own => own.getBoundingClientRect().right < innerWidth)"
+    )
+    playground.get_by_label("Fixed").fill("秋")
+    upper.press("Enter")
+    expect(playground.get_by_role("alert")).to_contain_text("but “Forbidden characters” forbids it")
+
+    upper.fill("春风雨")
+    playground.get_by_label("Lower line").fill("秋天云")
+    playground.get_by_role("button", name="Check").click()
+    expect(playground.locator(".fault")).to_have_text(["天"])
+    playground.locator(".faults button").first.click()
+    expect(playground.locator(".faults")).to_have_text("None.")
+
+
+def test_tags_chinese_and_names(page, pair_cases, tmp_path):
+    pair_cases[2][0].save(tmp_path / "forms")
+    lines = [f"{word}，我喜欢你。" for word in random_strings(30)]
+    seqling.train("words", lines, tmp_path / "zh", steps=2)
+    with serving(tmp_path / "forms", tmp_path / "zh", FIXTURES / "format-1" / "items.seqling") as (
+        url,
+        _,
+    ):
+        page.goto(url)
+        page.get_by_label("Word", exact=True).fill("cab")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("alert")).to_have_text("Fill in “Tags” first.")
+        page.get_by_label("Tags").fill("N")
+        page.get_by_role("button", name="PL", exact=True).click()
+        expect(page.get_by_label("Tags")).to_have_value("N;PL")
+        page.get_by_label("Tags").fill("N PL")
+        page.keyboard.press("Enter")
+        expect(page.locator(".choices span").first).to_have_text("cabs")
+        page.locator(".hint button").click()
+        expect(page.get_by_label("Tags")).to_have_value(re.compile("N;(SG|PL)"))
+
+        page.get_by_label("Model").select_option("zh")
+        (box := page.get_by_label("Type here")).fill("我喜欢你")
+        with page.expect_response(lambda reply: reply.request.post_data_json["text"] == "我喜"):
+            box.press("ArrowLeft")
+            box.press("ArrowLeft")
+        page.get_by_role("button", name="喜欢").click()
+        page.wait_for_function("() => document.activeElement.selectionStart === 3")
+        expect(box).to_have_value("我喜欢你")
+
+        page.get_by_label("Model").select_option("items")
+        page.get_by_role("slider").fill("0.05")
+        page.get_by_role("button", name="Write").click()
+        expect(page.get_by_role("alert")).to_contain_text("or tick “Allow copies”", timeout=30_000)
+        page.get_by_label("Allow copies").check()
+        page.get_by_role("button", name="Write").click()
+        expect(page.locator(".written b")).to_have_count(20)
 
 
 def test_taking_a_suggestion_replaces_only_a_word_that_grows_when_composed(page, tmp_path):
@@ -103,28 +235,9 @@ def test_taking_a_suggestion_replaces_only_a_word_that_grows_when_composed(page,
 def test_characters_stream_at_the_chosen_temperature(playground, served):
     playground.get_by_label("Model").select_option("letters")
     playground.get_by_label("Start with").fill(MARKUP)
-    playground.get_by_role("slider").press("Home")
+    playground.get_by_role("slider", name="Temperature").press("Home")
     expect(playground.locator("output")).to_have_text("0")
     playground.get_by_role("button", name="Write").click()
     wanted = seqling.load(served["letters"]).generate(MARKUP, length=1000, temperature=0)
     expect(playground.locator(".written")).to_have_text(wanted)
     expect(playground.get_by_role("button", name="Stop")).to_be_disabled()
-
-
-def test_the_web_example_answers_as_predict_does(page, pair_cases, tmp_path):
-    assert (EXAMPLE / "node_modules").is_dir(), "Run: npm ci --prefix examples/web"
-    handler = partial(SimpleHTTPRequestHandler, directory=EXAMPLE)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as files:
-        threading.Thread(target=files.serve_forever, daemon=True).start()
-        try:
-            page.goto(f"http://127.0.0.1:{files.server_port}/")
-            for number, (model, texts) in enumerate(pair_cases):
-                seqling.export(model, path := tmp_path / f"{number}.onnx")
-                page.set_input_files("#file", path)
-                expect(page.get_by_role("status")).to_have_text("Ready.", timeout=60_000)
-                for text in texts:
-                    for column, cell in enumerate(text.split("\t")):
-                        page.locator("#columns input").nth(column).fill(cell)
-                    expect(page.locator("#answers span").first).to_have_text(model.predict(text))
-        finally:
-            files.shutdown()

@@ -112,7 +112,7 @@ def test_attention_follows_the_letters(client):
             "strict_tones",
         ),
         ("predict", {"model": "speller", "inputs": ["a"], "lexicon": "x.tsv"}, 422, "lexicon"),
-        ("predict", {"model": "poet", "inputs": ["春风"], "pattern": "?"}, 422, "pattern"),
+        ("predict", {"model": "poet", "inputs": ["春风"], "pattern": "??月"}, 422, "pattern"),
         ("score", {"model": "speller", "inputs": ["no tab"]}, 422, "inputs.0"),
         ("suggest", {"text": "a", "n": 0}, 422, "n"),
         ("suggest", {"text": "a" * 10_001}, 422, "text"),

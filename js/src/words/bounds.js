@@ -9,7 +9,13 @@ import { isWord, secretsIn } from "./secrets.js";
 /** @type {(granularity: "word" | "sentence") => (text: string) => string[]} */
 function segmenter(granularity) {
   const own = new Intl.Segmenter("en", { granularity }); // English has Unicode's own rules.
-  return (text) => Array.from(own.segment(text), ({ segment }) => segment);
+  // But Chromium ends a word at a full stop between letters, so an apostrophe stands in for it.
+  const plain = (/** @type {string} */ text) =>
+    granularity === "word" ? text.replace(/(?<=[\p{L}\p{M}])\.(?=\p{L})/gu, "’") : text;
+  return (text) =>
+    Array.from(own.segment(plain(text)), ({ index, segment }) =>
+      text.slice(index, index + segment.length),
+    );
 }
 
 export const startsSentence = (/** @type {string[]} */ context) => !context.some(isWord);

@@ -1,7 +1,8 @@
 """What a job finds in a model and a test file, for the page to show."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from statistics import fmean
@@ -48,6 +49,7 @@ class Findings:
     """The page leaves out whatever is empty. With no `figures`, it shows those of the dev set."""
 
     figures: dict[str, Estimate] = field(default_factory=dict)
+    summary: str = ""  # How good the model is, beside a trivial baseline.
     bands: Sequence[Band] = ()
     bands_show: str = ""
     unknown: Sequence[tuple[str, int]] = ()
@@ -76,6 +78,17 @@ def bands(lengths: Sequence[int], values: Sequence[float]) -> list[Band]:
         )
         for group in groups
     ]
+
+
+def beside_frequencies(what: str, symbols: Iterable[str], perplexity: float) -> str:
+    """The baseline is given the test file's own counts, which is the best that it can do."""
+    counts = Counter(symbols).values()
+    total = sum(counts)
+    blind = math.exp(-sum(count * math.log(count / total) for count in counts) / total)
+    return (
+        f"The model is as unsure of each {what} as if it chose among {perplexity:,.1f}. Guessing "
+        f"from how common each {what} is would be like choosing among {blind:,.1f}."
+    )
 
 
 def surprises(

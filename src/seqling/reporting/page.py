@@ -13,7 +13,7 @@ from seqling.modelfile.record import Record
 from seqling.reporting import learning
 from seqling.reporting.findings import Findings
 from seqling.reporting.intervals import Estimate
-from seqling.results import PERCENTAGES
+from seqling.results import PERCENTAGES, Figures
 
 _MARK = b'<meta name="generator" content="seqling">'
 _MEANINGS = {
@@ -28,9 +28,9 @@ _MEANINGS = {
     "chrf": "chrF",
     "loss": "Loss, nats a token",
     "perplexity": "Perplexity",
-    "unigram_perplexity": "Perplexity of a unigram",
+    "unigram_perplexity": "Perplexity of guessing by frequency",
     "bits_per_char": "Bits a character",
-    "unknown_rate": "Tokens never seen in training",
+    "unknown_rate": "Tokens outside the vocabulary",
     "top1": "First suggestion right",
     "top3": "One of three suggestions right",
     "keystroke_savings": "Keystrokes saved",
@@ -54,6 +54,7 @@ def write_report(
     )
     templates.filters |= {"figure": _figure, "visible": _visible}
     advice = learning.advice(training)
+    summary = found.summary or _dev_summary(training.dev, info["vocabulary"]["target"])
     page = templates.get_template("page.html").render(
         name=name or "Your model",
         info=info,
@@ -62,10 +63,20 @@ def write_report(
         charts=learning.charts(training),
         frame=learning,
         meanings=_MEANINGS,
-        **vars(found) | {"figures": figures},
+        **vars(found) | {"figures": figures, "summary": summary},
     )
     storage.write_atomically(path, page.encode(errors="replace"))
-    return {"advice": advice, "figures": {n: asdict(own) for n, own in figures.items()}}
+    measured = {name: asdict(own) for name, own in figures.items()}
+    return {"summary": summary, "advice": advice, "figures": measured}
+
+
+def _dev_summary(dev: Figures, symbols: int) -> str:
+    """Without the examples, only a blind guess can be compared."""
+    right = f"gets {100 - dev.get('wer', 0):.1f}% exactly right, and " * ("wer" in dev)
+    return (
+        f"On held-out examples the model {right}is as unsure of each token as if it chose among "
+        f"{dev['perplexity']:,.1f}. A blind guess would choose among {symbols:,}."
+    )
 
 
 def _figure(value: Any, name: str = "") -> str:

@@ -38,6 +38,13 @@ _RATE_CUT = 0.3
 _RECENT_STEPS = 100
 
 
+def is_past_its_best(history: list[Checked]) -> bool:
+    """An error rate may go on falling while the loss rises, so only a loss can tell."""
+    losses = [own.dev_loss for own in history if own.dev_error is None]
+    earlier, latest = losses[:-_WORSE_CHECKS], losses[-_WORSE_CHECKS:]
+    return bool(earlier) and min(latest) > _CLEARLY_WORSE * min(earlier)
+
+
 @dataclass
 class Loop:
     plan: Plan
@@ -104,7 +111,7 @@ class Loop:
         if seconds is None:
             assert self.options.steps
             return state.step / self.options.steps
-        if state.may_end_early and self._is_past_its_best():
+        if state.may_end_early and is_past_its_best(state.history):
             return 1.0
         closing = min(
             state.last_check_seconds
@@ -114,12 +121,6 @@ class Loop:
         span = seconds - closing - state.setup_seconds
         by_time = (self.clock.elapsed - state.setup_seconds) / span if span > 0 else 1.0
         return max(by_time, state.step / self.plan.data.most_steps(self.options.batch_size))
-
-    def _is_past_its_best(self) -> bool:
-        """An error rate may go on falling while the loss rises, so only a loss can tell."""
-        losses = [own.dev_loss for own in self.state.history if own.dev_error is None]
-        earlier, latest = losses[:-_WORSE_CHECKS], losses[-_WORSE_CHECKS:]
-        return bool(earlier) and min(latest) > _CLEARLY_WORSE * min(earlier)
 
     def _highest_rate(self) -> float:
         return self.options.learning_rate * _RATE_CUT**self.state.failures

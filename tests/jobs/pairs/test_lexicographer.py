@@ -222,3 +222,11 @@ def test_the_manuals_walk_runs(lexicon, tmp_path):
     assert "| C A B B A G E | <,> | <2> |" in (tmp_path / "phones.txt").read_text()
     assert "baggage\t1.00\tB A G G A G E\n" in (tmp_path / "new.dict").read_text()
     assert seqling.load(tmp_path / "second.seqling").predict("cab") == "K A B"
+
+
+def test_a_line_past_the_limit_of_a_pair_is_scored_as_it_is_answered(speller):
+    model = seqling.load(speller)
+    answer = model.predict("gab, bead " * 150)
+    assert model.score((answer.input, answer)).log_prob == pytest.approx(
+        answer.outputs[0].log_prob, abs=0.01
+    )

@@ -6,7 +6,7 @@ from itertools import pairwise
 from seqling.jobs.chars.model import CharsModel
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
-from seqling.reporting.findings import Findings, surprises
+from seqling.reporting.findings import Findings, beside_frequencies, surprises
 from seqling.reporting.intervals import PARTS, random_parts
 
 
@@ -22,6 +22,8 @@ def findings(model: CharsModel, test: Inputs | None, given: Given) -> Findings:
         cuts = [len(whole) * n // PARTS for n in range(PARTS + 1)]
         pieces = (whole[start:stop].strip() for start, stop in pairwise(cuts))
         parts = [[piece] if piece else [] for piece in pieces]
-    return replace(
-        surprises(model.measure, examples, parts, model.score_all(lines)), samples=samples
+    found = surprises(model.measure, examples, parts, model.score_all(lines))
+    summary = beside_frequencies(
+        "character", "\n".join(examples), found.figures["perplexity"].value
     )
+    return replace(found, samples=samples, summary=summary)

@@ -6,7 +6,7 @@ from functools import partial
 from seqling.jobs.couplets.model import CoupletsModel
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
-from seqling.reporting.findings import Findings, surprises
+from seqling.reporting.findings import Findings, beside_frequencies, surprises
 from seqling.reporting.intervals import Estimate, random_parts
 
 
@@ -19,4 +19,9 @@ def findings(model: CoupletsModel, test: Inputs | None, given: Given) -> Finding
     uppers = [upper for upper, _ in pairs[:8]]
     answered = zip(uppers, model.best_or_blank(uppers, options), strict=True)
     samples = [f"{upper}\n{lower}" for upper, lower in answered]
-    return replace(found, figures=found.figures | {"skipped": Estimate(skipped)}, samples=samples)
+    lowers, figures = (
+        "\n".join(lower for _, lower in pairs),
+        found.figures | {"skipped": Estimate(skipped)},
+    )
+    summary = beside_frequencies("character", lowers, figures["perplexity"].value)
+    return replace(found, figures=figures, samples=samples, summary=summary)

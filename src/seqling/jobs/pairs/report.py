@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
+from statistics import mode
 
 from rapidfuzz.distance import Levenshtein
 
+from seqling.jobs.common.seq2seq.model import Lexicon
 from seqling.jobs.pairs.model import PairsModel
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
@@ -26,6 +28,35 @@ def align(wanted: Sequence[str], got: Sequence[str], separator: str) -> list[Str
         other = got[steps[0].dest_start : steps[-1].dest_end]
         found.append(Stretch(separator.join(own), separator.join(other), is_same))
     return found
+
+
+def _summary(model: PairsModel, references: Lexicon, figures: Figures) -> str:
+    commonest = mode(target for targets in references.values() for target in targets)
+    baselines = {
+        "Copying the input": [source.partition("\t")[0] for source in references],
+        "Always giving the commonest answer": [commonest] * len(references),
+    }
+    if model.steps and len(model.text.source_units) == 1:
+        usual = model.steps.usual_symbols()
+        baselines["Giving each symbol its commonest counterpart"] = [
+            model.text.join_target(
+                [usual[n] for n in model.codec.encode_source(own).ids if usual.get(n)]
+            )
+            for own in references
+        ]
+    rates = {name: model.error_rates(own, references) for name, own in baselines.items()}
+    if "chrf" in figures and not model.text.edits_only:
+        name = max(rates, key=lambda own: rates[own]["chrf"])
+        return (
+            f"The model's answers match the file's to {figures['chrf']:.0f} points of 100, by "
+            f"shared runs of letters (chrF). {name} would reach {rates[name]['chrf']:.0f}."
+        )
+    key, what = ("token_error_rate", "words") if "chrf" in figures else ("wer", "examples")
+    name = min(rates, key=lambda own: (rates[own][key], rates[own]["token_error_rate"]))
+    own, trivial = (max(100 - each[key], 0) for each in (figures, rates[name]))
+    return (
+        f"The model gets {own:.1f}% of the {what} exactly right. {name} would get {trivial:.1f}%."
+    )
 
 
 def findings(model: PairsModel, test: Inputs | None, given: Given) -> Findings:
@@ -66,8 +97,10 @@ def findings(model: PairsModel, test: Inputs | None, given: Given) -> Findings:
     changes = Counter((s.wanted, s.got) for m in wrong for s in m.stretches if not s.is_same)
     # A sentence has many right translations, so preferring another casts no doubt on the file's.
     doubted = [] if is_sentences else [miss for miss in wrong if miss.margin >= _CONFIDENT]
+    figures = measure(list(references))
     return Findings(
-        figures=estimates(measure(list(references)), random_parts(list(references)), measure)
+        summary=_summary(model, references, figures),
+        figures=estimates(figures, random_parts(list(references)), measure)
         | {"skipped": Estimate(skipped)},
         bands=by_length,
         bands_show="Token error rate, %" if is_sentences else "Examples wrong, %",

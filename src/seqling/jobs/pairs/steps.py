@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from seqling.ids import COLUMN_MARK, END, RESERVED, UNKNOWN, Bools, Doubles, Ids
+from seqling.ids import COLUMN_MARK, COPY, END, RESERVED, UNKNOWN, Bools, Doubles, Ids
 from seqling.jobs.common.seq2seq.codec import PairCodec
 from seqling.jobs.pairs.alignment import (
     Alignable,
@@ -26,7 +26,7 @@ from seqling.jobs.pairs.word_ngram import count_words, parts_words
 from seqling.modelfile.contents import with_prefix
 from seqling.modelfile.storage import Arrays
 from seqling.text.ngram import Tables, added_counts, count_ngrams, narrow
-from seqling.text.vocabulary import Sequences, Vocabulary
+from seqling.text.vocabulary import Sequences, Vocabulary, by_id
 
 _NGRAM_ORDER = 7
 
@@ -84,6 +84,14 @@ class Steps:
         """Of each joint, among those of its source symbol."""
         symbols = self.joints // self.shape[1]
         return np.log(self.counts / np.bincount(symbols, self.counts)[symbols])
+
+    def usual_symbols(self) -> dict[int, str]:
+        """What the commonest action at each source id writes, which may be nothing."""
+        written, found = by_id(self.target.symbols), {}
+        for joint in self.joints[self.counts.argsort()].tolist():
+            symbol, action = divmod(joint, self.shape[1])
+            found[symbol] = written[self.copies[symbol] if action == COPY else action // 2]
+        return found
 
     @property
     def copies_stems(self) -> bool:

@@ -9,6 +9,7 @@ from seqling.text.vocabulary import Sequences, Vocabulary
 
 ORDER = 4
 _SHORTEST_PRIVATE = 3
+_PAIRS_WORTH_THINNING = 50_000
 
 
 def private_counts(rows: Sequences, target: Vocabulary, base: Contents | None) -> Tables:
@@ -30,3 +31,16 @@ def _written_once(tables: Tables, order: int) -> Bools:
     # Format 1 counts kinds of context here. A run also recurs if a longer one does.
     parents = np.arange(len(counts)).repeat(tables[f"children.{order}"])
     return (counts == 1) & (np.bincount(parents, tables[f"counts.{order + 1}"], len(counts)) <= 1)
+
+
+def thinned(tables: Tables) -> Tables:
+    """Without the pairs that follow only one word and start no longer run, if there are many."""
+
+    def is_rare(own: Tables, order: int) -> Bools:
+        counts = own[f"counts.{order}"]
+        if order > 2 or len(counts) < _PAIRS_WORTH_THINNING:
+            return np.zeros(len(counts), dtype=bool)
+        return (counts == 1) & (own["children.2"] == 0)
+
+    size = len(tables["counts.1"])
+    return added_counts([(tables, np.arange(size))], size, ORDER, is_rare)

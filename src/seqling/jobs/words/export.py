@@ -18,12 +18,15 @@ from seqling.jobs.words import (
     typos,
 )
 from seqling.jobs.words import model as writing
+from seqling.jobs.words.counts import thinned
 from seqling.jobs.words.model import WordsModel
+from seqling.modelfile.contents import with_prefix
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
 from seqling.runtime.graph import Graph
 from seqling.runtime.ngram import ngram_distribution
 from seqling.text import prose
+from seqling.text.ngram import NGram
 from seqling.text.vocabulary import by_id
 
 
@@ -45,7 +48,12 @@ class WordsExporter(LanguageExporter):
         width = self.model.ngram.order - 1
         history = latest_tokens(g, "history", tokens, width, (width, width))
         weight = float(self.model.text.ngram_weight)
-        counted = g.op("Mul", ngram_distribution(g, self.model.ngram, history), weight)
+        ngram = (
+            NGram(thinned(with_prefix(self.contents.tables, "ngram")))
+            if g.int8
+            else self.model.ngram
+        )
+        counted = g.op("Mul", ngram_distribution(g, ngram, history), weight)
         return g.op("Log", g.op("Add", counted, g.op("Mul", g.op("Exp", log_probs), 1 - weight)))
 
     def mixed(self, log_probs: Floats, context: Sequence[int]) -> Floats:

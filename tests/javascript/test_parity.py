@@ -1,0 +1,133 @@
+"""The JavaScript package gives Python's answers, in Node and in Chromium."""
+
+import json
+import subprocess
+
+import pytest
+import regex
+from helpers import FIXTURES, TINY, need_npm, prose, random_model, random_strings
+
+import seqling
+from benchmarks import parity
+from seqling.exporting.portable import portable
+from seqling.exporting.site import PACKAGES
+from seqling.jobs.words import bounds, format1, secrets
+from seqling.text import prose as sentences
+
+WORDS = random_strings(40, seed=5, alphabet="abcdeéfg")
+LINES = [
+    f"{a.title()}, {b}-{c} «{a}» 12 😀 {c}’{b}."
+    for a, b, c in zip(*[iter(WORDS)] * 3, strict=False)
+]
+POETRY = "，。春风花月山水天地人心云雨日夜白竹为之万里书鸟龙门"
+CHINESE = ["我喜欢你。", "你喜欢学习中文吗？", "今天天气很好。", "他昨天去了学校。"]
+OTHERS = [
+    "저는 학교에 갑니다.",
+    "L'école est très belle.",
+    "Η μέρα είναι ωραία.",
+    "Ich sehe die Straße.",
+]
+
+
+@pytest.fixture
+def agrees(page, site, tmp_path):
+    page.goto(site[1])
+
+    def check(model, texts):
+        seqling.export(model, export := tmp_path / "own.onnx")
+        cases = parity.cases_for(model, texts)
+        expected = parity.in_python(model, cases, tmp_path)
+        assert expected.count("refused") < 0.4 * len(cases)
+        assert not parity.differences(cases, expected, parity.in_node(export, cases))
+        assert not parity.differences(
+            cases, expected, parity.in_chromium(page, *site, export, cases)
+        )
+
+    return check
+
+
+def test_words_lines_and_a_lexicon(agrees, speller):
+    listed = [(WORDS[0], "X"), (f"{WORDS[1]}-{WORDS[2]}", "Y Y"), (f"{WORDS[5]}'", "Z")]
+    agrees(seqling.load(speller).with_lexicon(listed), WORDS + LINES)
+
+
+def test_sentences_and_tags(agrees, pair_cases):
+    _, (translator, texts), (inflector, _) = pair_cases
+    agrees(translator, [*texts, " ".join(texts[:3]).title(), ", ".join(WORDS)])
+    tags = ["N;PL", "SG N", "PL,N", "N;NEW", ""]
+    agrees(inflector, [f"{word}\t{tags[n % 5]}" for n, word in enumerate(WORDS)])
+
+
+@pytest.mark.parametrize("name", ["edits", "tagged"])
+def test_stepping_with_edits_and_tags(agrees, name):
+    model = seqling.load(FIXTURES / "format-2" / f"{name}.seqling")
+    edited = [*LINES, "  " + " ".join(LINES), "".join(WORDS) * 2]
+    agrees(model, edited if name == "edits" else [f"{word}\tN;PL" for word in WORDS * 2])
+
+
+def test_couplets(agrees):
+    lines = random_strings(80, alphabet=POETRY + "萬書鳥龍龘", lengths=(1, 7))
+    agrees(random_model("couplets", 0, POETRY, POETRY, attention="aligned"), lines)
+
+
+@pytest.mark.parametrize("texts", [prose(80), (CHINESE + OTHERS) * 10], ids=["English", "others"])
+def test_suggestions_typos_and_a_personal_layer(agrees, texts):
+    varied = [f"{text} {word}" for text, word in zip(texts, WORDS * 2, strict=True)]
+    model = seqling.train("words", varied, steps=10, min_count=1, **TINY)
+    agrees(model, [*varied, "\n".join(["We saw the others and they went to see"] * 3) + " Tom."])
+
+
+@pytest.mark.parametrize("name", ["words", "items", "chars"])
+def test_format_1_language_models(agrees, name):
+    model = seqling.load(FIXTURES / "format-1" / f"{name}.seqling")
+    agrees(model, prose(40) if name == "words" else WORDS)
+
+
+def test_a_packed_copy_installs_and_reads_a_layer_that_the_command_wrote(tmp_path):
+    need_npm()
+    seqling.export(FIXTURES / "format-2" / "words.seqling", tmp_path / "m.onnx", int8=True)
+
+    def run(*command):
+        return subprocess.check_output(command, cwd=tmp_path, text=True).strip()
+
+    packed = run("npm", "pack", "--silent", "--ignore-scripts", parity.PACKAGE)
+    run(
+        "npm",
+        "install",
+        "--silent",
+        "--prefer-offline",
+        "--no-audit",
+        "--prefix",
+        ".",
+        f"./{packed}",
+    )
+    program = """import { load } from "seqling"; import { readFileSync } from "node:fs";
+        const model = await load("m.onnx"), saved = readFileSync(process.argv[1]);
+        const bars = await Promise.all(["We wa", "I d"].map((own) => model.suggest(own, 1)));
+        const said = (work) => work.catch((error) => error.message);
+        console.log(JSON.stringify([
+            (await model.personal(saved).suggest("We went to "))[0].text,
+            ...bars.map(([own]) => own.text),
+            await said(model.predict("a")), await said(model.generate("", { heat: 1 })),
+            await said(load(saved)), await said(load(readFileSync("m.onnx").subarray(0, -9))),
+        ]));"""
+    layer = FIXTURES / "format-2" / "layer.personal"
+    *words, lacking, unknown, foreign, cut = json.loads(
+        run("node", "--input-type=module", "-e", program, layer)
+    )
+    assert words == ["Zanzibar", "want", "don't"]
+    assert "has no predict" in lacking and "no option named heat" in unknown
+    assert foreign == cut and "not a whole export" in cut
+
+
+def test_a_page_has_the_packages_that_the_library_names():
+    named = json.loads((parity.PACKAGE / "package.json").read_text())["dependencies"]
+    assert {f"{name}@{version}" for name, version in named.items()} == set(PACKAGES)
+
+
+def test_a_portable_pattern_finds_what_its_original_does():
+    text = " ".join([*parity.ODD, *OTHERS, *CHINESE, "A AT B DOT COM, jusqu'À 555-0100 DR. X"])
+    for module in (bounds, format1, secrets, sentences):
+        for own in vars(module).values():
+            if isinstance(own, regex.Pattern) and not own.flags & regex.REVERSE:
+                assert regex.findall(portable(own.pattern), text) == own.findall(text), own.pattern

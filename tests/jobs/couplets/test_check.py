@@ -1,0 +1,72 @@
+"""`check`, on a writer's own couplets."""
+
+from itertools import product
+
+import httpx
+import pytest
+from helpers import random_model, run, run_json
+
+from seqling.jobs.couplets.checking import judge
+from seqling.jobs.couplets.text import is_in_form
+
+KNOWN = "春山天花江秋云风人月水地雨柳夜海岸草"
+
+
+@pytest.mark.parametrize(
+    ("upper", "lower", "faults"),
+    [
+        ("爆竹声中辞旧岁", "梅花香里报新春", []),
+        ("书山有路勤为径", "学海无涯苦作舟", []),
+        ("大漠孤烟直", "长河落日圆", []),
+        ("天下难容之事", "世间可笑之人", []),
+        ("海阔凭鱼跃", "天高任鸟飞呀", ["length lower 6"]),
+        ("天高任鸟飞", "海阔凭鱼跃", ["ending upper 5", "ending lower 5"]),
+        ("海阔凭鱼跃", "天远任鸟飞", ["tones lower 2"]),
+        ("海阔凭鱼跃", "海高任鸟飞", ["repeats lower 1"]),
+        ("年年好", "岁月新", ["repeats lower 2"]),
+        ("春风好", "岁岁新", ["repeats lower 2"]),
+        ("山高，水远", "地阔见天长", ["punctuation lower 3"]),
+        ("青山横北郭", "白水环东城", ["three_tones lower 3"]),
+        ("青山绕北郭", "白水抱东城", ["three_tones upper 3"]),
+    ],
+)
+def test_each_fault_is_named_by_position(upper, lower, faults):
+    assert [f"{own.kind} {own.line} {own.position}" for own in judge(upper, lower)[1]] == faults
+
+
+def test_one_couplet_is_read_in_one_system():
+    assert [own.system for own in judge("迎新岁", "望远竹")[0]] == ["modern"] * 2
+    # The upper line ends well only in classical tones, and the lower only in modern ones.
+    assert [own.kind for own in judge("孤烟直", "落日白")[1]] == ["ending"]
+
+
+def test_it_finds_a_fault_of_form_exactly_where_the_rules_do():
+    lines = ["".join(own) for own in product("春秋月，", repeat=3)]
+    for upper, lower in product(lines, [own.replace("月", "雨") for own in lines]):
+        kinds = {own.kind for own in judge(upper, lower, "modern")[1]}
+        assert is_in_form(upper, lower) == (not kinds & {"punctuation", "repeats"})
+
+
+@pytest.mark.parametrize("lower", ["天远任鸟飞", "海高任鸟飞", "天高任鸟去", "天高，鸟飞"])
+def test_each_replacement_mends_its_fault_and_they_come_likeliest_first(lower):
+    model, upper = random_model("couplets", 0, KNOWN, KNOWN, attention="aligned"), "海阔凭鱼跃"
+    verdict = model.check(upper, lower)
+    fault, at = verdict.faults[0], verdict.faults[0].position - 1
+    mended = [lower[:at] + own + lower[at + 1 :] for own in fault.replacements]
+    assert len(mended) == 5 and not any(judge(upper, own)[1] for own in mended)
+    scores = [model.score((upper, own)).log_prob for own in mended]
+    assert scores == sorted(scores, reverse=True)
+    assert len(verdict.weakest) == 3 and all(own.replacements for own in verdict.weakest)
+
+
+def test_the_command_and_the_server_give_one_verdict(served, server):
+    upper, lower = "春风雨", "秋天月"
+    shown = run("check", served["poet"], upper, lower).stdout
+    assert f"上联 {upper}\n下联 {lower}\n     平平仄\n" in shown and "lower 2: 风 and 天" in shown
+    with httpx.Client(base_url=server, trust_env=False) as client:
+        reply = client.post("check", json={"upper": upper, "lower": lower})
+        assert [reply.json()] == run_json("check", served["poet"], upper, lower)
+        for field, value in (("lower", " "), ("upper", "春" * 201), ("tones", "old")):
+            refused = client.post("check", json={"upper": upper, "lower": lower, field: value})
+            assert (refused.status_code, refused.json()["field"]) == (422, field)
+    assert "has no `check`" in run("check", served["speller"], "a", "b", status=1).stderr
