@@ -108,7 +108,7 @@ def random_model(job, seed, source="abc", target="xyz", scale=2.0, text=None, **
         }
         for _ in range(options.ensemble)
     ]
-    tables = {"blocked": hashes_of([])}
+    tables = {"blocked": hashes_of([]), "items": hashes_of([])}
     if options.is_stepping:
         tables = {
             "steps.joints": np.array([0]),

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from helpers import FIXTURES, random_strings, serving
+from helpers import random_model, random_strings, serving
 from playwright.sync_api import expect
 
 import seqling
@@ -186,7 +186,8 @@ def test_tags_chinese_and_names(page, pair_cases, tmp_path):
     pair_cases[2][0].save(tmp_path / "forms")
     lines = [f"{word}，我喜欢你。" for word in random_strings(30)]
     seqling.train("words", lines, tmp_path / "zh", steps=2)
-    with serving(tmp_path / "forms", tmp_path / "zh", FIXTURES / "format-1" / "items.seqling") as (
+    random_model("chars", 0, text={"read_as": "items", "longest_item": 1}).save(tmp_path / "items")
+    with serving(tmp_path / "forms", tmp_path / "zh", tmp_path / "items") as (
         url,
         _,
     ):
@@ -213,7 +214,6 @@ def test_tags_chinese_and_names(page, pair_cases, tmp_path):
         expect(box).to_have_value("我喜欢你")
 
         page.get_by_label("Model").select_option("items")
-        page.get_by_role("slider").fill("0.05")
         page.get_by_role("button", name="Write").click()
         expect(page.get_by_role("alert")).to_contain_text("or tick “Allow copies”", timeout=30_000)
         page.get_by_label("Allow copies").check()

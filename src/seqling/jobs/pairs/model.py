@@ -307,6 +307,8 @@ class PairsModel(Seq2SeqModel[PairSearch]):
         return super().answer(text, outputs, unknown)
 
     def notices(self, answer: Answer) -> list[str]:
+        if not (answer.unknown or any(own.truncated or own.too_long for own in answer.outputs)):
+            return []
         notice = f"{answer.input!r:.80} is longer than any input in training, so check its answer"
         passed = "".join(own.text for own in answer.words if own.answer is None)
         if passed:  # Punctuation is no news.
