@@ -1,11 +1,9 @@
 """Running the real command, and holding figures to their targets."""
 
 import json
-import os
 import platform
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +13,14 @@ from typing import Any
 from seqling.machine import usable_cores
 
 SEQLING = [sys.executable, "-m", "seqling"]
+# A process's peak memory starts at its parent's, so a small one starts each command.
+_LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+_, ending, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+seconds = time.perf_counter() - started
+print("\\0", os.waitstatus_to_exitcode(ending), seconds, usage.ru_maxrss, file=sys.stderr)
+"""
 
 
 def machine() -> str:
@@ -22,7 +28,6 @@ def machine() -> str:
     if listing.exists():
         facts = dict(line.partition(":")[::2] for line in listing.read_text().splitlines())
         cpu = " ".join(facts.get(key, "").strip() for key in ("model name\t", "cpu family\t"))
-    # In a process of its own, so that torch's memory is not inherited by the measured commands.
     probe = "from seqling.training.backend import has_bf16; print('with' if has_bf16() else 'no')"
     bf16 = measure(sys.executable, "-c", probe).output.strip()
     return f"{cpu} (name, family), {usable_cores()} cores, {bf16} bf16"
@@ -41,21 +46,15 @@ class Measured:
 
 
 def measure(*command: object, status: int = 0, **settings: Any) -> Measured:
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        started = time.perf_counter()
-        process = subprocess.Popen([*map(str, command)], stdout=output, stderr=errors, **settings)
-        _, ending, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = (
-            time.perf_counter() - started,
-            os.waitstatus_to_exitcode(ending),
-        )
-        output.seek(0)
-        errors.seek(0)
-        megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-        done = Measured(output.read(), errors.read(), seconds, megabytes)
-    if process.returncode != status:
-        raise RuntimeError(f"{command} ended with {process.returncode}:\n{done.errors}")
-    return done
+    launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    done = subprocess.run(launcher, capture_output=True, text=True, **settings)
+    errors, _, usage = done.stderr.rpartition("\0")
+    ending, seconds, memory = map(float, usage.split())
+    if ending != status:
+        raise RuntimeError(f"{command} ended with {ending:g}:\n{errors}")
+    return Measured(
+        done.stdout, errors, seconds, memory * (1 if sys.platform == "darwin" else 1024) / 1e6
+    )
 
 
 def seqling(*arguments: object, **settings: Any) -> Measured:

@@ -74,6 +74,10 @@ def french(bench: Bench) -> None:
     bench.report(
         "time over its", 1 / _race(bench, "one word", ours, theirs, words[:1], 21), most=1.1
     )
+    single = bench.train("pairs", name, "--ensemble", 1, tag="-single")[0]
+    error = _error(_answer_seqling, single, bench.pairs(name, "test"))
+    ratio = _race(bench, "10,000 words", single, theirs, words, 7)
+    bench.report(f"with --ensemble 1, at WER {error:.1f}: speed over its", ratio)
 
 
 def cmudict(bench: Bench) -> None:

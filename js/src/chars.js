@@ -71,6 +71,7 @@ export class CharsModel extends LanguageModel {
         const cause = `The model could make only ${index} of ${options.count} new items`;
         throw new SeqlingError(`${cause}. Raise temperature, ask for fewer, or add allow_copies.`);
       }
+      if (misses % 100 === 0) await new Promise((resolve) => setTimeout(resolve)); // A page stays alive.
       let text = "";
       for await (const character of this.#sample(start, Number(!prompt), longest + 1, options))
         text += character;

@@ -304,8 +304,9 @@ def _choose_text(train: list[Pair], given: Given) -> PairText:
         sorts_tags=len(columns) > 1 and "tags" in source_units and not is_old_run,
     )
     if text.sorts_tags:
-        tags = columns[source_units.index("tags")]
-        text = replace(text, example=pairs[tags.index(mode(tags))][0])
+        changed = [s for s, target in pairs if target not in s.split("\t")] or [pairs[0][0]]
+        tags = [source.split("\t")[source_units.index("tags")] for source in changed]
+        text = replace(text, example=changed[tags.index(mode(tags))])
     if "subwords" in (each := [*source_units, target_unit]):
         rows = (zip([*s.split("\t"), t], each, strict=True) for s, t in train)
         cells = [units.composed(c) for row in rows for c, unit in row if unit == "subwords"]
