@@ -66,7 +66,10 @@ def timings(bench: Bench) -> None:
         cost = f"{trained.seconds:.1f} s | {trained.megabytes:.0f}"
         print(f"| {job} | `train --time 15` | | {cost} | | |")
         cells: dict[str, list[tuple[float, float, float]]] = {}
-        for rows in (lines[5:6], lines[:_LARGE]):
+        for rows in (
+            lines[5:6],
+            lines[: _LARGE // (5 if job == "words" else 1)],
+        ):  # It has paragraphs.
             for call, arguments, python in _calls(job, rows, write_lines(file, rows)):
                 file.with_name("out").unlink(missing_ok=True)
                 run = seqling(call, model, *arguments)

@@ -2,34 +2,40 @@
 
 /** @import { WordFacts } from "../facts.js" */
 
-/** Rows of the table of edits, kept from call to call: a keystroke makes thousands. */
-const ROWS = [0, 1, 2].map(() => new Int32Array(128));
-
 /**
- * The edits between two words, where a swap is one, or anything above `most` if there are more.
- * @param {string} a @param {string} b @param {number} most
+ * The places of the words that are at most `most` edits from `typed`, where a swap is one, each
+ * with its edits. In sorted words, neighbours share the rows of the table for their common start.
+ * @param {string} typed @param {string[]} words @param {number} most
  */
-export function edits(a, b, most) {
-  if (Math.abs(a.length - b.length) > most) return most + 1;
-  let [earlier, last, row] = ROWS;
-  for (let j = 0; j <= b.length; j++) last[j] = j;
-  for (let i = 1; i <= a.length; i++) {
-    let least = (row[0] = i);
-    for (let j = 1; j <= b.length; j++) {
-      const isSame = a.charCodeAt(i - 1) === b.charCodeAt(j - 1);
-      let best = Math.min(last[j - 1] + (isSame ? 0 : 1), last[j] + 1, row[j - 1] + 1);
-      if (!isSame && i > 1 && j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1]) {
-        best = Math.min(best, earlier[j - 2] + 1);
+export function nearTo(typed, words, most) {
+  const rows = Array.from({ length: typed.length + most + 2 }, (_, i) =>
+    Int32Array.from({ length: typed.length + 1 }, (_, j) => i + j),
+  );
+  /** @type {[place: number, edits: number][]} */
+  const found = [];
+  let [start, isHopeless] = ["", false]; // What the rows stand for.
+  words.forEach((word, place) => {
+    let i = 0;
+    while (i < start.length && word.charCodeAt(i) === start.charCodeAt(i)) i += 1;
+    if (isHopeless && i === start.length) return;
+    for (isHopeless = false; i < word.length && !isHopeless; i++) {
+      const [last, row] = [rows[i], rows[i + 1]];
+      let least = row[0];
+      for (let j = 0; j < typed.length; j++) {
+        const isSame = word.charCodeAt(i) === typed.charCodeAt(j);
+        const isSwap = i && j && word[i] === typed[j - 1] && word[i - 1] === typed[j];
+        const best = Math.min(last[j] + (isSame ? 0 : 1), last[j + 1] + 1, row[j] + 1);
+        least = Math.min(
+          least,
+          (row[j + 1] = isSwap ? Math.min(best, rows[i - 1][j - 1] + 1) : best),
+        );
       }
-      least = Math.min(least, (row[j] = best));
+      isHopeless = least > most;
     }
-    if (least > most) return least;
-    const spare = earlier;
-    earlier = last;
-    last = row;
-    row = spare;
-  }
-  return last[b.length];
+    start = word.slice(0, i);
+    if (rows[i][typed.length] <= most) found.push([place, rows[i][typed.length]]);
+  });
+  return found;
 }
 
 export class Slips {

@@ -159,13 +159,15 @@ export class Suggester {
   /** @type {(shares: Shares, count: number, partial: string, isFirst: boolean, correction?: boolean) => Suggestion[]} */
   #ranked(shares, count, partial, isFirst, correction = false) {
     const spare = 3 * count; // A model that keeps case has each word in up to a few spellings.
-    const least =
-      Float64Array.from(shares, (own) => own[1])
-        .sort()
-        .at(-spare) ?? 0;
-    const best = shares
-      .filter((own) => own[1] >= least && own[1] > 0)
-      .sort((a, b) => b[1] - a[1] || a[0] - b[0]);
+    /** @type {Shares} */
+    const best = [];
+    for (const own of shares) {
+      if (!own[1] || own[1] < best[spare - 1]?.[1]) continue;
+      const at = best.findIndex(
+        ([id, share]) => share < own[1] || (share === own[1] && id > own[0]),
+      );
+      best.splice(at < 0 ? best.length : at, 0, own);
+    }
     /** @type {Map<string, Suggestion>} */
     const twins = new Map();
     for (const [id, share] of best.slice(0, spare)) {

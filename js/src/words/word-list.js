@@ -1,7 +1,7 @@
 // What was typed -> the words that may have been meant, each with its cost. See typos.py.
 import { inOrder, kept } from "../text.js";
 import { isShouted } from "./casing.js";
-import { edits } from "./slips.js";
+import { nearTo } from "./slips.js";
 
 /** @import { Casing } from "./casing.js" */
 /** @import { Slips } from "./slips.js" */
@@ -27,7 +27,8 @@ export class WordList {
     this.entries = entries.toSorted((a, b) => inOrder(a.bare, b.bare) || inOrder(a.keys, b.keys));
     this.casing = casing;
     this.slips = slips;
-    const sounds = slips.soundsOf(this.entries.map((own) => own.bare));
+    this.words = this.entries.map((own) => own.bare);
+    const sounds = slips.soundsOf(this.words);
     this.entries.forEach(
       (own, n) => sounds[n] && kept(this.#sounds, sounds[n], () => []).push(own),
     );
@@ -70,12 +71,10 @@ export class WordList {
   #slipped(bare) {
     const [{ slips }, { WEIGHED, BY_SOUND, UNFINISHED }] = [this, this.slips.costs];
     const most = bare.length < 4 ? 1 : bare.length < 7 ? 2 : 3;
-    /** @type {Map<Entry, number>} */
-    const near = new Map();
-    for (const own of this.entries) {
-      const count = own.bare.length < bare.length - 2 ? Infinity : edits(bare, own.bare, most);
-      if (count <= most) near.set(own, count);
-    }
+    const each = nearTo(bare, this.words, most).filter(
+      ([n]) => this.words[n].length >= bare.length - 2,
+    );
+    const near = new Map(each.map(([n, count]) => [this.entries[n], count]));
     const alike = (bare.length > 3 && this.#sounds.get(slips.soundsOf([bare])[0])) || [];
     for (const own of alike) near.set(own, Math.min(near.get(own) ?? 2, 2));
     const likeliest = [...near]
@@ -88,8 +87,10 @@ export class WordList {
       ]),
     );
     const starts = bare.length > 2 ? this.#beginnings(bare.length) : [];
-    for (const start of starts.filter((own) => edits(bare, own, 1) === 1).slice(0, 2 * WEIGHED)) {
-      const cost = slips.cost(bare, start) + UNFINISHED;
+    for (const [n] of nearTo(bare, starts, 1)
+      .filter(([, count]) => count)
+      .slice(0, 2 * WEIGHED)) {
+      const [start, cost] = [starts[n], slips.cost(bare, starts[n]) + UNFINISHED];
       for (const { id } of this.span(start, 200))
         costs.set(id, Math.min(costs.get(id) ?? cost, cost));
     }

@@ -27,6 +27,7 @@ _EMOJI = regex.compile(r"[\p{Emoji_Presentation}\p{Regional_Indicator}]|.\ufe0f"
 # What ends a word in finished text, but not while it is typed: an apostrophe, a lone Korean letter.
 _GOES_ON = regex.compile(r"['’]|[ㄱ-ㅣ]+")
 _OPENERS, _CLOSERS = "([{“‘¿¡$£#-/", ".,;:!?)]}”’'…%-/।॥،؟۔"
+_BLANK_LINE = regex.compile(r"\n[ \t\r]*\n")
 _IN_NO_WORD = regex.compile(r"[.,:/@\s]")
 _LAST_WORD = regex.compile(r"(?r)\w[\w'’]*\Z")
 
@@ -113,7 +114,7 @@ class UnicodeBounds(Bounds):
                 yield end
 
     def last_sentence(self, text: str, is_wrapped: bool) -> str:
-        *_, text = regex.split(r"\n[ \t\r]*\n" if is_wrapped else r"\n", text)
+        *_, text = _BLANK_LINE.split(text) if is_wrapped else text.split("\n")
         # The word being typed may yet get its capital, so one stands in for it.
         before = text[: word.start()] if (word := _LAST_WORD.search(text)) else text
         before = before if not word or not before[-1:].strip() else text

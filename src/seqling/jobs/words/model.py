@@ -114,13 +114,18 @@ class WordsModel(LanguageModel[WordSampling]):
         if type(n) is not int or n < 1:
             raise OptionError(f"-n is {n!r}. Give a whole number, at least 1.", "n")
         blocked = self.blocked(self.kind.accept(options, "suggest").get("block"))
-        return list(map(self._bar(layer, blocked, n, self.distribution), texts))
+        return list(
+            map(self._bar(layer, self._suggester_over(layer, blocked), n, self.distribution), texts)
+        )
+
+    def _suggester_over(self, layer: "Personal | None", blocked: Blocked) -> Suggester:
+        plain = self.suggester(blocked)
+        return layer.suggester(plain, blocked) if layer else plain
 
     def _bar(
-        self, layer: "Personal | None", blocked: Blocked, n: int, plain: Distribution
+        self, layer: "Personal | None", suggester: Suggester, n: int, plain: Distribution
     ) -> Callable[[str], list[Suggestion]]:
-        suggester, text = self.suggester(blocked), self.text
-        suggester = layer.suggester(suggester, blocked) if layer else suggester
+        text = self.text
 
         @lru_cache(maxsize=2)
         def after(*context: str) -> Doubles:
@@ -174,12 +179,24 @@ class WordsModel(LanguageModel[WordSampling]):
         layer = self.personal() if given.get("as_you_go") else None
         return self.measure(self.read_examples(Inputs(data, targets), given), layer)
 
-    def measure(self, sentences: Sequence[str], layer: "Personal | None" = None) -> Figures:
-        """A `layer` learns each sentence once it is typed. The loss stays the model's own."""
+    def measure(
+        self,
+        sentences: Sequence[str],
+        layer: "Personal | None" = None,
+        typed: dict[str, tuple[Typist, int]] | None = None,
+    ) -> Figures:
+        """A `layer` learns each sentence once it is typed. The loss stays the model's own.
+
+        `typed` keeps what each sentence took, for a caller who measures it more than once.
+        """
+        typed = {} if typed is None else typed
         [score] = self._score_sentences([""], [sentences])
         typist, tokens = Typist(self.text), 0
         for sentence in sentences:
-            tokens += self._type(sentence, typist, layer)
+            if layer or sentence not in typed:
+                typed[sentence] = self._type(sentence, layer)
+            typist.add(typed[sentence][0])
+            tokens += typed[sentence][1]
             if layer:
                 layer.learn_sentences([sentence])
         figures = likelihood_figures(
@@ -187,7 +204,7 @@ class WordsModel(LanguageModel[WordSampling]):
         )
         return {"examples": len(sentences), **figures, **typist.figures()}
 
-    def _type(self, sentence: str, typist: Typist, layer: "Personal | None") -> int:
+    def _type(self, sentence: str, layer: "Personal | None") -> tuple[Typist, int]:
         tokens = self.text.splitter.tokenize(sentence)
         # Reading the sentence in one call gives the distributions that typing it would, sooner.
         ids = self.encode(tokens[: LONGEST_SENTENCE - 1])
@@ -199,8 +216,10 @@ class WordsModel(LanguageModel[WordSampling]):
         def after(context: Sequence[str]) -> Doubles:
             return ready[key] if (key := tuple(context)) in ready else self.distribution(context)
 
-        typist.type(sentence, tokens, self._bar(layer, self.blocked(None), BAR_SIZE, after))
-        return len(tokens)
+        typist, suggester = Typist(self.text), self._suggester_over(layer, self.blocked(None))
+        bar = self._bar(layer, suggester, BAR_SIZE, after)
+        typist.type(sentence, tokens, bar, suggester.has_start)
+        return typist, len(tokens)
 
     def recalled(self, count: int) -> Sequences:
         """Sentences drawn from the network, many at a time. Always the same ones."""

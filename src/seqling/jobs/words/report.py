@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 from seqling.jobs.words.bounds import is_word
 from seqling.jobs.words.model import WordsModel
@@ -18,7 +19,8 @@ def findings(model: WordsModel, test: Inputs | None, given: Given) -> Findings:
     if test is None:
         return Findings(samples=samples)
     sentences = model.read_examples(test, given)
-    found = surprises(model.measure, sentences, random_parts(sentences), model.score_all(sentences))
+    measure = partial(model.measure, typed={})
+    found = surprises(measure, sentences, random_parts(sentences), model.score_all(sentences))
     words = [own for s in sentences for own in model.text.splitter.tokenize(s) if is_word(own)]
     commonest = Counter(map(model.text.casing.lower, words)).most_common(BAR_SIZE)
     summary = (

@@ -51,6 +51,9 @@ class Suggester:
             ]
         return found
 
+    def has_start(self, partial: str) -> bool:
+        return any(own.has_start(partial) for own in self.lists)
+
     def _readings(self, partial: str, with_slips: bool) -> Readings:
         each = [own.readings(partial, with_slips) for own in self.lists]
         return (
@@ -64,7 +67,7 @@ class Suggester:
         odds = after(context)[ids] + _USUAL_SHARE * self.usual[ids] * (costs > 0)
         odds *= np.exp(-costs)
         odds /= odds.sum() or 1
-        is_plain, is_exact = costs == 0, np.isin(ids, exact)
+        is_plain, is_exact = costs == 0, (ids[:, None] == exact).any(axis=1)
         plain = self._ranked(ids[is_plain], odds[is_plain], count, partial, False)
         others = self._ranked(ids[~is_plain], odds[~is_plain], count, partial, False, True)
         # Corrections take the places that completions leave, and otherwise one at most.
@@ -93,7 +96,7 @@ class Suggester:
         """No space says that a word is over: it may go on, or a new one may start."""
         for back in (2, 1):  # Half a word may have been cut as if it were several.
             longer = "".join([*context[-back:], partial])
-            is_start = any(own.has_start(longer) for own in self.lists)
+            is_start = self.has_start(longer)
             if len(context) >= back and is_start and not self._readings(longer, False).exact.size:
                 context, partial = context[:-back], longer
                 break

@@ -1,7 +1,7 @@
 """A simulated typist, who sees exactly what `suggest` shows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from seqling.jobs.words.bounds import is_word
 from seqling.jobs.words.text import WordText
@@ -20,14 +20,20 @@ class Typist:
     keys_pressed: int = 0
 
     def type(
-        self, sentence: str, tokens: Sequence[str], bar: Callable[[str], list[Suggestion]]
+        self,
+        sentence: str,
+        tokens: Sequence[str],
+        bar: Callable[[str], list[Suggestion]],
+        is_known: Callable[[str], bool] = bool,
     ) -> None:
+        """The bar is not asked about a word that it cannot know, which costs most to search for."""
         end = 0
         for token in tokens:
             start = sentence.index(token, end)
             end = start + len(token)
             if is_word(token):
-                self._type_word(sentence[:start], token, bar)
+                is_hopeless = sentence[:start].endswith(" ") and not is_known(token)
+                self._type_word(sentence[:start], token, (lambda _: []) if is_hopeless else bar)
 
     def _type_word(self, before: str, word: str, bar: Callable[[str], list[Suggestion]]) -> None:
         splitter, folded = self.text.splitter, self.text.casing.lower
@@ -53,6 +59,10 @@ class Typist:
         self.words += 1
         self.keys_unaided += unaided
         self.keys_pressed += pressed
+
+    def add(self, other: "Typist") -> None:
+        for count in fields(self)[1:]:
+            setattr(self, count.name, getattr(self, count.name) + getattr(other, count.name))
 
     def figures(self) -> dict[str, float]:
         return {
