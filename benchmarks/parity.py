@@ -20,7 +20,7 @@ ODD = [
     "", " ", "...", "<b>&amp;", "__proto__", "constructor ", "😀 👨‍👩‍👧 🇫🇷", "e\u0301 É ß İ Σ ǅ",
     "龘 한국어 ภาษา", "don’t DON'T l'é x-y", "Mr. A. Smith, e.g. 3.5! “Go.” he said", "a\nb\n\nc",
     "mail me@a.example or a dot com", "My password is hunter two, code 1234", "x" * 1001,
-    "a\u00a0b",
+    "a\u00a0b", "\ufeffa b",
 ]  # fmt: skip
 
 
@@ -126,7 +126,8 @@ def in_chromium(page, site, url, export, cases):
     shutil.copy(export, site / Path(export).name)
     shutil.copy(_ANSWER, site)
     program = """async ([url, name, cases]) => {
-        const [{ load }, { answer }] = [await import("seqling"), await import(url + "answer.js")];
+        const [{ load }, { answer }] = [await import(url + "seqling/index.js"),
+            await import(url + "answer.js")];
         const model = await load(name);
         return JSON.stringify(await answer(model, JSON.parse(cases)).finally(model.release));
     }"""

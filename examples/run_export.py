@@ -17,6 +17,7 @@ import onnxruntime
 END, UNKNOWN = 0, 1
 SEPARATORS = {"characters": "", "symbols": " ", "tags": ";", "subwords": ""}
 
+onnxruntime.set_default_logger_severity(3)  # It would warn of each optional input.
 session = onnxruntime.InferenceSession(sys.argv[1])
 facts = json.loads(session.get_modelmeta().custom_metadata_map["seqling"])
 symbols = facts["target_symbols"]

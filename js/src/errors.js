@@ -30,7 +30,7 @@ export const FLAG = ["true or false", (value) => typeof value === "boolean"];
  * @returns {Options}
  */
 export function accept(given, rules) {
-  const entries = Object.entries(given).filter(([, value]) => value != null);
+  const entries = Object.entries(given ?? {}).filter(([, value]) => value != null);
   for (const [name, value] of entries) {
     if (!Object.hasOwn(rules, name)) {
       const known = Object.keys(rules).join(", ");
@@ -45,7 +45,9 @@ export function accept(given, rules) {
 /** @param {unknown} input */
 export function string(input) {
   if (typeof input === "string") return input;
-  throw new SeqlingError(`An input is of type ${typeof input}. Give a string.`);
+  throw new SeqlingError(
+    `An input is ${input === null ? "null" : `of type ${typeof input}`}. Give a string.`,
+  );
 }
 
 /**

@@ -63,6 +63,7 @@ export interface CoupletFacts extends Seq2SeqFacts {
   script: number;
   tones: "classical" | "modern" | null;
   function_words: string;
+  misplaced: string[];
   only_simplified: string;
   only_traditional: string;
   to_simplified: string;

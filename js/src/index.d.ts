@@ -76,6 +76,8 @@ export interface Prediction {
   outputs: Output[];
   unknown: string[];
   words: Word[];
+  /** This and `tones` are for couplets only. */
+  remarks?: string[];
   tones?: "classical" | "modern";
 }
 

@@ -105,7 +105,7 @@ export class LanguageModel extends Model {
     for await (const { index, text } of this.stream(prompt, options))
       texts[index] = (texts[index] ?? "") + text;
     const found = texts.map((continuation) => ({ text: prompt + continuation, continuation }));
-    return options.count == null ? found[0] : found;
+    return options?.count == null ? found[0] : found;
   }
 
   /** @type {(prompt: string, options: Sampling) => AsyncIterable<Piece>} */

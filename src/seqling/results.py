@@ -55,7 +55,7 @@ class Answer(str):
     def as_json(self) -> dict[str, Any]:
         outputs, words = ([*map(asdict, own)] for own in (self.outputs, self.words))
         found = {"input": self.input, "outputs": outputs, "unknown": self.unknown, "words": words}
-        return found | ({"tones": self.tones} if self.tones else {})
+        return found | ({"tones": self.tones, "remarks": [*self.remarks]} if self.tones else {})
 
 
 @dataclass(frozen=True)

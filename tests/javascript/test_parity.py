@@ -54,7 +54,7 @@ def test_words_lines_and_a_lexicon(agrees, speller):
 def test_sentences_and_tags(agrees, pair_cases):
     _, (translator, texts), (inflector, _) = pair_cases
     agrees(translator, [*texts, " ".join(texts[:3]).title(), ", ".join(WORDS)])
-    tags = ["N;PL", "SG N", "PL,N", "N;NEW", ""]
+    tags = ["N;PL", "sg N", "PL,N", "N;NEW", ""]
     agrees(inflector, [f"{word}\t{tags[n % 5]}" for n, word in enumerate(WORDS)])
 
 

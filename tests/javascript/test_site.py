@@ -51,3 +51,15 @@ def test_only_an_earlier_page_is_replaced_and_a_name_stays_text(site, speller, t
     shutil.copytree(site[0], tmp_path / "old")
     run("export", named, "-o", f"{tmp_path}/old/", "--page")
     assert "<title>&lt;img src=x&gt;</title>" in (tmp_path / "old" / "index.html").read_text()
+
+
+def test_its_copy_of_the_package_runs_in_a_worker(page, site):
+    (site[0] / "worker.js").write_text(
+        'import { load } from "./seqling/index.js";'
+        'postMessage((await (await load("model.onnx")).predict("gab")).outputs[0].text);'
+    )
+    page.goto(site[1])
+    program = """() => new Promise((resolve, reject) => Object.assign(
+        new Worker("worker.js", { type: "module" }),
+        { onmessage: ({ data }) => resolve(data), onerror: reject }))"""
+    assert page.evaluate(program) == "G A B"

@@ -109,6 +109,7 @@ def test_punctuation_takes_the_place_of_a_words_space_and_a_word_can_be_undone(t
         ("the cr|ab sat", "the crab |sat"),
         ("the cr|ow, then", "the crab|, then"),
         ("the cr| sat", "the crab |sat"),
+        ("the cr|-like", "the crab|-like"),
     ],
 )
 def test_a_word_taken_in_mid_text_replaces_the_whole_word(typing, text, wanted):
@@ -118,7 +119,8 @@ def test_a_word_taken_in_mid_text_replaces_the_whole_word(typing, text, wanted):
         box.press("ArrowLeft")
     take("crab")
     expect(box).to_have_value(wanted.replace("|", ""))
-    assert box.evaluate("box => box.selectionStart") == wanted.index("|")
+    box.press(";")
+    expect(box).to_have_value(wanted.replace(" |", "; ").replace("|", ";"))
 
 
 def test_the_bar_follows_a_dragged_caret_and_a_composition(typing, playground):
@@ -151,22 +153,24 @@ def test_text_is_kept_while_another_model_is_shown(typing, playground):
 
 
 def test_a_phrase_and_a_list_are_answered_word_by_word_in_plain_words(playground):
-    playground.get_by_label("Input").fill("gab, bead\n\n" + "fade\n" * 12)
+    playground.get_by_label("Input").fill("gab, bead\n\na\tb\n" + "fade\n" * 12)
     playground.keyboard.press("Enter")
     expect(playground.locator(".list td:first-child")).to_have_text(
-        ["gab, bead", "gab", "bead", *["fade"] * 12]
+        ["gab, bead", "gab", "bead", "a b", *["fade"] * 12]
     )
     expect(playground.locator(".word").first).to_contain_text(re.compile(r"G A B.*sure \(\d+%\)"))
+    expect(playground.locator(".refused")).to_contain_text("takes 1 source column")
     expect(playground.get_by_role("status")).to_be_empty()
 
 
 def test_a_couplet_is_controlled_checked_and_all_visible(playground, served):
     playground.get_by_label("Model").select_option("poet")
     upper, model = playground.get_by_label("Upper line"), seqling.load(served["poet"])
-    playground.get_by_label("Forbidden").fill("秋")
+    playground.get_by_label("Forbidden").fill("秋，愁")
     upper.fill(line := "春风，" * 12)
     upper.press("Enter")
     expect(playground.locator(".lower")).to_have_text([*model.predict(line, ban="秋")])
+    expect(playground.get_by_role("status")).to_contain_text("looks like a lower line")
     assert playground.locator(".lower").evaluate_all(
         "all => all.every(own => own.getBoundingClientRect().right < innerWidth)"
     )
@@ -198,7 +202,7 @@ def test_tags_chinese_and_names(page, pair_cases, tmp_path):
         page.get_by_label("Tags").fill("N")
         page.get_by_role("button", name="PL", exact=True).click()
         expect(page.get_by_label("Tags")).to_have_value("N;PL")
-        page.get_by_label("Tags").fill("N PL")
+        page.get_by_label("Tags").fill("n PL")
         page.keyboard.press("Enter")
         expect(page.locator(".choices span").first).to_have_text("cabs")
         page.locator(".hint button").click()

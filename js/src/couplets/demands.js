@@ -3,7 +3,7 @@ import { SeqlingError } from "../errors.js";
 
 /** @import { PredictOptions } from "../index.js" */
 
-export const unspaced = (line = "") => [...line.normalize().replace(/\s/g, "")];
+export const unspaced = (line = "") => [...line.normalize().replace(/\p{White_Space}/gu, "")];
 export const isPunctuation = (/** @type {string} */ own) => /[\p{P}\p{S}]/u.test(own);
 
 /** @type {(line: string[], options: PredictOptions, cause: string, option?: string | null) => Error} */
@@ -34,7 +34,7 @@ export function fixedCharacters(line, options, functionWords) {
   /** @type {(above: string, own: string) => string | undefined} */
   const objection = (above, own) => {
     if (isPunctuation(own) !== isPunctuation(above))
-      return "rule 2 keeps punctuation in the same places";
+      return "rule 2 keeps punctuation in the same places, and only ? is free";
     if (isPunctuation(own)) return;
     if (line.includes(own) && !(own === above && functionWords.includes(own))) {
       return "rule 4 forbids the other line's characters";
@@ -52,11 +52,11 @@ export function fixedCharacters(line, options, functionWords) {
   const fixed = line.map((own, at) =>
     isPunctuation(own) ? pattern[at] || own : (answers.get(own) ?? ""),
   );
-  const at = fixed.findIndex((own) => unspaced(options.ban).includes(own));
+  const at = fixed.findIndex((own) => unspaced(options.ban).includes(own) && !isPunctuation(own));
   if (at < 0) return fixed;
   throw conflict(
     line,
     options,
-    `position ${at + 1} must be ${fixed[at]}, by pattern or rule 2, but ban forbids it`,
+    `by pattern position ${at + 1} must be ${fixed[at]}, but ban forbids it`,
   );
 }

@@ -11,7 +11,7 @@ import { Script } from "./script.js";
 /** @import { ExportFile } from "../file.js" */
 /** @import { Explanation, Prediction, PredictOptions } from "../index.js" */
 /** @import { Vocabulary } from "../text.js" */
-/** @typedef {{line: string[], codes: number[], system: number, ending: number, tones: number[], wanted: number[]}} Reading */
+/** @typedef {{line: string[], codes: number[], system: number, ending: number, tones: number[], wanted: number[], canEnd: boolean}} Reading */
 /** @typedef {{given: Reading, fixed: string[], banned: string[], isForeign: boolean}} Demands */
 /** @typedef {{ids: number[], logProb: number}} Line */
 
@@ -76,7 +76,15 @@ export class CoupletsModel extends Seq2SeqModel {
     const [[chosen], tones, wanted] = ["system", "read_tones", "wanted"].map(
       (name) => rowsOf(found[name])[0],
     );
-    return { line, codes, system: chosen, ending, tones: tones.slice(0, -1), wanted };
+    return {
+      line,
+      codes,
+      system: chosen,
+      ending,
+      tones: tones.slice(0, -1),
+      wanted,
+      canEnd: Boolean(found.can_end.data[0]),
+    };
   }
 
   /** @param {string} text @param {PredictOptions} options */
@@ -186,7 +194,10 @@ export class CoupletsModel extends Seq2SeqModel {
       outputs.push(output(text, scored, { confidence: Math.exp(scored) }));
     }
     const { unknown } = this.#encoded(given.line, isForeign, this.source);
-    return { ...prediction(input, outputs, unknown), tones: SYSTEMS[given.system] };
+    const remarks = given.canEnd
+      ? []
+      : [`${given.line.join("")} ${this.facts.misplaced[options.upper ? 1 : 0]}`];
+    return { ...prediction(input, outputs, unknown), tones: SYSTEMS[given.system], remarks };
   }
 
   /** @param {string} given @param {string} answer */

@@ -40,9 +40,11 @@ export class Codec {
   /** @param {string} cell */
   #tidyTags(cell) {
     const tags = cell.split(";").flatMap((tag) => {
-      const parts = tag.split(/[ ,]+/).filter(Boolean);
-      const isSeveral = !this.tags.has(strip(tag, " ")) && parts.some((own) => this.tags.has(own));
-      return isSeveral && parts.length > 1 ? parts : [tag];
+      const parts = (tag.match(/[^ ,]+/g) ?? []).map(
+        (own) => [own, own.toUpperCase()].find((each) => this.tags.has(each)) ?? own,
+      );
+      const isLoose = !this.tags.has(strip(tag, " ")) && parts.some((own) => this.tags.has(own));
+      return isLoose ? parts : [tag];
     });
     return tags.join(";");
   }

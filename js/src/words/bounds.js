@@ -18,6 +18,8 @@ function segmenter(granularity) {
     );
 }
 
+const BLANKS = /^[\p{White_Space}\u200b]+|[\p{White_Space}\u200b]+$/gu;
+
 export const startsSentence = (/** @type {string[]} */ context) => !context.some(isWord);
 
 export class Bounds {
@@ -56,7 +58,7 @@ export class Bounds {
         this.facts.prose.STRETCH.all(paragraph.slice(start, ends[n + 1])),
       );
       return stretches.flatMap((stretch) => {
-        const tokens = this.tokenize(stretch[0].trim());
+        const tokens = this.tokenize(stretch[0]);
         return tokens.flatMap((_, at) => (at % longest ? [] : [tokens.slice(at, at + longest)]));
       });
     });
@@ -97,13 +99,7 @@ export class Bounds {
       .flatMap((part, n) => (n % 2 ? [part] : this.#words(part)))
       .flatMap((piece) => {
         const elided = this.rules.ELIDED.match(piece)?.[0] ?? "";
-        return [
-          elided,
-          piece
-            .slice(elided.length)
-            .trim()
-            .replace(/^\u200b+|\u200b+$/g, ""),
-        ].filter(Boolean);
+        return [elided, piece.slice(elided.length).replace(BLANKS, "")].filter(Boolean);
       });
   }
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from seqling.errors import ModelError
+from seqling.errors import ModelError, OutputError
 from seqling.exporting import site
 from seqling.modelfile import storage
 from seqling.modelfile.contents import Contents
@@ -74,6 +74,8 @@ class Exporter(ABC):
 
 def write_export(exporter: Exporter, path: Path, int8: bool, title: str | None) -> dict[str, Any]:
     """With a `title`, `path` is a folder for a web page."""
+    if title is None and path.is_dir():
+        raise OutputError(f"{path} is a folder. Give the name of a file in it, or add --page.")
     if title is None:
         storage.check_destination(path, "an ONNX export", lambda start: start.startswith(OPENING))
     else:

@@ -6,10 +6,10 @@ from types import ModuleType
 import regex
 
 _WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\u200c\u200d"
-_IN_A_CLASS = {r"\w": _WORD, r"\d": r"\p{Nd}"}
+_IN_A_CLASS = {r"\w": _WORD, r"\d": r"\p{Nd}", r"\s": r"\p{White_Space}"}
 _OUTSIDE = {
-    r"\w": f"[{_WORD}]",
-    r"\d": r"\p{Nd}",
+    **{escape: f"[{members}]" for escape, members in _IN_A_CLASS.items()},
+    r"\S": r"\P{White_Space}",
     r"\b": f"(?:(?<=[{_WORD}])(?![{_WORD}])|(?<![{_WORD}])(?=[{_WORD}]))",
     r"\A": "^",
     r"\Z": r"(?![\s\S])",

@@ -1,7 +1,5 @@
 """An export, the playground and the JavaScript package -> a folder that any web host can serve."""
 
-import base64
-import hashlib
 import html
 import json
 import shutil
@@ -20,11 +18,14 @@ PACKAGES = {
     "onnxruntime-web@1.31.1": ("dist/ort.wasm.bundle.min.mjs", "dist/ort-wasm-simd-threaded.wasm"),
     "@noble/hashes@2.0.1": ("blake2.js", "_blake.js", "_md.js", "_u64.js", "utils.js", "LICENSE"),
 }
+# An import map would do for a page, but not for a worker.
 _IMPORTS = {
-    "seqling": "./seqling/index.js",
-    "onnxruntime-web/wasm": "./onnxruntime-web/ort.wasm.bundle.min.js",
-    "@noble/hashes/blake2.js": "./hashes/blake2.js",
+    b'from "seqling";': b'from "./seqling/index.js";',
+    b'"onnxruntime-web/wasm"': b'"../onnxruntime-web/ort.wasm.bundle.min.js"',
+    b'"@noble/hashes/blake2.js"': b'"../hashes/blake2.js"',
 }
+# The browser itself then refuses any request to another site.
+_POLICY = "default-src 'self'; img-src data:; script-src 'self' 'wasm-unsafe-eval'"
 _MARK = '<meta name="generator" content="seqling page">'
 _PLAYGROUND, _LIBRARY = Path(__file__).parents[1] / "playground", Path(__file__).parent / "library"
 
@@ -42,11 +43,11 @@ def check_folder(folder: Path) -> None:
 def write_site(folder: Path, export: bytes, title: str) -> None:
     files = {"index.html": _index(title).encode(), MODEL: export, ".nojekyll": b""}
     files |= {
-        own.name: own.read_bytes() for own in _PLAYGROUND.iterdir() if own.suffix in (".js", ".css")
+        own.name: _linked(own) for own in [*_PLAYGROUND.glob("*.js"), *_PLAYGROUND.glob("*.css")]
     }
     files["models.js"] = files.pop("models-in-page.js")
     files |= {
-        f"seqling/{own.relative_to(_LIBRARY)}": own.read_bytes() for own in _LIBRARY.rglob("*.js")
+        f"seqling/{own.relative_to(_LIBRARY)}": _linked(own) for own in _LIBRARY.rglob("*.js")
     }
     files |= _fetched()
     for name, content in files.items():
@@ -57,17 +58,16 @@ def write_site(folder: Path, export: bytes, title: str) -> None:
         storage.write_atomically(folder / name, content)
 
 
+def _linked(path: Path) -> bytes:
+    content = path.read_bytes()
+    for name, place in _IMPORTS.items():
+        content = content.replace(name, place)
+    return content
+
+
 def _index(title: str) -> str:
-    imports = json.dumps({"imports": _IMPORTS})
-    digest = base64.b64encode(hashlib.sha256(imports.encode()).digest()).decode()
-    # The browser itself then refuses any request to another site.
-    policy = (
-        f"default-src 'self'; img-src data:; script-src 'self' 'wasm-unsafe-eval' 'sha256-{digest}'"
-    )
-    head = (
-        f'{_MARK}\n<meta http-equiv="content-security-policy" content="{policy}">\n'
-        f'<title>{html.escape(title)}</title>\n<script type="importmap">{imports}</script>'
-    )
+    policy = f'<meta http-equiv="content-security-policy" content="{_POLICY}">'
+    head = f"{_MARK}\n{policy}\n<title>{html.escape(title)}</title>"
     page = (_PLAYGROUND / "index.html").read_text(encoding="utf-8")
     return page.replace("<title>seqling playground</title>", head)
 

@@ -81,9 +81,9 @@ export function nameUnknown(view, predictions) {
     return unknown.filter((own) => /[\p{L}\p{N}]/u.test(own) || !passed.includes(own));
   });
   const shown = [...new Set(unknown)].slice(0, 40).map((own) => own.trim() || "␣");
-  find(view, ".notice").textContent = shown.length
-    ? `Seldom or never seen in training: ${shown.join(" ")}`
-    : "";
+  const notices = predictions.flatMap((own) => own.remarks ?? []);
+  if (shown.length) notices.push(`Seldom or never seen in training: ${shown.join(" ")}`);
+  find(view, ".notice").textContent = notices.join(". ");
 }
 
 /**

@@ -109,6 +109,7 @@ export default function couplets(view, model) {
     find(view, ".verdict").hidden = false;
   }
 
+  form.addEventListener("input", () => (find(view, ".verdict").hidden = true));
   form.check.hidden = !model.check;
   form.check.addEventListener("click", () => latest(check));
 }

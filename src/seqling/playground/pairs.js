@@ -3,7 +3,7 @@ import { element, find, hideAnswers, nameUnknown, offer, onSubmit } from "./comm
 /** @import { Output, Prediction } from "seqling" */
 /** @import { Served } from "./served.js" */
 
-const [LINES_AT_ONCE, MOST_TAGS, LONGEST_EXPLAINED] = [10, 200, 200];
+const [MOST_TAGS, LONGEST_EXPLAINED] = [200, 200];
 /** @type {[number, string][]} */
 const SURENESS = [
   [0.9, "very sure"],
@@ -58,17 +58,21 @@ function picture(source, target, attention) {
   ];
 }
 
+/** @type {(className: string, ...texts: string[]) => HTMLElement} */
+const row = (className, ...texts) =>
+  element("tr", { className }, ...texts.map((own) => element("td", { dir: "auto" }, own)));
+
+/** @param {Prediction} prediction */
+const isWhole = ({ words }) => words.length <= 1 && words[0]?.answer !== null;
+
 /** A line's row, and one for each of its words if it has several. @param {Prediction} prediction */
-function rows({ input, outputs: [best], words }) {
-  /** @type {(className: string, ...texts: string[]) => HTMLElement} */
-  const row = (className, ...texts) =>
-    element("tr", { className }, ...texts.map((own) => element("td", { dir: "auto" }, own)));
+function rows(prediction) {
+  const { input, outputs, words } = prediction;
+  if (isWhole(prediction)) return [row("", input, outputs[0].text, sureness(outputs[0]))];
   const each = words.flatMap((own) =>
     own.answer === null ? [] : [row("word", own.text, own.answer, sureness(own))],
   );
-  return each.length > 1
-    ? [row("line", input, best.text, ""), ...each]
-    : [row("", input, best.text, sureness(best))];
+  return [row("line", input, outputs[0].text, each.length ? "" : "not able to read it"), ...each];
 }
 
 /** Buttons that add a tag to a field, or take it out. @param {HTMLInputElement | HTMLTextAreaElement} field @param {string[]} tags */
@@ -155,7 +159,9 @@ export default function pairs(view, model) {
 
   onSubmit(form, async (signal) => {
     hideAnswers(view);
-    const empty = fields.findIndex((field) => !field.value.trim());
+    const empty = fields.findIndex(
+      (field, n) => !(units[n] === "tags" ? /[^\s;,]/ : /\S/).test(field.value),
+    );
     if (empty >= 0) throw new Error(`Fill in “${titles[empty]}” first.`);
     const lines = fields
       .map((field) => field.value)
@@ -164,17 +170,24 @@ export default function pairs(view, model) {
       .filter((line) => line.trim());
     const [found, list] = [/** @type {Prediction[]} */ ([]), find(view, ".list tbody")];
     list.replaceChildren();
-    while (found.length < lines.length) {
-      const batch = await model.predict(
-        lines.slice(found.length, found.length + LINES_AT_ONCE),
-        {},
-        signal,
-      );
-      const isOne =
-        lines.length === 1 && batch[0].words.length <= 1 && lines[0].length <= LONGEST_EXPLAINED;
-      if (isOne) return answerOne(lines[0], signal);
-      found.push(...batch);
-      list.append(...batch.flatMap(rows));
+    for (const line of lines) {
+      try {
+        const [own] = await model.predict([line], {}, signal);
+        if (lines.length === 1 && isWhole(own) && line.length <= LONGEST_EXPLAINED)
+          return answerOne(line, signal);
+        found.push(own);
+        list.append(...rows(own));
+      } catch (error) {
+        if (lines.length === 1 || signal.aborted) throw error;
+        list.append(
+          row(
+            "refused",
+            line.slice(0, LONGEST_EXPLAINED),
+            /** @type {Error} */ (error).message,
+            "",
+          ),
+        );
+      }
       find(view, ".list").hidden = false;
       nameUnknown(view, found);
       await new Promise((resolve) => setTimeout(resolve)); // To draw them.

@@ -26,7 +26,7 @@ export default function words(view, model) {
   const typed = () => box.value.slice(0, box.selectionStart);
   /** @type {{before: string, found: Promise<Suggestion[]>} | null} */
   let asked = null;
-  /** @type {string | null} The text up to a space that came with a word, until the next edit. */
+  /** @type {{before: string, wasThere: boolean} | null} The space after a word that was just taken. */
   let spaced = null;
 
   /** @param {string} word */
@@ -46,11 +46,12 @@ export default function words(view, model) {
     const rest = restOfWord(before.slice(start), after, word);
     const isJoined = UNSPACED.test(word) || /['’]$/.test(word);
     const opening = !replaces && !UNSPACED.test(word) && /[.,;:!?]$/.test(before) ? " " : "";
-    const closing = isJoined || CLOSING.test(after.slice(rest)) ? "" : " ";
+    const closing =
+      isJoined || CLOSING.test(after.slice(rest)) || /^["'-]/.test(after.slice(rest)) ? "" : " ";
     const hasSpace = Boolean(closing) && after[rest] === " ";
     box.setSelectionRange(start, box.selectionEnd + rest + Number(hasSpace));
     document.execCommand("insertText", false, opening + word + closing); // Only this can be undone.
-    spaced = closing && !hasSpace ? typed() : null;
+    spaced = closing ? { before: typed(), wasThere: hasSpace } : null;
     refresh();
   }
 
@@ -76,9 +77,11 @@ export default function words(view, model) {
 
   // Punctuation, or a space typed from habit, takes the place of the space that came with a word.
   box.addEventListener("beforeinput", ({ data }) => {
-    const end = box.selectionEnd;
-    if (spaced === typed() && data && (data === " " || CLOSING.test(data)))
-      box.setSelectionRange(spaced.length - 1, end);
+    const closesQuote = data === '"' && typed().split('"').length % 2 === 0;
+    if (spaced?.before === typed() && data && (data === " " || closesQuote || CLOSING.test(data))) {
+      const start = spaced.before.length - 1;
+      box.setSelectionRange(start, spaced.wasThere && data !== " " ? start : box.selectionEnd);
+    }
     spaced = null;
   });
   bar.addEventListener("mousedown", (event) => event.preventDefault()); // A phone's keyboard stays open.

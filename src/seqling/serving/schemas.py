@@ -73,6 +73,7 @@ class Prediction(BaseModel):
     unknown: list[str]
     words: list[Word]
     tones: str | None = Field(None, description="for couplets: classical or modern")
+    remarks: list[str] = Field([], description="for couplets: on the line that was given")
 
 
 class Predictions(BaseModel):

@@ -70,3 +70,11 @@ def test_the_command_and_the_server_give_one_verdict(served, server):
             refused = client.post("check", json={"upper": upper, "lower": lower, field: value})
             assert (refused.status_code, refused.json()["field"]) == (422, field)
     assert "has no `check`" in run("check", served["speller"], "a", "b", status=1).stderr
+
+
+def test_a_closing_mark_repeats_and_swapped_lines_are_understood():
+    model = random_model("couplets", 0, KNOWN, KNOWN)
+    assert not model.check("海阔凭鱼跃", "天高任鸟飞。").faults
+    assert "may be swapped" in model.check("天高任鸟飞", "海阔凭鱼跃").faults[0].message
+    [fault] = model.check("千里江山千里月", "万家灯火一家春").faults
+    assert fault.position == 5 and fault.message.endswith("goes at positions 1, 5.")

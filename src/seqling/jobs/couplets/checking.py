@@ -14,7 +14,16 @@ from seqling.jobs.couplets.characters import SYSTEMS, leans_of
 from seqling.jobs.couplets.demands import Demands
 from seqling.jobs.couplets.options import CoupletSearch
 from seqling.jobs.couplets.text import FUNCTION_WORDS, is_punctuation, unspaced
-from seqling.jobs.couplets.tones import LEVEL, NAMES, OBLIQUE, STRESSED, Reading, read
+from seqling.jobs.couplets.tones import (
+    LAST,
+    LEVEL,
+    NAMES,
+    OBLIQUE,
+    SHORTEST_WITH_THREE,
+    STRESSED,
+    Reading,
+    read,
+)
 from seqling.results import Remark, Verdict
 
 if TYPE_CHECKING:
@@ -22,12 +31,14 @@ if TYPE_CHECKING:
 
 _WEAKEST, _OFFERED, _BEAM = 3, 5, 16
 _WORDS = {LEVEL: "level (平)", OBLIQUE: "oblique (仄)"}
-_SHORTEST_WITH_THREE = 4
+_CLOSING = "，。；！？,.;!?"
 Both = tuple[Reading, Reading]
 
 
 def check(model: "CoupletsModel", upper: str, lower: str, system: str | None) -> Verdict:
     upper, lower = _tidy(upper, "upper"), _tidy(lower, "lower")
+    if len(upper) != len(lower):  # One of them may be closed, as a sentence is.
+        upper, lower = upper.rstrip(_CLOSING), lower.rstrip(_CLOSING)
     both, faults = judge(upper, lower, system)
     is_foreign = model.script.is_foreign(upper + lower)
     if len(upper) == len(lower):
@@ -46,8 +57,8 @@ def _tidy(line: str, side: str) -> str:
     if len(line := unspaced(line)) > limits.CHECKED_CHARACTERS:
         cause = f"is past the limit of {limits.CHECKED_CHARACTERS} characters. Check it in parts"
         raise DataError(f"The {side} line {cause}.", side)
-    if all(map(is_punctuation, line)):
-        raise DataError(f"The {side} line has no characters. Give both lines.", side)
+    if not leans_of(line).any():
+        raise DataError(f"The {side} line has no Chinese characters. Give both lines.", side)
     return line
 
 
@@ -72,8 +83,8 @@ def _read_together(upper: str, lower: str, system: str) -> Both:
 
 
 def _ends_in_three(own: Reading) -> bool:
-    tones = own.tones[max(own.last + 1 - _SHORTEST_WITH_THREE, 0) : own.last + 1]
-    return len(tones) == _SHORTEST_WITH_THREE and all(tones) and abs(sum(tones[-3:])) == 3
+    tones = own.tones[max(own.last + 1 - SHORTEST_WITH_THREE, 0) : own.last + 1]
+    return len(tones) == SHORTEST_WITH_THREE and all(tones) and abs(sum(tones[-3:])) == 3
 
 
 def _without_three(own: Reading) -> Reading:
@@ -89,6 +100,8 @@ def _faults(above: Reading, below: Reading) -> Iterator[Remark]:
         if own.last_tone == -own.ending:
             ends = f"The {side} line ends on {own.line[own.last]}, which is {_WORDS[own.last_tone]}"
             message = f"{ends}. It should end {_WORDS[own.ending]}."
+            if (above.last_tone, below.last_tone) == (LEVEL, OBLIQUE) and own is above:
+                message += " The lines may be swapped."
             yield Remark("ending", side, own.last + 1, message, [])
         if _ends_in_three(own):
             three, name = own.line[own.last - 2 : own.last + 1], NAMES[own.last_tone]
@@ -163,10 +176,8 @@ def _with_replacements(
     for remark in remarks:
         given, own = both if remark.line == "lower" else both[::-1]
         at, wanted = remark.position - 1, [*given.wanted]
-        if remark.kind == "three_tones":
-            wanted[at] = -own.last_tone * STRESSED
-        elif remark.kind == "ending":
-            wanted[at] = own.ending * STRESSED
+        tone = {"three_tones": -own.last_tone, "ending": own.ending}.get(remark.kind, wanted[at])
+        wanted[at] = float(np.sign(tone)) * LAST  # So that rarer readings come last.
         kept = {n: c for n, c in enumerate(own.line) if given.line[n] != given.line[at]}
         banned = own.line[at] * (remark.kind != "repeats")
         fixed = _marks(given.line) | kept
@@ -174,15 +185,19 @@ def _with_replacements(
 
     def work(batch: list[int]) -> list[Remark]:
         found = model.writer.search([asked[n] for n in batch], _BEAM, is_strict=True)
-        texts = (
-            [model.writer.text(asked[n], own.ids) for own in each]
-            for n, each in zip(batch, found, strict=True)
-        )
         return [
-            replace(
-                remarks[n], replacements=[own[remarks[n].position - 1] for own in lines[:_OFFERED]]
-            )
-            for n, lines in zip(batch, texts, strict=True)
+            _offering(remarks[n], asked[n], [model.writer.text(asked[n], own.ids) for own in lines])
+            for n, lines in zip(batch, found, strict=True)
         ]
 
     return in_batches(work, [_BEAM] * len(asked), model.batch_tokens // 16)
+
+
+def _offering(remark: Remark, asked: Demands, lines: list[str]) -> Remark:
+    given, at = asked.given.line, remark.position - 1
+    if is_punctuation(given[at]):
+        return replace(remark, replacements=[given[at]] * (remark.kind == "punctuation"))
+    places = [str(n + 1) for n, own in enumerate(given) if own == given[at]]
+    note = f" A replacement goes at positions {', '.join(places)}." * (len(places) > 1)
+    offered = [own[at] for own in lines[:_OFFERED]]
+    return replace(remark, message=remark.message + note, replacements=offered)

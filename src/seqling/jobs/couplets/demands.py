@@ -61,7 +61,7 @@ def fixed_characters(given: Reading, options: CoupletSearch) -> dict[int, str]:
             continue
         cause = ""
         if is_punctuation(character) != is_punctuation(above):
-            cause = "rule 2 keeps punctuation in the same places"
+            cause = "rule 2 keeps punctuation in the same places, and only ? is free"
         elif is_punctuation(character):
             fixed[position] = character
         elif character in line and not (character == above and character in FUNCTION_WORDS):
@@ -76,8 +76,8 @@ def fixed_characters(given: Reading, options: CoupletSearch) -> dict[int, str]:
     fixed |= {position: answers[own] for position, own in enumerate(line) if own in answers}
     for position, character in fixed.items():
         needs, wanted = f"position {position + 1} must be {character}", given.wanted[position]
-        if character in unspaced(options.ban):
-            raise _conflict(given, f"{needs}, by --pattern or rule 2, but --ban forbids it")
+        if character in options.ban and not is_punctuation(character):  # It may part a list.
+            raise _conflict(given, f"by --pattern {needs}, but --ban forbids it")
         if options.strict_tones and wanted and character != line[position]:
             tone = LEVEL if wanted > 0 else OBLIQUE
             if read(character, given.system, tone).tones != [tone]:

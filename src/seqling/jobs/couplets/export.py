@@ -12,7 +12,7 @@ from seqling.ids import END, RESERVED, UNKNOWN
 from seqling.jobs.common.seq2seq.export import Seq2SeqExporter
 from seqling.jobs.couplets import characters
 from seqling.jobs.couplets.demands import Demands
-from seqling.jobs.couplets.model import CoupletsModel
+from seqling.jobs.couplets.model import MISPLACED, CoupletsModel
 from seqling.jobs.couplets.options import CoupletSearch
 from seqling.jobs.couplets.rules import DemandNodes, FormRules
 from seqling.jobs.couplets.text import FULL_WIDTH, FUNCTION_WORDS, is_punctuation, unspaced
@@ -48,7 +48,11 @@ class CoupletsExporter(Seq2SeqExporter[CoupletSearch]):
 
     def library(self) -> Mapping[str, object]:
         scripts = {name: own for name, own in characters.table().items() if name != "leans"}
-        own = {"script": self.model.script.own, "function_words": FUNCTION_WORDS}
+        own = {
+            "script": self.model.script.own,
+            "function_words": FUNCTION_WORDS,
+            "misplaced": MISPLACED,
+        }
         return {**super().library(), **scripts, **own, "tones": self.options.tones}
 
     def compare(self, graph: bytes) -> Figures:

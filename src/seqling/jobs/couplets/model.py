@@ -21,11 +21,10 @@ from seqling.jobs.couplets.writer import Line, Writer
 from seqling.reading.pairs import Pair
 from seqling.results import Answer, Explanation, Figures, Output, Score, Verdict, percent
 
-MISPLACED = {
-    OBLIQUE: "ends on a level tone (平) in both systems, so it looks like a lower line. "
-    "--upper writes an upper line for it",
-    LEVEL: "ends on an oblique tone (仄) in both systems, so it looks like an upper line",
-}
+MISPLACED = (  # Without --upper, and with it.
+    "ends on a level tone (平) in both systems, so it looks like a lower line",
+    "ends on an oblique tone (仄) in both systems, so it looks like an upper line",
+)
 
 
 class CoupletsModel(Seq2SeqModel[CoupletSearch]):
@@ -53,7 +52,7 @@ class CoupletsModel(Seq2SeqModel[CoupletSearch]):
         for answer in filter(None, answers):
             given = read_given(answer.input, options)
             answer.tones = given.system
-            answer.remarks = [] if given.can_end else [f"{given.line} {MISPLACED[given.ending]}"]
+            answer.remarks = [] if given.can_end else [f"{given.line} {MISPLACED[options.upper]}"]
         return answers
 
     def relate(

@@ -20,7 +20,7 @@ LEVEL, OBLIQUE = 1, -1
 NAMES = {LEVEL: "平", OBLIQUE: "仄", 0: ""}
 # In nats, for a wrong tone: third from the end of three alike, at a stressed place, and last.
 THIRD, STRESSED, LAST = 1.5, 2.0, 14.0
-_SHORTEST_WITH_A_THIRD = 5
+SHORTEST_WITH_THREE = 5
 _WRONG_ENDING = 1000.0  # It outweighs any number of breaks in the alternation.
 
 
@@ -82,7 +82,7 @@ def add_reading(g: Graph, codes: str, hints: Value, system: Value, ending: Value
     ends_clause = g.op("Sub", is_free, ahead(is_free, 1))
     stress = g.op("Mul", g.op("Max", g.op("Abs", phases), ends_clause), -STRESSED)
     wanted = either(g.op("Mul", last_tone, -LAST), g.op("Mul", tones, stress))
-    is_long = number(g.op("GreaterOrEqual", places, float(_SHORTEST_WITH_A_THIRD)))
+    is_long = number(g.op("GreaterOrEqual", places, float(SHORTEST_WITH_THREE)))
     repeats_last = number(g.op("Less", g.op("Mul", ahead(wanted, 1), ending), 0.0))
     third = g.op("Mul", ahead(g.op("Mul", last_tone, is_long), 2), repeats_last)
     can_end = g.op("Less", g.op("ReduceMin", faults, axes=[0], keepdims=0), _WRONG_ENDING)

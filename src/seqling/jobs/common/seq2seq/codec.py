@@ -63,12 +63,15 @@ class PairCodec:
         return dict.fromkeys(own.removeprefix(mark) for own in marked)
 
     def _tidy_tags(self, cell: str) -> str:
-        """People also part tags by spaces or commas."""
+        """People also part tags by spaces or commas, and leave out their capitals."""
         found: list[str] = []
         for tag in cell.split(";"):
-            parts = [own for own in re.split(r"[ ,]+", tag) if own]
-            is_several = tag.strip(" ") not in self.tags and any(own in self.tags for own in parts)
-            found += parts if is_several and len(parts) > 1 else [tag]
+            parts = [
+                own.upper() if own not in self.tags and own.upper() in self.tags else own
+                for own in re.findall(r"[^ ,]+", tag)
+            ]
+            is_loose = tag.strip(" ") not in self.tags and any(own in self.tags for own in parts)
+            found += parts if is_loose else [tag]
         return ";".join(found)
 
     def read_symbols(self, source: str) -> list[str]:
