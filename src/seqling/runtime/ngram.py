@@ -33,14 +33,21 @@ def _chances(g: Graph, values: Floats) -> str:
     return g.row(steps, g.cast(g.constant(places), np.int64))
 
 
+def _running_total(g: Graph, counts: Ids) -> str:
+    """A file for which size counts leaves the adding up to the runtime, as it loads."""
+    if not g.int8:
+        return g.constant(counts.cumsum().astype(np.int32))
+    return g.op("CumSum", g.cast(g.constant(narrow(counts)), np.int32), 0)
+
+
 class _LevelTables:
     """One level of the trie. After its last context comes one more, with no children: "unseen"."""
 
     def __init__(self, g: Graph, level: Level, size: int) -> None:
         parents, ids = np.divmod(level.keys, size)
         self._g, self._unseen_child = g, len(ids)
-        children = narrow(np.bincount(parents + 1, minlength=len(level.leftovers) + 2))
-        self._starts = g.op("CumSum", g.cast(g.constant(children), np.int64), 0)
+        children = np.bincount(parents + 1, minlength=len(level.leftovers) + 2)
+        self._starts = g.cast(_running_total(g, children), np.int64)
         self._ids = narrow(np.append(ids, 0))
         self._shares = _chances(g, np.append(level.shares, np.float32(0)))
         self._leftovers = _chances(g, np.append(level.leftovers, np.float32(1)))
@@ -83,14 +90,14 @@ class NGramWalk:
         # The longest n-grams are never a state, so "unseen" follows the others as a context.
         self._unseen_context = int(firsts[-2])
         counts = np.concatenate([[size], *children, [0]])
-        self._starts = counts.cumsum().astype(np.int32)
+        self._children = counts
         self._widest = int(counts[1:].max())
         self._ids = np.concatenate([np.arange(size), *(own.keys % size for own in levels), [0]])
         self._ids = self._ids.astype(np.int32)
         self._shares = np.concatenate([ngram.unigram, *(own.shares for own in levels), [0]])
         self._shares = self._shares.astype(np.float32)
         leftovers = np.concatenate([*(own.leftovers for own in levels), [1]])
-        self._log_leftovers = np.log(leftovers).astype(np.float32)
+        self._leftovers = leftovers.astype(np.float32)
 
     def start(self) -> Ids:
         return ints(END, *[self._unseen_context] * (self._width - 1))
@@ -98,16 +105,26 @@ class NGramWalk:
     def step(self, g: Graph, state: str, tokens: str) -> tuple[str, str]:
         """Give the log-probabilities of `tokens` [R, C], and the states [R, C, W] after them."""
         contexts, wanted = g.unsqueeze(state, 1), g.unsqueeze(g.cast(tokens, np.int32), 2)
-        low = g.op("Sub", g.row(self._starts, contexts), np.array(1, np.int32))
-        last = g.op("Sub", g.row(self._starts, g.op("Add", contexts, 1)), np.array(1, np.int32))
+        starts = _running_total(g, self._children)
+        low, last = (
+            g.op("Sub", g.row(starts, own), np.array(1, np.int32))
+            for own in (contexts, g.op("Add", contexts, 1))
+        )
         place, is_found = search_sorted(g, self._ids, wanted, low, last, self._widest)
         longer = g.op("Where", is_found, g.cast(place, np.int64), self._unseen)
         ngrams = g.join(g.unsqueeze(tokens, 2), longer)  # [R, C, order]
         # Each n-gram's share counts as much as all the longer contexts leave to it.
-        left = g.op("Pad", g.row(self._log_leftovers, contexts), ints(0, 0, 0, 0, 0, 1))
+        left = g.op(
+            "Pad",
+            g.op("Log", g.row(_chances(g, self._leftovers), contexts)),
+            ints(0, 0, 0, 0, 0, 1),
+        )
         weights = g.op("Exp", g.op("CumSum", left, 2, reverse=1))
         total = g.op(
-            "ReduceSum", g.op("Mul", g.row(self._shares, ngrams), weights), ints(2), keepdims=0
+            "ReduceSum",
+            g.op("Mul", g.row(_chances(g, self._shares), ngrams), weights),
+            ints(2),
+            keepdims=0,
         )
         return g.op("Log", total), g.op("Min", g.slice(ngrams, 0, -1, axis=2), self._unseen_context)
 
@@ -117,7 +134,9 @@ def search_sorted(
 ) -> tuple[str, str]:
     """Look for `wanted` after the place `before`, up to `last`. Places have the table's type."""
     # Flat arrays of one shape take ONNX Runtime's quick loops, which broadcasting would leave.
-    shape, values = g.op("Shape", g.op("Add", wanted, before)), g.constant(table)
+    shape = g.op("Shape", g.op("Add", wanted, before))
+    is_small = g.int8 and table.max(initial=0) < 2**16
+    values = g.cast(g.constant(narrow(table)), table.dtype) if is_small else g.constant(table)
     wanted, first, last = (g.reshape(g.op("Expand", x, shape), -1) for x in (wanted, before, last))
     place = first
     for bit in reversed(range(max(widest, 1).bit_length())):

@@ -54,7 +54,7 @@ if TYPE_CHECKING:
     from seqling.jobs.pairs.preferences import Preferences
 
 log = logging.getLogger(__name__)
-_MARGIN = 3.0
+_MARGIN = 5.0  # In nats. At 3, one answer in 300 is not that of a search with no margin.
 _EDITED_PIECE = 200
 # How far the longest source is taken to be above the mean, where a file does not say.
 _LONGEST_OVER_MEAN = 2.5
