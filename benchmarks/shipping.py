@@ -46,16 +46,20 @@ def export(bench: Bench) -> None:
         texts = (model.codec.decode(r[r > 0], s) for r, s in zip(ids[:, 0], batch, strict=True))
         return list(zip(texts, log_probs[:, 0], strict=True))
 
+    breadth = model.breadth(model.search_options({"nbest": 5}))
+    searched = model.search_ids(sources, breadth)
     for size in (1, 3, 11):
         found = [own for at in range(0, len(words), size) for own in run(sources[at : at + size])]
         both = list(zip(found, best, strict=True))
         bench.report(
             f"batches of {size}: other strings", sum(a[0] != b["text"] for a, b in both), most=0
         )
-        bench.report(
-            "  largest score gap", max(abs(a[1] - b["log_prob"]) for a, b in both), most=1e-3
+        gaps = (
+            abs(own[1] - wanted[0].log_prob) for own, wanted in zip(found, searched, strict=True)
         )
-    breadth = model.breadth(model.search_options({"nbest": 5}))
+        bench.report(
+            "  largest gap from the score that seqling's search finds", max(gaps), most=1e-3
+        )
     for size in (1, 50):
         batches = [sources[at : at + size] for at in range(0, len(words), size)]
         inside = sum(seconds_of(run, batch) for batch in batches)

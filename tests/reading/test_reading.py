@@ -198,7 +198,7 @@ def test_a_code_page_is_found_even_when_the_first_accent_comes_late(tmp_path):
         ("d.csv", b"a,b;c\nd,e;f\n", "--format csv or --format csv-semicolon"),
         ("d.jsonl", b'{"a": "b", "c": "d"}\n{"x": "y"}\n', "line 2: this object has none"),
         ("d.xlsx", b"not a workbook", "not a readable workbook"),
-        ("d.tsv.gz", gzip.compress(b"a\tb\n" * 999)[:-9], "Copy the file again"),
+        ("d.tsv.gz", gzip.compress(b"a\tb\n" * 999, mtime=0)[:-9], "Copy the file again"),
         ("d.tsv", bytes(range(256)) * 9, "not a text file"),
     ],
 )
