@@ -6,25 +6,29 @@ ROWS ?= peers
 NPM := $(shell command -v npm)
 JS := js/node_modules/.installed
 
-.PHONY: demo test bench
+.PHONY: demo test lint pytest bench
 
 demo: .venv/demo.installed
 	$(BIN)/seqling demo
 
-test: .venv/dev.installed $(if $(NPM),$(JS))
+test: lint pytest
+
+lint: .venv/dev.installed $(if $(NPM),$(JS))
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(if $(NPM),npm run --silent --prefix js lint,@echo "No npm: the JavaScript is not checked.")
+
+pytest: .venv/dev.installed $(if $(NPM),$(JS))
 	$(BIN)/python -m compileall -q src
-	$(BIN)/pytest -q -n 2 -rfEs
+	$(BIN)/pytest -q -n 2 --dist worksteal -rfEs
 
 ifeq ($(DATA),)
 bench:
 	$(error Give the data folder: make bench DATA=FOLDER. See docs/benchmarks.md)
 else
-bench: .venv/dev.installed \
+bench: .venv/bench.installed \
 		$(if $(filter peers peers-french all,$(ROWS)),.venv-phonetisaurus/installed) \
 		$(if $(filter javascript small-words all,$(ROWS)),$(JS))
 	$(BIN)/python -m benchmarks "$(DATA)" $(ROWS) --keep build/bench

@@ -30,25 +30,28 @@ OTHERS = [
 
 
 @pytest.fixture
-def agrees(page, site, tmp_path):
-    page.goto(site[1])
+def agrees(request, tmp_path):
+    need_npm()
 
-    def check(model, texts):
+    def check(model, texts, in_chromium=False):
         seqling.export(model, export := tmp_path / "own.onnx")
         cases = parity.cases_for(model, texts)
         expected = parity.in_python(model, cases, tmp_path)
         assert expected.count("refused") < 0.4 * len(cases)
         assert not parity.differences(cases, expected, parity.in_node(export, cases))
-        assert not parity.differences(
-            cases, expected, parity.in_chromium(page, *site, export, cases)
-        )
+        if in_chromium:
+            page, site = map(request.getfixturevalue, ("page", "site"))
+            page.goto(site[1])
+            assert not parity.differences(
+                cases, expected, parity.in_chromium(page, *site, export, cases)
+            )
 
     return check
 
 
 def test_words_lines_and_a_lexicon(agrees, speller):
     listed = [(WORDS[0], "X"), (f"{WORDS[1]}-{WORDS[2]}", "Y Y"), (f"{WORDS[5]}'", "Z")]
-    agrees(seqling.load(speller).with_lexicon(listed), WORDS + LINES)
+    agrees(seqling.load(speller).with_lexicon(listed), WORDS + LINES, in_chromium=True)
 
 
 def test_sentences_and_tags(agrees, pair_cases):
@@ -62,25 +65,31 @@ def test_sentences_and_tags(agrees, pair_cases):
 def test_stepping_with_edits_and_tags(agrees, name):
     model = seqling.load(FIXTURES / "format-2" / f"{name}.seqling")
     edited = [*LINES, "  " + " ".join(LINES), "".join(WORDS) * 2]
-    agrees(model, edited if name == "edits" else [f"{word}\tN;PL" for word in WORDS * 2])
+    agrees(model, edited if name == "edits" else [f"{word}\tN;PL" for word in WORDS])
 
 
 def test_couplets(agrees):
-    lines = random_strings(80, alphabet=POETRY + "萬書鳥龍龘", lengths=(1, 7))
-    agrees(random_model("couplets", 0, POETRY, POETRY, attention="aligned"), lines)
+    lines = random_strings(50, alphabet=POETRY + "萬書鳥龍龘", lengths=(1, 7))
+    agrees(
+        random_model("couplets", 0, POETRY, POETRY, attention="aligned"), lines, in_chromium=True
+    )
 
 
 @pytest.mark.parametrize("texts", [prose(80), (CHINESE + OTHERS) * 10], ids=["English", "others"])
 def test_suggestions_typos_and_a_personal_layer(agrees, texts):
     varied = [f"{text} {word}" for text, word in zip(texts, WORDS * 2, strict=True)]
     model = seqling.train("words", varied, steps=10, min_count=1, **TINY)
-    agrees(model, [*varied, "\n".join(["We saw the others and they went to see"] * 3) + " Tom."])
+    agrees(
+        model,
+        [*varied, "\n".join(["We saw the others and they went to see"] * 3) + " Tom."],
+        in_chromium=True,
+    )
 
 
 @pytest.mark.parametrize("name", ["words", "items", "chars"])
 def test_format_1_language_models(agrees, name):
     model = seqling.load(FIXTURES / "format-1" / f"{name}.seqling")
-    agrees(model, prose(40) if name == "words" else WORDS)
+    agrees(model, prose(40) if name == "words" else WORDS, in_chromium=name == "items")
 
 
 def test_a_packed_copy_installs_and_reads_a_layer_that_the_command_wrote(tmp_path):

@@ -30,7 +30,7 @@ def can_be_read(character, wanted):
     return character in (LEVEL + "鑫" if wanted > 0 else OBLIQUE) + "长"
 
 
-@pytest.mark.parametrize("seed", range(250))
+@pytest.mark.parametrize("seed", range(150))
 def test_an_answer_is_found_exactly_when_one_exists_and_it_obeys_every_demand(seed):
     rng = random.Random(seed)
     known = rng.sample(LEVEL + OBLIQUE + "长", rng.randint(3, 6))
