@@ -60,7 +60,7 @@ def answer_lines(args: argparse.Namespace, work: Work, no_answer: Mapping[str, o
                 notices += 1
                 if notices <= _MOST_NOTICES:
                     log.warning("%s %d: %s", place, number, notice)
-        print(*lines, sep="\n", flush=True)
+        print("\n".join(lines), flush=True)
     if notices > _MOST_NOTICES:
         log.warning(
             "%d more warnings are not shown; --json has the details.", notices - _MOST_NOTICES

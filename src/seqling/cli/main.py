@@ -6,12 +6,13 @@ import io
 import logging
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
 from seqling.cli.console import log_to_stderr
 from seqling.errors import Interrupted, SeqlingError
-from seqling.machine import keep_freed_memory
+from seqling.machine import keep_freed_memory, launched
 from seqling.version import VERSION
 
 log = logging.getLogger(__name__)
@@ -61,14 +62,23 @@ def main() -> NoReturn:
         log.error("Out of memory. Use less data, or a smaller --batch-size, --hidden or --beam.")
         status = 1
     except OSError as error:
-        # Python flushes standard output once more as it exits, which would fail again.
+        # Standard output is flushed once more at the exit, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         is_closed = error.errno in (errno.EPIPE, errno.EINVAL)  # Windows gives the second.
         status = _CLOSED_PIPE if is_closed and not error.filename else 1
         if status != _CLOSED_PIPE:
             log.error("%s: %s.", error.filename or "Cannot write the output", error.strerror)
-    gc.freeze()  # Or else Python searches every object for cycles, several times, as it exits.
-    sys.exit(status)
+    _leave(status)
+
+
+def _leave(status: int) -> NoReturn:
+    """Every file is closed by now. Python would still free each object, and each library's."""
+    if launched("WORLD_SIZE", 0):  # Under torchrun, an exit handler parts from the other processes.
+        sys.exit(status)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)
 
 
 def _tune_process() -> None:

@@ -23,7 +23,10 @@ def open_session(graph: bytes) -> onnxruntime.InferenceSession:
     # Shapes change from call to call, so memory set aside for one shape is seldom used again.
     options.enable_mem_pattern = False
     options.enable_cpu_mem_arena = False
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    slow = ["CommonSubexpressionElimination"]  # A fifth of the loading, to spare a few Shape nodes.
+    return onnxruntime.InferenceSession(
+        graph, options, providers=["CPUExecutionProvider"], disabled_optimizers=slow
+    )
 
 
 class Blocks(Graph):

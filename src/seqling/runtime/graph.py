@@ -19,7 +19,6 @@ _ELEMENT_TYPES = {
     "uint8": 2,
     "int8": 3,
     "uint16": 4,
-    "int16": 5,
     "int32": 6,
     "int64": 7,
     "bool": 9,

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, chain, islice
@@ -13,7 +13,7 @@ import numpy as np
 from seqling import limits
 from seqling.errors import DataError
 from seqling.ids import SKIP
-from seqling.jobs.common.bulk import in_batches
+from seqling.jobs.common.bulk import Result, in_batches
 from seqling.jobs.common.model import Model, Predictor
 from seqling.jobs.common.seq2seq.codec import Source
 from seqling.jobs.common.seq2seq.model import Answered, Lexicon, Seq2SeqModel
@@ -143,13 +143,15 @@ class PairsModel(Seq2SeqModel[PairSearch]):
                 [sources[i].ids for i in batch], breadth, max_length or 0, weight
             )
 
-        rows = self._rows(breadth)
-        return in_batches(work, [(s.length + 1) * rows for s in sources], self.batch_tokens)
+        return self._in_batches(work, sources, breadth)
 
-    def _rows(self, breadth: Breadth) -> int:
-        """Few rows stay within a margin, and a stepping decoder reads one symbol of its source."""
+    def _in_batches(
+        self, work: Callable[[list[int]], list[Result]], sources: Sequence[Source], breadth: Breadth
+    ) -> list[Result]:
+        # Few rows stay within a margin, and a stepping decoder reads one symbol of its source.
         live = breadth.beam / (3 if math.isfinite(breadth.margin) else 1)
-        return math.ceil(live / (2 if self.steps else 1))
+        rows = math.ceil(live / (2 if self.steps else 1))
+        return in_batches(work, [(s.length + 1) * rows for s in sources], self.batch_tokens // 2)
 
     def candidates(self, sources: Sequence[Source], options: PairSearch) -> list[dict[str, Found]]:
         """Each source's distinct answers, best first."""
@@ -178,15 +180,13 @@ class PairsModel(Seq2SeqModel[PairSearch]):
         if not texts:
             return []
         self._searcher  # noqa: B018 (It is opened once, before the threads need it.)
+        encoded = [*map(self.codec.encode_source, texts)]
 
         def work(batch: list[int]) -> list[Answered]:
-            return self._search_whole([texts[index] for index in batch], options)
+            return self._answered([texts[n] for n in batch], [encoded[n] for n in batch], options)
 
-        # While one thread is in the graph, another turns text into ids or ids into answers.
-        rows = self._rows(self.breadth(options))
-        lengths = [(len(text) + 1) * rows for text in texts]
-        size = self.batch_tokens * 3 // 4  # A text may have more tokens than characters.
-        found = dict(zip(texts, in_batches(work, lengths, size), strict=True))
+        # While one thread is in the graph, another turns ids into answers.
+        found = dict(zip(texts, self._in_batches(work, encoded, self.breadth(options)), strict=True))
         return [
             self._joined(s, cut[s], [found[own.strip(" ")] for own in asked[s]], options)
             if s in cut
@@ -194,8 +194,9 @@ class PairsModel(Seq2SeqModel[PairSearch]):
             for s in sources
         ]
 
-    def _search_whole(self, texts: Sequence[str], options: PairSearch) -> list[Answered]:
-        sources = [self.codec.encode_source(text) for text in texts]
+    def _answered(
+        self, texts: Sequence[str], sources: Sequence[Source], options: PairSearch
+    ) -> list[Answered]:
         candidates = self.candidates(sources, options)
         ranked = Ranked.of([list(each.values()) for each in candidates])
         chances = ranked.confidences(self.text.calibration or USUAL).tolist()
