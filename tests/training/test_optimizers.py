@@ -76,6 +76,28 @@ def test_threads_that_share_a_batch_learn_what_one_thread_does(monkeypatch):
         assert moments[1][name] == pytest.approx(moment, abs=1e-7)
 
 
+def test_a_large_table_learns_from_its_listed_rows_as_from_a_dense_gradient(monkeypatch):
+    monkeypatch.setattr(device, "has_bf16", lambda _: False)
+    symbols = [chr(0x4E00 + n) for n in range(2000)]
+    contents = random_model("chars", 0, target=symbols, scale=0.3, tied_output=True).contents
+    batch, kinds, moments = Batch(np.random.default_rng(0).integers(2, 60, (3, 64))), set(), []
+    embedding, options = torch.nn.functional.embedding, TrainOptions(threads=2, shortlist=256)
+
+    def noted(ids, table, sparse):
+        kinds.add(sparse)
+        return embedding(ids, table, sparse=sparse)
+
+    for lookup in (noted, lambda ids, table, sparse: embedding(ids, table)):
+        monkeypatch.setattr(torch.nn.functional, "embedding", lookup)
+        network = contents.layout, contents.members
+        with closing(Engine(*network, options, np.ones(2002), 192, ProcessGroup())) as own:
+            for step in range(2):  # The second must not see the first's gradient.
+                own.step(batch, step, 1e-6, step)
+            moments.append(own.state()["first_moment.0.target.embedding"])
+    assert kinds == {True}
+    assert moments[0] == pytest.approx(moments[1], abs=1e-7) and moments[0].any()
+
+
 def test_an_epoch_has_each_row_once_among_rows_of_like_length():
     lengths = np.random.default_rng(0).integers(2, 40, 640)
     stream = bucketed(lengths, 32, seed=0, first_step=0)

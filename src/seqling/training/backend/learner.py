@@ -66,13 +66,12 @@ class Learner:
 
     def gather(self, names: list[str], shards: Sequence[Tensors]) -> float:
         """Add up the shards' gradients for these weights, and return the sum's squared norm."""
-        total = [self.gradient[name] for name in names]
-        if shards:
-            torch._foreach_copy_(total, [shards[0][name] for name in names])
-        else:  # The batch had fewer rows than there are processes.
-            torch._foreach_zero_(total)
-        for shard in shards[1:]:
-            torch._foreach_add_(total, [shard[name] for name in names])
+        for name in names:
+            # There is no shard if the batch had fewer rows than there are processes.
+            total, parts = self.gradient[name], [shard[name] for shard in shards]
+            total.copy_(parts.pop(0)) if parts and not parts[0].is_sparse else total.zero_()
+            for part in parts:
+                total += part
         return self.squared_norm(names)
 
     def squared_norm(self, names: list[str]) -> float:

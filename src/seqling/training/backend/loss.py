@@ -10,7 +10,7 @@ from torch.nn import functional
 from seqling.ids import IGNORED, Doubles, Floats, Ids, Weights
 from seqling.jobs.common.batches import Batch
 from seqling.modelfile.layout import Layout
-from seqling.training.backend.networks import Pass
+from seqling.training.backend.networks import Pass, rows_of
 
 # Ids in rising order, and the logarithm of the chance that each had of being listed.
 Shortlist = tuple[Ids, Floats]
@@ -41,7 +41,7 @@ def logits(run: Pass, features: Tensor, shortlist: Shortlist | None = None) -> T
         table = run.weights["output.weight"]
     if shortlist is not None:
         ids, log_chances = run.tensor(shortlist[0]), run.tensor(shortlist[1])
-        table, bias = table.index_select(0, ids), bias.index_select(0, ids) - log_chances
+        table, bias = rows_of(table, ids), bias.index_select(0, ids) - log_chances
     elif len(table) > len(bias):
         table = table[: len(bias)]
     return functional.linear(features, table.to(features.dtype), bias.to(features.dtype))

@@ -15,6 +15,11 @@ from seqling.training.backend.attention import ATTENTIONS, LstmState
 Tensors = dict[str, Tensor]
 
 
+def rows_of(table: Tensor, ids: Tensor) -> Tensor:
+    """A large table's gradient lists the rows that were read, where a dense one is mostly zeros."""
+    return functional.embedding(ids, table, sparse=table.is_cpu and len(table) > 2 * ids.numel())
+
+
 class Dropout:
     """Cuts masks from one long random one. Drawing each afresh costs as much as a small LSTM."""
 
@@ -64,7 +69,7 @@ class Pass:
         return x * self._dropout.mask(x.shape, self._rng) if self._dropout else x
 
     def embed(self, name: str, ids: Ids) -> Tensor:
-        return functional.embedding(self.tensor(ids), self.weights[name]).to(self._like.dtype)
+        return rows_of(self.weights[name], self.tensor(ids)).to(self._like.dtype)
 
     def linear(self, name: str, x: Tensor) -> Tensor:
         return functional.linear(x, self.weights[name])
