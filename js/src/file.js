@@ -1,7 +1,7 @@
 // An export's bytes -> its metadata, and sessions for the graphs in it.
 import * as ort from "onnxruntime-web/wasm";
 import { SeqlingError } from "./errors.js";
-import { fromBase64, Pattern } from "./text.js";
+import { fromBase64, kept, Pattern, sum } from "./text.js";
 
 // Field numbers of onnx.proto. ONNX Runtime Web does not show a model's metadata.
 const [GRAPH, METADATA, CONSTANT] = [7, 14, 5];
@@ -98,11 +98,9 @@ export class ExportFile {
   /** @param {string} name One of the programs, or "" for the file's own graph. */
   session(name) {
     const options = /** @type {const} */ ({ logSeverityLevel: 3, executionProviders: ["wasm"] });
-    const opened =
-      this.#sessions.get(name) ??
-      ort.InferenceSession.create(name ? this.#program(name) : this.#bytes, options);
-    this.#sessions.set(name, opened);
-    return opened;
+    return kept(this.#sessions, name, () =>
+      ort.InferenceSession.create(name ? this.#program(name) : this.#bytes, options),
+    );
   }
 
   /** A second graph field merges into the first, which gives it the weights. @param {string} name */
@@ -110,7 +108,7 @@ export class ExportFile {
     const constants = fields(fields(this.#bytes, GRAPH)[0].content, CONSTANT).map(
       (own) => own.whole,
     );
-    const size = constants.reduce((total, own) => total + own.length, 0);
+    const size = sum(constants.map((own) => own.length));
     const parts = [
       fromBase64(this.facts.programs[name]),
       [8 * GRAPH + 2, ...varintOf(size)],

@@ -1,4 +1,5 @@
 import { SeqlingError, string } from "./errors.js";
+import { sum } from "./text.js";
 
 /** @import { Facts } from "./facts.js" */
 /** @import { ExportFile } from "./file.js" */
@@ -58,7 +59,7 @@ export class Model {
 
 /** @type {(parts: Total[]) => Total} */
 export const added = (parts) => ({
-  log_prob: parts.reduce((total, own) => total + own.log_prob, 0),
-  tokens: parts.reduce((total, own) => total + own.tokens, 0),
+  log_prob: sum(parts.map((own) => own.log_prob)),
+  tokens: sum(parts.map((own) => own.tokens)),
   unknown: parts.flatMap((own) => own.unknown),
 });

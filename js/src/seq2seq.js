@@ -1,8 +1,8 @@
 // What pairs and couplets share.
 import { SeqlingError, whole, within } from "./errors.js";
-import { tensor } from "./file.js";
+import { rowsOf, tensor } from "./file.js";
 import { Model, added } from "./model.js";
-import { END, size, strip, Vocabulary } from "./text.js";
+import { END, size, strip, sum, Vocabulary } from "./text.js";
 
 /** @import { Seq2SeqFacts } from "./facts.js" */
 /** @import { ExportFile } from "./file.js" */
@@ -54,6 +54,11 @@ export class Seq2SeqModel extends Model {
     const column = (/** @type {number[]} */ ids) =>
       tensor("int64", [...ids, END], [ids.length + 1, 1]);
     return this.file.run("score", { source: column(source), targets: column(tokens) });
+  }
+
+  /** @param {number[]} source @param {number[]} tokens */
+  async logProb(source, tokens) {
+    return sum(rowsOf((await this.forced(source, tokens)).log_probs).flat());
   }
 
   /** @param {string} text */

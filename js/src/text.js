@@ -14,10 +14,8 @@ export class Pattern {
 
   /** @param {string} start @param {string} end @param {string} flags */
   #as(start, end, flags) {
-    const key = start + end + flags;
-    const own = this.#compiled.get(key) ?? new RegExp(`${start}(?:${this.source})${end}`, flags);
-    this.#compiled.set(key, own);
-    return own;
+    const compile = () => new RegExp(`${start}(?:${this.source})${end}`, flags);
+    return kept(this.#compiled, start + end + flags, compile);
   }
 
   search = (/** @type {string} */ text) => this.#as("", "", "u").exec(text);

@@ -2,7 +2,7 @@ import { accept, FLAG, string, TEXT, within } from "../errors.js";
 import { ids, rowsOf, tensor } from "../file.js";
 import { oneOrEach } from "../model.js";
 import { output, prediction, Seq2SeqModel } from "../seq2seq.js";
-import { END, strip, sum, UNKNOWN } from "../text.js";
+import { END, strip, UNKNOWN } from "../text.js";
 import { conflict, fixedCharacters, isPunctuation, unspaced } from "./demands.js";
 import { Script } from "./script.js";
 
@@ -47,11 +47,12 @@ export class CoupletsModel extends Seq2SeqModel {
   constructor(file) {
     super(file, "write");
     this.script = new Script(this.facts);
+    Object.assign(this.rules, RULES);
   }
 
   /** @param {string | string[]} inputs @param {PredictOptions} options */
   async predict(inputs, options = {}) {
-    const given = accept(options, { ...this.rules, ...RULES });
+    const given = accept(options, this.rules);
     return oneOrEach(inputs, async (texts) => {
       const found = [];
       for (const text of texts)
@@ -208,16 +209,13 @@ export class CoupletsModel extends Seq2SeqModel {
       this.#encoded(upper, isForeign, this.source),
       this.#encoded(lower, isForeign, this.target),
     ];
-    const log_prob = sum(rowsOf((await this.forced(source.ids, target.ids)).log_probs).flat());
+    const log_prob = await this.logProb(source.ids, target.ids);
     return { log_prob, tokens: lower.length + 1, unknown: [...source.unknown, ...target.unknown] };
   }
 
   /** @type {(input: string, answer: string, options?: PredictOptions) => Promise<Explanation>} */
   async explain(input, answer, options = {}) {
-    const given = await this.#readGiven(
-      string(input),
-      accept(options, { ...this.rules, ...RULES }),
-    );
+    const given = await this.#readGiven(string(input), accept(options, this.rules));
     const target = unspaced(within(string(answer), this.facts.most_characters));
     const { tones } = await this.#read(target, given.system, -given.ending, given.wanted);
     return {

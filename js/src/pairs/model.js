@@ -210,9 +210,8 @@ export class PairsModel extends Seq2SeqModel {
     for (const [text, answer] of this.#asAnswered(line, target)) {
       const source = this.codec.encodeSource(text);
       const own = this.#tokens(source, answer);
-      const log_prob = sum(rowsOf((await this.forced(source.ids, own.tokens)).log_probs).flat());
       parts.push({
-        log_prob,
+        log_prob: await this.logProb(source.ids, own.tokens),
         tokens: own.ids.length + 1,
         unknown: [...source.unknown, ...own.unknown],
       });

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from seqling.errors import ModelError, OutputError
-from seqling.exporting import site
 from seqling.modelfile import storage
 from seqling.modelfile.contents import Contents
 from seqling.results import Figures
@@ -72,14 +71,16 @@ class Exporter(ABC):
         return g.serialized({key: json.dumps(own, ensure_ascii=False) for key, own in both.items()})
 
 
-def write_export(exporter: Exporter, path: Path, int8: bool, title: str | None) -> dict[str, Any]:
-    """With a `title`, `path` is a folder for a web page."""
-    if title is None and path.is_dir():
+def write_export(exporter: Exporter, path: Path, int8: bool) -> dict[str, Any]:
+    if path.is_dir():
         raise OutputError(f"{path} is a folder. Give the name of a file in it, or add --page.")
-    if title is None:
-        storage.check_destination(path, "an ONNX export", lambda start: start.startswith(OPENING))
-    else:
-        site.check_folder(path)
+    storage.check_destination(path, "an ONNX export", lambda start: start.startswith(OPENING))
+    content, figures = checked_export(exporter, int8)
+    storage.write_atomically(path, content)
+    return figures
+
+
+def checked_export(exporter: Exporter, int8: bool) -> tuple[bytes, dict[str, Any]]:
     content = exact = exporter.build()
     figures = exporter.compare(exact)
     if not (
@@ -94,11 +95,8 @@ def write_export(exporter: Exporter, path: Path, int8: bool, title: str | None) 
         content = exporter.build(int8=True)
         figures = exporter.compare(content)
         figures["share_of_full_size"] = 100 * len(content) / len(exact)
-    if title is None:
-        storage.write_atomically(path, content)
-    else:
-        site.write_site(path, content, title)
     for thing in (not_carried := exporter.not_carried()):
         log.warning("Not in the export. %s", thing)
     checked_on = "your examples" if exporter.has_examples else "made-up inputs"
-    return {"bytes": len(content), "checked_on": checked_on, **figures, "not_carried": not_carried}
+    facts = {"bytes": len(content), "checked_on": checked_on, **figures, "not_carried": not_carried}
+    return content, facts

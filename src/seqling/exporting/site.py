@@ -8,8 +8,10 @@ import tarfile
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from seqling.errors import OutputError
+from seqling.exporting.exporter import Exporter, checked_export
 from seqling.modelfile import storage
 
 MODEL = "model.onnx"
@@ -30,7 +32,7 @@ _MARK = '<meta name="generator" content="seqling page">'
 _PLAYGROUND, _LIBRARY = Path(__file__).parents[1] / "playground", Path(__file__).parent / "library"
 
 
-def check_folder(folder: Path) -> None:
+def _check_folder(folder: Path) -> None:
     index = folder / "index.html"
     is_earlier = index.is_file() and _MARK.encode() in index.read_bytes()
     if folder.exists() and not folder.is_dir():
@@ -40,7 +42,9 @@ def check_folder(folder: Path) -> None:
         raise OutputError(f"{folder} has other files in it. Give a new or an empty folder.")
 
 
-def write_site(folder: Path, export: bytes, title: str) -> None:
+def write_site(exporter: Exporter, folder: Path, int8: bool, title: str) -> dict[str, Any]:
+    _check_folder(folder)
+    export, figures = checked_export(exporter, int8)
     files = {"index.html": _index(title).encode(), MODEL: export, ".nojekyll": b""}
     files |= {
         own.name: _linked(own) for own in [*_PLAYGROUND.glob("*.js"), *_PLAYGROUND.glob("*.css")]
@@ -56,6 +60,7 @@ def write_site(folder: Path, export: bytes, title: str) -> None:
         except OSError as error:
             raise storage.cannot_write(folder, error) from None
         storage.write_atomically(folder / name, content)
+    return figures
 
 
 def _linked(path: Path) -> bytes:

@@ -189,7 +189,7 @@ export default function pairs(view, model) {
         );
       }
       find(view, ".list").hidden = false;
-      nameUnknown(view, found);
+      if (found.at(-1)?.unknown.length) nameUnknown(view, found);
       await new Promise((resolve) => setTimeout(resolve)); // To draw them.
       signal.throwIfAborted();
     }

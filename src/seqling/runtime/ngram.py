@@ -89,9 +89,8 @@ class NGramWalk:
         children = [np.bincount(own.keys // size, minlength=len(own.leftovers)) for own in levels]
         # The longest n-grams are never a state, so "unseen" follows the others as a context.
         self._unseen_context = int(firsts[-2])
-        counts = np.concatenate([[size], *children, [0]])
-        self._children = counts
-        self._widest = int(counts[1:].max())
+        self._children = np.concatenate([[size], *children, [0]])
+        self._widest = int(self._children[1:].max())
         self._ids = np.concatenate([np.arange(size), *(own.keys % size for own in levels), [0]])
         self._ids = self._ids.astype(np.int32)
         self._shares = np.concatenate([ngram.unigram, *(own.shares for own in levels), [0]])
@@ -114,18 +113,11 @@ class NGramWalk:
         longer = g.op("Where", is_found, g.cast(place, np.int64), self._unseen)
         ngrams = g.join(g.unsqueeze(tokens, 2), longer)  # [R, C, order]
         # Each n-gram's share counts as much as all the longer contexts leave to it.
-        left = g.op(
-            "Pad",
-            g.op("Log", g.row(_chances(g, self._leftovers), contexts)),
-            ints(0, 0, 0, 0, 0, 1),
-        )
+        left = g.op("Log", g.row(_chances(g, self._leftovers), contexts))
+        left = g.op("Pad", left, ints(0, 0, 0, 0, 0, 1))
         weights = g.op("Exp", g.op("CumSum", left, 2, reverse=1))
-        total = g.op(
-            "ReduceSum",
-            g.op("Mul", g.row(_chances(g, self._shares), ngrams), weights),
-            ints(2),
-            keepdims=0,
-        )
+        shares = g.op("Mul", g.row(_chances(g, self._shares), ngrams), weights)
+        total = g.op("ReduceSum", shares, ints(2), keepdims=0)
         return g.op("Log", total), g.op("Min", g.slice(ngrams, 0, -1, axis=2), self._unseen_context)
 
 

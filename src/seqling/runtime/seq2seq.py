@@ -126,6 +126,11 @@ def add_scoring(g: Graph, layout: Layout, members: list[Weights]) -> None:
         g.output(name, value, np.float32, ("T", *shape))
 
 
+def column(ids: Sequence[int]) -> Ids:
+    """One row as a batch, [T + 1, 1]."""
+    return ints(*ids, END)[:, None]
+
+
 class Scorer:
     def __init__(self, layout: Layout, members: list[Weights]) -> None:
         add_scoring(g := Graph(), layout, members)
@@ -138,7 +143,5 @@ class Scorer:
 
     def attention(self, source: Sequence[int], target: Sequence[int]) -> Floats:
         """The share [T + 1, S + 1] of each source symbol in each step, counting both ENDs."""
-        both = (np.array([*ids, END])[:, None] for ids in (source, target))
-        return self._session.run(["shares"], dict(zip(("source", "targets"), both, strict=True)))[
-            0
-        ][:, 0]
+        feed = {"source": column(source), "targets": column(target)}
+        return self._session.run(["shares"], feed)[0][:, 0]

@@ -8,12 +8,11 @@ import numpy as np
 
 from seqling import limits
 from seqling.errors import DataError
-from seqling.ids import END
 from seqling.jobs.common.bulk import in_batches
 from seqling.jobs.couplets.characters import SYSTEMS, leans_of
 from seqling.jobs.couplets.demands import Demands
 from seqling.jobs.couplets.options import CoupletSearch
-from seqling.jobs.couplets.text import FUNCTION_WORDS, is_punctuation, unspaced
+from seqling.jobs.couplets.text import FUNCTION_WORDS, is_punctuation, marks_of, unspaced
 from seqling.jobs.couplets.tones import (
     LAST,
     LEVEL,
@@ -25,6 +24,7 @@ from seqling.jobs.couplets.tones import (
     read,
 )
 from seqling.results import Remark, Verdict
+from seqling.runtime.seq2seq import column
 
 if TYPE_CHECKING:
     from seqling.jobs.couplets.model import CoupletsModel
@@ -45,7 +45,7 @@ def check(model: "CoupletsModel", upper: str, lower: str, system: str | None) ->
         weak = _weakest(model, upper, lower, {own.position for own in faults})
         remarks = _with_replacements(model, both, [*faults, *weak], is_foreign)
     else:
-        asked = Demands(both[0], _marks(upper), "", is_foreign)
+        asked = Demands(both[0], marks_of(upper), "", is_foreign)
         [lines] = model.writer.alternatives([asked], CoupletSearch.beam, _WEAKEST, is_strict=True)
         offered = [model.writer.text(asked, own.ids) for own in lines]
         remarks = [replace(faults[0], replacements=offered), *faults[1:]]
@@ -144,8 +144,8 @@ def _wrong_repeat(upper: str, lower: str, at: int) -> str:
 def _weakest(model: "CoupletsModel", upper: str, lower: str, faulted: set[int]) -> list[Remark]:
     source, target = model.as_known(upper, lower)
     encoded = model.codec.encode_source(source)
-    both = (encoded.ids, model.codec.encode_target(target, encoded)[0])
-    log_probs = model.scorer.log_probs(*(np.array([*ids, END])[:, None] for ids in both))[:, 0]
+    ids = model.codec.encode_target(target, encoded)[0]
+    log_probs = model.scorer.log_probs(column(encoded.ids), column(ids))[:, 0]
     places = (
         at
         for at, own in enumerate(lower)
@@ -164,10 +164,6 @@ def _doubt(model: "CoupletsModel", written: str, known: str, log_prob: float) ->
     return f"The model gives {written} one chance in {np.exp(-float(log_prob)):,.0f} here."
 
 
-def _marks(line: str) -> dict[int, str]:
-    return {at: own for at, own in enumerate(line) if is_punctuation(own)}
-
-
 def _with_replacements(
     model: "CoupletsModel", both: Both, remarks: list[Remark], is_foreign: bool
 ) -> list[Remark]:
@@ -180,7 +176,7 @@ def _with_replacements(
         wanted[at] = float(np.sign(tone)) * LAST  # So that rarer readings come last.
         kept = {n: c for n, c in enumerate(own.line) if given.line[n] != given.line[at]}
         banned = own.line[at] * (remark.kind != "repeats")
-        fixed = _marks(given.line) | kept
+        fixed = marks_of(given.line) | kept
         asked.append(Demands(replace(given, wanted=wanted), fixed, banned, is_foreign))
 
     def work(batch: list[int]) -> list[Remark]:

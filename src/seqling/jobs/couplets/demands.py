@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from seqling.errors import DataError
 from seqling.jobs.couplets.options import CoupletSearch
-from seqling.jobs.couplets.text import FUNCTION_WORDS, is_punctuation, unspaced
+from seqling.jobs.couplets.text import FUNCTION_WORDS, is_punctuation, marks_of, unspaced
 from seqling.jobs.couplets.tones import LEVEL, NAMES, OBLIQUE, Reading, read
 
 _FREE = "?？"
@@ -54,7 +54,7 @@ def fixed_characters(given: Reading, options: CoupletSearch) -> dict[int, str]:
     if len(pattern) > len(line):
         cause = f"--pattern has {len(pattern)} characters, and rule 1 allows {len(line)}"
         raise _conflict(given, cause)
-    fixed = {position: mark for position, mark in enumerate(line) if is_punctuation(mark)}
+    fixed = marks_of(line)
     answers: dict[str, str] = {}
     for position, (above, character) in enumerate(zip(line, pattern, strict=False)):
         if character in _FREE:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from seqling.exporting.exporter import Program
 from seqling.ids import END, RESERVED, UNKNOWN
 from seqling.jobs.common.seq2seq.export import Seq2SeqExporter
 from seqling.jobs.couplets import characters
-from seqling.jobs.couplets.demands import Demands
 from seqling.jobs.couplets.model import MISPLACED, CoupletsModel
 from seqling.jobs.couplets.options import CoupletSearch
 from seqling.jobs.couplets.rules import DemandNodes, FormRules
@@ -62,8 +62,7 @@ class CoupletsExporter(Seq2SeqExporter[CoupletSearch]):
         lines, ours = [], []
         for line in map(unspaced, texts):
             if all(own in source.ids or is_punctuation(own) for own in line):
-                asked = model.demands(line, self.options)
-                asked = Demands(asked.given, asked.fixed, "", is_foreign=False)
+                asked = replace(model.demands(line, self.options), is_foreign=False)
                 for best in model.writer.search([asked], self.best_only.beam, False)[0][:1]:
                     lines.append(line)
                     ours.append((tuple(best.ids), best.log_prob))

@@ -22,6 +22,10 @@ def is_punctuation(character: str) -> bool:
     return unicodedata.category(character)[0] in "PS"
 
 
+def marks_of(line: str) -> dict[int, str]:
+    return {at: own for at, own in enumerate(line) if is_punctuation(own)}
+
+
 @dataclass(frozen=True)
 class CoupletText(Seq2SeqText):
     @staticmethod

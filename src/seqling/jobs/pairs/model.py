@@ -186,7 +186,9 @@ class PairsModel(Seq2SeqModel[PairSearch]):
             return self._answered([texts[n] for n in batch], [encoded[n] for n in batch], options)
 
         # While one thread is in the graph, another turns ids into answers.
-        found = dict(zip(texts, self._in_batches(work, encoded, self.breadth(options)), strict=True))
+        found = dict(
+            zip(texts, self._in_batches(work, encoded, self.breadth(options)), strict=True)
+        )
         return [
             self._joined(s, cut[s], [found[own.strip(" ")] for own in asked[s]], options)
             if s in cut

@@ -125,15 +125,15 @@ class WordsModel(LanguageModel[WordSampling]):
     def _bar(
         self, layer: "Personal | None", suggester: Suggester, n: int, plain: Distribution
     ) -> Callable[[str], list[Suggestion]]:
-        text = self.text
-
         @lru_cache(maxsize=2)
         def after(*context: str) -> Doubles:
             return layer.mixed(plain(context), context) if layer else plain(context)
 
-        return lambda typed: suggester.suggest(
-            text.splitter.read_typed(typed, text.wrapped), n, lambda context: after(*context)
-        )
+        def bar(text: str) -> list[Suggestion]:
+            typed = self.text.splitter.read_typed(text, self.text.wrapped)
+            return suggester.suggest(typed, n, lambda context: after(*context))
+
+        return bar
 
     def score_all(self, texts: Sequence[str]) -> list[Score]:
         lines = (composed(text).split("\n") for text in texts)

@@ -32,7 +32,7 @@ class Typist:
             start = sentence.index(token, end)
             end = start + len(token)
             if is_word(token):
-                is_hopeless = sentence[:start].endswith(" ") and not is_known(token)
+                is_hopeless = sentence.endswith(" ", 0, start) and not is_known(token)
                 self._type_word(sentence[:start], token, (lambda _: []) if is_hopeless else bar)
 
     def _type_word(self, before: str, word: str, bar: Callable[[str], list[Suggestion]]) -> None:
