@@ -28,6 +28,16 @@ SHIFTING = "一不"
 ENTERING = (
     "吃喝捏搁拙剥泼胳膊瞎贴叠跌脖鸭挖刮拨摸擦撒咳疙搭啄茁桌昨橘菊凸秃屉噎蝶碟峡匣颊茄迭捌拆刹撇着折"
 )
+# Dictionaries list the reading of modern prose first. These take the other far more often in
+# couplets, going by the tones that they face at stressed places.
+USUALLY = {
+    LEVEL: "为為爲长長更弹彈干乾铺鋪差圈娆嬈拖粗呆睁睜颇頗筒興",
+    OBLIQUE: "探擂壳殼萎蠡曲甸塞阙闕葛勒脊杠帖",
+}
+# Their other reading is a name or a rare word, which would only excuse a wrong tone.
+ALWAYS = {LEVEL: "衣熏", OBLIQUE: "盛丽麗氏朴樸渐漸汗炮仔委"}
+# The Guangyun has these shapes only for other words.
+NEW_WORDS = "份咬够夠莉棵妈媽慌"
 
 Forms = dict[str, list[str]]
 
@@ -77,6 +87,8 @@ def mandarin(simplified: dict[str, str]) -> dict[str, list[int]]:
 
 def classical(own: str, forms: list[str], spoken: list[int], plain: str) -> list[int]:
     """The Guangyun has many readings that verse never uses. Those that live on are kept."""
+    if own in NEW_WORDS:
+        return spoken
     tones = {entry.音韻地位.聲 for form in forms for entry in guangyun.query字頭(form)}
     tones = tones or ({"入"} if plain in ENTERING else set())
     classes = {LEVEL if tone == "平" else OBLIQUE for tone in tones}
@@ -89,8 +101,13 @@ def classical(own: str, forms: list[str], spoken: list[int], plain: str) -> list
     return [found[0], -found[0]] if plain in READ_BOTH_WAYS else found
 
 
-def lean(classes: list[int]) -> int:
-    return classes[0] * (3 - len(classes)) if classes else 0
+def lean(own: str, classes: list[int]) -> int:
+    if len(classes) < 2:
+        return 2 * sum(classes)
+    for tone in classes:
+        if own in ALWAYS[tone] + USUALLY[tone]:
+            return tone * (1 + (own in ALWAYS[tone]))
+    return classes[0]
 
 
 def table() -> dict[str, object]:
@@ -99,9 +116,12 @@ def table() -> dict[str, object]:
     spoken, groups = mandarin(simplified), defaultdict(str)
     for own in map(chr, CODES):
         modern = spoken.get(own, [])
-        old = classical(own, forms.get(own, [own]), modern, simplified.get(own, own))
+        plain = simplified.get(own, own)
+        # The rhyme book may keep a reading under another shape of the same character: 為 under 爲.
+        twins = forms.get(plain, []) * (len(forms.get(plain, [])) == 1)
+        old = classical(own, [*forms.get(own, [own]), *twins], modern, plain)
         if old:
-            groups[f"{lean(old)} {lean(modern)}"] += own
+            groups[f"{lean(own, old)} {lean(own, modern)}"] += own
     return {
         "leans": dict(sorted(groups.items())),
         "only_simplified": "".join(

@@ -100,7 +100,7 @@ class Explanation:
 class Remark:
     """What is wrong or weak at one place of a couplet."""
 
-    kind: str  # length, punctuation, repeats, tones, ending, three_tones or weak.
+    kind: str  # length, punctuation, repeats, tones, ending, three_tones, weak or reading.
     line: str  # upper or lower.
     position: int  # From 1.
     message: str
@@ -116,6 +116,7 @@ class Verdict:
     lower_tones: list[str]
     faults: list[Remark]
     weakest: list[Remark]
+    readings: list[Remark]  # Where a character was given its rarer tone.
 
 
 def percent(part: float, whole: float) -> float:

@@ -101,6 +101,11 @@ def test_punctuation_takes_the_place_of_a_words_space_and_a_word_can_be_undone(t
     expect(box).to_have_value("the crab ")
     box.press_sequentially(". a .")
     expect(box).to_have_value("the crab. a .")
+    box.fill("the cr")
+    take("crab")
+    expect(box).to_have_value("the crab ")
+    box.press_sequentially("'s")
+    expect(box).to_have_value("the crab's")
 
 
 @pytest.mark.parametrize(
@@ -182,8 +187,16 @@ def test_a_couplet_is_controlled_checked_and_all_visible(playground, served):
     playground.get_by_label("Lower line").fill("秋天云")
     playground.get_by_role("button", name="Check").click()
     expect(playground.locator(".fault")).to_have_text(["天"])
+    expect(playground.locator(".readings")).to_be_hidden()
+    best, second = model.check("春风雨", "秋天云").faults[0].replacements[:2]
+    playground.get_by_label("Forbidden").fill(best)
+    playground.get_by_role("button", name="Check").click()
+    expect(playground.locator(".faults button").first).to_have_text(second)
     playground.locator(".faults button").first.click()
     expect(playground.locator(".faults")).to_have_text("None.")
+    upper.fill("春水长")
+    playground.get_by_role("button", name="Check").click()
+    expect(playground.locator(".readings")).to_contain_text("长 counts as oblique")
 
 
 def test_tags_chinese_and_names(page, pair_cases, tmp_path):

@@ -29,7 +29,10 @@ export class Codec {
     if (cells.length < units.length || cells.slice(units.length).some(Boolean)) {
       const wanted =
         units.length > 1 ? `${units.length} source columns, parted by tabs` : "1 source column";
-      throw new SeqlingError(`The model takes ${wanted}, but this input has ${cells.length}.`);
+      const remedy = units.length > 1 ? "each of them, and no target" : "nothing after a tab";
+      throw new SeqlingError(
+        `The model takes ${wanted}, but this input has ${cells.length}. Give ${remedy}.`,
+      );
     }
     const tidy = units.map((unit, n) =>
       unit === "tags" ? this.#tidyTags(cells[n]) : translated(cells[n], replacements),

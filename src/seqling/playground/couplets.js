@@ -74,9 +74,11 @@ export default function couplets(view, model) {
       form[line].value = kind === "length" ? text : changed.join("");
       latest(check);
     };
-    const buttons = replacements.map((text) =>
-      element("button", { type: "button", onclick: () => take(text) }, text),
-    );
+    const isAllowed = (/** @type {string} */ text) =>
+      [...unspaced("ban")].every((own) => !text.includes(own));
+    const buttons = replacements
+      .filter(isAllowed)
+      .map((text) => element("button", { type: "button", onclick: () => take(text) }, text));
     return element(
       "li",
       {},
@@ -105,7 +107,10 @@ export default function couplets(view, model) {
     find(view, ".faults").replaceChildren(
       ...(found.faults.length ? found.faults.map(remarked) : [element("li", {}, "None.")]),
     );
-    find(view, ".weakest").replaceChildren(...found.weakest.map(remarked));
+    for (const kind of /** @type {const} */ (["readings", "weakest"])) {
+      find(view, `.${kind} ul`).replaceChildren(...found[kind].map(remarked));
+      find(view, `.${kind}`).hidden = !found[kind].length;
+    }
     find(view, ".verdict").hidden = false;
   }
 

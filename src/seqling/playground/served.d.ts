@@ -39,4 +39,5 @@ export interface Verdict {
   lower_tones: string[];
   faults: Remark[];
   weakest: Remark[];
+  readings: Remark[];
 }

@@ -78,7 +78,8 @@ export default function words(view, model) {
   // Punctuation, or a space typed from habit, takes the place of the space that came with a word.
   box.addEventListener("beforeinput", ({ data }) => {
     const closesQuote = data === '"' && typed().split('"').length % 2 === 0;
-    if (spaced?.before === typed() && data && (data === " " || closesQuote || CLOSING.test(data))) {
+    const joins = data === " " || data === "'" || closesQuote || CLOSING.test(data ?? "");
+    if (spaced?.before === typed() && joins) {
       const start = spaced.before.length - 1;
       box.setSelectionRange(start, spaced.wasThere && data !== " " ? start : box.selectionEnd);
     }

@@ -21,6 +21,7 @@ KNOWN = "春山天花江秋云风人月水地雨柳夜海岸草"
         ("天下难容之事", "世间可笑之人", []),
         ("海阔凭鱼跃", "天高任鸟飞呀", ["length lower 6"]),
         ("天高任鸟飞", "海阔凭鱼跃", ["ending upper 5", "ending lower 5"]),
+        ("国泰民安岁", "家和生意盛", ["ending lower 5"]),
         ("海阔凭鱼跃", "天远任鸟飞", ["tones lower 2"]),
         ("海阔凭鱼跃", "海高任鸟飞", ["repeats lower 1"]),
         ("年年好", "岁月新", ["repeats lower 2"]),
@@ -32,6 +33,23 @@ KNOWN = "春山天花江秋云风人月水地雨柳夜海岸草"
 )
 def test_each_fault_is_named_by_position(upper, lower, faults):
     assert [f"{own.kind} {own.line} {own.position}" for own in judge(upper, lower)[1]] == faults
+
+
+@pytest.mark.parametrize(
+    ("upper", "lower", "tones", "rarer"),
+    [
+        ("大漠孤烟直", "长河落日圆", "仄仄平平仄 平平仄仄平", []),
+        ("野火烧不尽", "春风吹又生", "仄仄平仄仄 平平平仄平", []),
+        ("弹琴邀月饮", "把酒对花歌", "平平平仄仄 仄仄仄平平", []),
+        ("为人须正直", "處世要寬和", "平平平仄仄 仄仄仄平平", []),
+        ("青山横北郭", "明月长江流", "平平平仄仄 平仄仄平平", ["lower 3"]),
+        ("潮平春水长", "雨过晚山青", "平平平仄仄 仄仄仄平平", ["upper 5"]),
+    ],
+)
+def test_a_rarer_reading_is_taken_only_where_needed_and_is_named(upper, lower, tones, rarer):
+    verdict = random_model("couplets", 0, KNOWN, KNOWN).check(upper, lower, tones="classical")
+    assert "".join([*verdict.upper_tones, " ", *verdict.lower_tones]) == tones
+    assert [f"{own.line} {own.position}" for own in verdict.readings] == rarer
 
 
 def test_one_couplet_is_read_in_one_system():

@@ -58,6 +58,11 @@ def test_classical_tones_agree_with_the_pingshui_table():
     assert len(agrees) > 6000 and sum(agrees) > 0.96 * len(agrees)
 
 
+def test_variant_shapes_have_the_same_classical_tone():
+    for shapes in ("絕絶绝", "說説说", "爲為为", "淨凈净"):
+        assert len(set(leans_of(shapes)[0].tolist())) == 1, shapes
+
+
 def test_scripts_convert_as_opencc_does():
     text = "万里乾坤，头发发财；皇后后来，天干物燥动干戈，一只船上云游，面条钟表"
     full = OpenCC("s2t").convert(text)

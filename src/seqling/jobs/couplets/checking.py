@@ -50,7 +50,8 @@ def check(model: "CoupletsModel", upper: str, lower: str, system: str | None) ->
         offered = [model.writer.text(asked, own.ids) for own in lines]
         remarks = [replace(faults[0], replacements=offered), *faults[1:]]
     tones = both[0].system, both[0].names, both[1].names
-    return Verdict(upper, lower, *tones, remarks[: len(faults)], remarks[len(faults) :])
+    found = remarks[: len(faults)], remarks[len(faults) :], [*_rarer_readings(both)]
+    return Verdict(upper, lower, *tones, *found)
 
 
 def _tidy(line: str, side: str) -> str:
@@ -77,9 +78,22 @@ def _order(fault: Remark) -> tuple[bool, int]:
 
 def _read_together(upper: str, lower: str, system: str) -> Both:
     """A character with two readings gives way to a facing one that has no choice."""
-    lean = leans_of(lower)[SYSTEMS.index(system)]
-    above = read(upper, system, OBLIQUE, (-lean * (abs(lean) == 2)).tolist())
-    return _without_three(above), _without_three(above.facing(lower))
+    leans = leans_of(lower)[SYSTEMS.index(system)].tolist()
+    stressed = [abs(own) >= STRESSED for own in read(upper, system).wanted]
+    facing = zip(leans, stressed, strict=False)
+    above = read(upper, system, OBLIQUE, [-lean * (abs(lean) == 2) * own for lean, own in facing])
+    below = read(lower, system, LEVEL, [own * (abs(own) >= STRESSED) for own in above.wanted])
+    return _without_three(above), _without_three(below)
+
+
+def _rarer_readings(both: Both) -> Iterator[Remark]:
+    """Only the writer knows whether the meaning allows them."""
+    for side, own in zip(("upper", "lower"), both, strict=True):
+        for at, lean in enumerate(leans_of(own.line)[SYSTEMS.index(own.system)].tolist()):
+            if lean * own.tones[at] < 0:
+                counts = f"{own.line[at]} counts as {_WORDS[own.tones[at]]} here"
+                message = f"{counts}, though it is more often {_WORDS[lean]}."
+                yield Remark("reading", side, at + 1, message, [])
 
 
 def _ends_in_three(own: Reading) -> bool:
@@ -150,7 +164,7 @@ def _weakest(model: "CoupletsModel", upper: str, lower: str, faulted: set[int]) 
         at
         for at, own in enumerate(lower)
         if at + 1 not in faulted and lower.index(own) == at
-        if not is_punctuation(own) and own != upper[at]
+        if not is_punctuation(own) and own != upper[at] and log_probs[at] < np.log(0.5)
     )
     return [
         Remark("weak", "lower", at + 1, _doubt(model, lower[at], target[at], log_probs[at]), [])

@@ -32,6 +32,8 @@ def checked(verdict: Verdict) -> str:
     count = len(verdict.faults)
     rows.append(f"{count or 'No'} fault{'s' * (count != 1)} in {_SYSTEMS[verdict.tones]}.")
     rows += map(_remarked, verdict.faults)
+    if verdict.readings:
+        rows += ["Check that the meaning allows:", *map(_remarked, verdict.readings)]
     if verdict.weakest:
         rows += ["Weakest, by the model's guess:", *map(_remarked, verdict.weakest)]
     return "\n".join(rows)

@@ -43,9 +43,12 @@ class PairCodec:
         if not any(cells):
             return ""
         if len(cells) < wanted or any(cells[wanted:]):
+            remedy = (
+                "Give each of them, and no target" if wanted > 1 else "Give nothing after a tab"
+            )
             raise DataError(
                 f"The model takes {wanted} source column{'s, parted by tabs' * (wanted > 1)}, "
-                f"but this input has {len(cells)}. Give each of them, and no target."
+                f"but this input has {len(cells)}. {remedy}."
             )
         both = zip(cells, self.text.source_units, strict=False)
         cells = [
