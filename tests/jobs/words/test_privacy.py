@@ -6,7 +6,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import FIXTURES, TINY, prose, random_strings
+from helpers import FIXTURES, TINY, prose, random_strings, sentence_pairs
 
 import seqling
 from seqling.jobs.words.bounds import UnicodeBounds
@@ -127,3 +127,9 @@ def test_continuing_keeps_what_the_model_knew_and_reports_before_and_after():
     new = seqling.train("words", mine, from_model=old, steps=60)
     assert new.evaluate(prose(60, 5))["top3"] > old.evaluate(prose(60, 5))["top3"] - 4
     assert new.training["dev"]["top3"] > new.training["dev_before"]["top3"] + 30
+
+
+def test_a_long_budget_ends_after_five_readings_of_a_little_text():
+    lines = [own for own, _ in sentence_pairs(1500)]
+    found = seqling.train("words", lines, time="10m", hidden=32).training
+    assert found["finished"] and found["epochs"] == pytest.approx(5, abs=0.3)

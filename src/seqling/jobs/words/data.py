@@ -77,7 +77,7 @@ class WordsData(Data):
 
     def most_steps(self, batch_size: int) -> float:
         """The less text there is, the fewer readings it takes to learn it by heart."""
-        epochs = _MOST_EPOCHS * max(self.tokens / 30_000, 1) ** 0.5
+        epochs = _MOST_EPOCHS * max(self.tokens / 30_000, 1) ** 0.25
         own_rows = batch_size * (1 - self.rehearsed_share)
         return max(epochs * len(self.targets) / own_rows, _FEWEST_STEPS)
 

@@ -16,7 +16,7 @@ def choose(data: WordsData, effort: Effort, given: Given) -> Given:
     if given.get("bidirectional"):
         hidden = given.get("hidden", sizing.width(hidden / 2))
     batch_size = given.get("batch_size", 32 * max(round(wanted / rereading / row / 32), 1))
-    token_work = (25e-6 + 3.5e-10 * hidden**2) * rereading
+    token_work = (12e-6 + 1.7e-10 * hidden**2) * rereading
     epochs = effort.epochs(data.tokens, batch_size * row, token_work)
     return {
         **sizing.output_layer(len(data.target)),
@@ -26,6 +26,7 @@ def choose(data: WordsData, effort: Effort, given: Given) -> Given:
         "optimizer": "muon",
         # A continued model must not be shaken out of what it knows.
         "learning_rate": round(0.02 * 0.1 ** (data.rehearsed_share / 0.8), 4),
-        "dropout": sizing.dropout(2 * epochs, 0.07),
+        # With less, the last weights recite, and the run must fall back on half-trained ones.
+        "dropout": min(sizing.dropout(2 * epochs, 0.11), 0.32),
         "weight_decay": 0.1,
     }
