@@ -14,7 +14,7 @@ _LADDER = (
     (70_000, (128, 1, 96)),
     (120_000, (96, 2, 96)),
     (400_000, (128, 2, 128)),
-    (700_000, (192, 2, 160)),
+    (1_500_000, (192, 2, 160)),
     (3_000_000, (256, 2, 256)),
 )
 _ALWAYS_AFFORDABLE = 3
@@ -62,11 +62,9 @@ def _stepping(data: PairsData, effort: Effort, given: Given) -> Given:
     epochs = epochs_of((given.get("encoder_hidden", width), layers, hidden))
     # Two threads train two small networks about as fast as they train one.
     least = 2 if effort.threads > 1 and layers == 1 and epochs >= 3 and not is_hurried else 1
-    affordable = (
-        n
-        for n in (8, 4, 2)
-        if epochs / n >= max(20, 1200 * batch_size / rows / (2 if tokens < 4_000 else 1))
-    )
+    # A second large network would also halve the answers a second, so it needs more time to spare.
+    each = max(40 if tokens >= 400_000 else 20, 1200 * batch_size / rows / (1 + (tokens < 4_000)))
+    affordable = (n for n in (8, 4, 2) if epochs / n >= each)
     ensemble = given.get("ensemble", next(affordable, least))
     epochs /= 1 if effort.steps else ensemble
     has_muon = layers > 1 or tokens < 4_000

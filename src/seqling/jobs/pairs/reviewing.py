@@ -9,7 +9,7 @@ from seqling.jobs.pairs.options import PairSearch
 from seqling.reading.pairs import Pair
 from seqling.results import Doubt
 
-_LEAST_DOUBT = 0.5
+_LEAST_DOUBT = 0.1  # A long run half learns a mistake, and then doubts it only a little.
 
 
 def doubts(model: PairsModel, pairs: Sequence[Pair]) -> list[Doubt]:
