@@ -105,8 +105,10 @@ def lean(own: str, classes: list[int]) -> int:
     if len(classes) < 2:
         return 2 * sum(classes)
     for tone in classes:
-        if own in ALWAYS[tone] + USUALLY[tone]:
-            return tone * (1 + (own in ALWAYS[tone]))
+        if own in ALWAYS[tone]:
+            return 2 * tone
+        if own in USUALLY[tone]:
+            return tone
     return classes[0]
 
 
@@ -118,7 +120,7 @@ def table() -> dict[str, object]:
         modern = spoken.get(own, [])
         plain = simplified.get(own, own)
         # The rhyme book may keep a reading under another shape of the same character: 為 under 爲.
-        twins = forms.get(plain, []) * (len(forms.get(plain, [])) == 1)
+        twins = shapes if len(shapes := forms.get(plain, [])) == 1 else []
         old = classical(own, [*forms.get(own, [own]), *twins], modern, plain)
         if old:
             groups[f"{lean(own, old)} {lean(own, modern)}"] += own

@@ -104,12 +104,13 @@ def export(
 ) -> dict[str, Any]:
     """Write one ONNX file, or with `page` a folder for the web, and say how its answers compare."""
     from seqling.exporting.exporter import write_export
-    from seqling.exporting.site import write_site
 
     own, test = _model(model), _test_inputs(check, targets, "--check")
     exporter = own.kind.exporter(own, test, own.kind.accept(options, "export"))
     if not page:
         return write_export(exporter, _path(output, "output"), int8)
+    from seqling.exporting.site import write_site
+
     title = f"A {own.job} model" if isinstance(model, Model) else Path(model).stem
     return write_site(exporter, _path(output, "folder"), int8, title)
 

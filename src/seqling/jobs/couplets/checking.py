@@ -1,6 +1,6 @@
 """A writer's own couplet -> its faults and weakest places, each with the model's replacements."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -78,18 +78,25 @@ def _order(fault: Remark) -> tuple[bool, int]:
 
 def _read_together(upper: str, lower: str, system: str) -> Both:
     """A character with two readings gives way to a facing one that has no choice."""
-    leans = leans_of(lower)[SYSTEMS.index(system)].tolist()
     stressed = [abs(own) >= STRESSED for own in read(upper, system).wanted]
-    facing = zip(leans, stressed, strict=False)
-    above = read(upper, system, OBLIQUE, [-lean * (abs(lean) == 2) * own for lean, own in facing])
-    below = read(lower, system, LEVEL, [own * (abs(own) >= STRESSED) for own in above.wanted])
+
+    def where_stressed(hints: Sequence[float]) -> list[float]:
+        return [hint if own else 0 for hint, own in zip(hints, stressed, strict=False)]
+
+    against = [-lean if abs(lean) == 2 else 0 for lean in _leans(lower, system)]
+    above = read(upper, system, OBLIQUE, where_stressed(against))
+    below = read(lower, system, LEVEL, where_stressed(above.wanted))
     return _without_three(above), _without_three(below)
+
+
+def _leans(line: str, system: str) -> list[int]:
+    return leans_of(line)[SYSTEMS.index(system)].tolist()
 
 
 def _rarer_readings(both: Both) -> Iterator[Remark]:
     """Only the writer knows whether the meaning allows them."""
     for side, own in zip(("upper", "lower"), both, strict=True):
-        for at, lean in enumerate(leans_of(own.line)[SYSTEMS.index(own.system)].tolist()):
+        for at, lean in enumerate(_leans(own.line, own.system)):
             if lean * own.tones[at] < 0:
                 counts = f"{own.line[at]} counts as {_WORDS[own.tones[at]]} here"
                 message = f"{counts}, though it is more often {_WORDS[lean]}."

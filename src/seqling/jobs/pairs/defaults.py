@@ -34,6 +34,7 @@ def choose(data: PairsData, effort: Effort, given: Given) -> Given:
 def _stepping(data: PairsData, effort: Effort, given: Given) -> Given:
     rows, tokens = len(data.targets), len(data.targets.ids)
     row, output = tokens / rows, sizing.output_layer(2 * len(data.target))
+    is_large, is_tiny = tokens >= 400_000, tokens < 4_000
     embedding = 32 if len(data.source) < 300 else output["embedding"]
     wanted = min(600 * max(effort.work / 40, 0.25) ** 0.4, 3 * tokens**0.5)
     fewest = 24 if row < 30 else 8
@@ -48,13 +49,13 @@ def _stepping(data: PairsData, effort: Effort, given: Given) -> Given:
 
     sizes = [size for least, size in _LADDER if tokens >= least]
     # Little data must be read more often, and leaves time for an ensemble.
-    enough = 8 if tokens >= 400_000 else 14 if tokens >= 120_000 else 60
+    enough = 8 if is_large else 14 if tokens >= 120_000 else 60
     size = [s for n, s in enumerate(sizes) if n < _ALWAYS_AFFORDABLE or epochs_of(s) >= enough][-1]
     # With time for only a few readings, fewer and bolder steps of one network get furthest.
     is_hurried = not effort.steps and not data.continuation and epochs_of(size) < _FEW_EPOCHS
     if is_hurried:
-        size = size if tokens >= 400_000 else min(size, (64, 1, 64))
-        bolder = min(8 * round(batch_size * (3 if tokens >= 400_000 else 1.5) / 8), 256)
+        size = size if is_large else min(size, (64, 1, 64))
+        bolder = min(8 * round(batch_size * (3 if is_large else 1.5) / 8), 256)
         batch_size = given.get("batch_size", bolder)
     width, layers, hidden = size
     if "hidden" in given:
@@ -63,11 +64,11 @@ def _stepping(data: PairsData, effort: Effort, given: Given) -> Given:
     # Two threads train two small networks about as fast as they train one.
     least = 2 if effort.threads > 1 and layers == 1 and epochs >= 3 and not is_hurried else 1
     # A second large network would also halve the answers a second, so it needs more time to spare.
-    each = max(40 if tokens >= 400_000 else 20, 1200 * batch_size / rows / (1 + (tokens < 4_000)))
+    each = max(40 if is_large else 20, 1200 * batch_size / rows / (2 if is_tiny else 1))
     affordable = (n for n in (8, 4, 2) if epochs / n >= each)
     ensemble = given.get("ensemble", next(affordable, least))
     epochs /= 1 if effort.steps else ensemble
-    has_muon = layers > 1 or tokens < 4_000
+    has_muon = layers > 1 or is_tiny
     rate = round((0.02 if data.text.source_units[1:] else 0.012) * min(1, 96 / width) ** 0.5, 4)
     rate = max(rate, 0.025 * is_hurried)
     decay = sizing.weight_decay(epochs, rate, epochs * rows / batch_size)

@@ -67,9 +67,11 @@ class Learner:
     def gather(self, names: list[str], shards: Sequence[Tensors]) -> float:
         """Add up the shards' gradients for these weights, and return the sum's squared norm."""
         for name in names:
-            # There is no shard if the batch had fewer rows than there are processes.
             total, parts = self.gradient[name], [shard[name] for shard in shards]
-            total.copy_(parts.pop(0)) if parts and not parts[0].is_sparse else total.zero_()
+            if parts and not parts[0].is_sparse:
+                total.copy_(parts.pop(0))
+            else:  # There is no shard if the batch had fewer rows than there are processes.
+                total.zero_()
             for part in parts:
                 total += part
         return self.squared_norm(names)
