@@ -76,7 +76,7 @@ def cores(bench: Bench) -> None:
 
 def _step_parts(path: Path, seconds: int) -> dict[str, float]:
     """A network too small to compute anything shows the most time that can hold Python's lock."""
-    from seqling.jobs.common.sizing import Effort
+    from seqling.jobs.base.sizing import Effort
     from seqling.jobs.table import JOBS
     from seqling.reading.inputs import Inputs
     from seqling.training import backend, initial

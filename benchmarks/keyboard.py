@@ -11,7 +11,7 @@ import seqling
 from benchmarks.harness import Bench, seconds_of
 from benchmarks.presage_peer import presage_bar
 from seqling.ids import END
-from seqling.jobs.words.typist import Typist
+from seqling.jobs.words.evaluate.typist import Typist
 from seqling.reading.inputs import Inputs
 from seqling.reading.lines import read_lines
 

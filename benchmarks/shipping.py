@@ -15,7 +15,7 @@ import psutil
 import seqling
 from benchmarks.harness import SEQLING, Bench, seconds_of
 from benchmarks.harness import seqling as command
-from seqling.jobs.common.seq2seq.codec import Source
+from seqling.jobs.base.seq2seq.codec import Source
 from seqling.text.vocabulary import Sequences
 
 _DATA = "g2p-2021/fre"

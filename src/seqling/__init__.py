@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from seqling.api import export, load, report, train
     from seqling.errors import Interrupted, SeqlingError
+    from seqling.jobs.base.model import Model
     from seqling.jobs.chars.model import CharsModel
-    from seqling.jobs.common.model import Model
     from seqling.jobs.couplets.model import CoupletsModel
     from seqling.jobs.pairs.model import PairsModel
     from seqling.jobs.words.model import WordsModel

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from seqling.errors import OptionError
-from seqling.jobs.common.job import AnyJob
-from seqling.jobs.common.model import Model
+from seqling.jobs.base.job import AnyJob
+from seqling.jobs.base.model import Model
 from seqling.jobs.table import JOBS, model_of, read_contents
 from seqling.machine import is_leader
 from seqling.modelfile import storage

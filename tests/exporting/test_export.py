@@ -30,7 +30,7 @@ from seqling.jobs.couplets.text import is_in_form
 from seqling.jobs.pairs.export import PairsExporter
 from seqling.jobs.pairs.options import PairSearch
 from seqling.jobs.table import model_of
-from seqling.jobs.words.counts import private_counts, thinned
+from seqling.jobs.words.privacy.counts import private_counts, thinned
 from seqling.text.ngram import count_ngrams
 from seqling.text.vocabulary import Sequences
 

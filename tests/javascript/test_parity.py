@@ -11,7 +11,8 @@ import seqling
 from benchmarks import parity
 from seqling.exporting.portable import portable
 from seqling.exporting.site import PACKAGES
-from seqling.jobs.words import bounds, format1, secrets
+from seqling.jobs.words.privacy import secrets
+from seqling.jobs.words.tokenize import bounds, format1
 from seqling.text import prose as sentences
 
 WORDS = random_strings(40, seed=5, alphabet="abcdeéfg")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 import seqling
-from seqling.jobs.pairs.report import align
+from seqling.jobs.pairs.evaluate.report import align
 from seqling.reporting import intervals, learning
 
 MARKUP = "<script>alert(1)</script>"

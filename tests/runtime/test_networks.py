@@ -8,7 +8,7 @@ import torch
 from helpers import LANGUAGE, SEQ2SEQ, random_model
 
 from seqling.ids import END, IGNORED, UNKNOWN
-from seqling.jobs.common.batches import Batch
+from seqling.jobs.base.batches import Batch
 from seqling.runtime import language, seq2seq
 from seqling.runtime.graph import Graph
 from seqling.text.vocabulary import Sequences

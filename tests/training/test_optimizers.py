@@ -5,8 +5,8 @@ import pytest
 import torch
 from helpers import random_model
 
-from seqling.jobs.common.batches import Batch, bucketed
-from seqling.jobs.common.sizing import Effort, Speed
+from seqling.jobs.base.batches import Batch, bucketed
+from seqling.jobs.base.sizing import Effort, Speed
 from seqling.machine import usable_cores
 from seqling.options import TrainOptions
 from seqling.training.backend import device

@@ -14,7 +14,7 @@ from helpers import SEQLING, TINY, flags, random_model, random_strings, run
 
 import seqling
 from seqling.ids import IGNORED
-from seqling.jobs.common.batches import Batch
+from seqling.jobs.base.batches import Batch
 from seqling.modelfile import storage
 from seqling.training.backend.loss import logits
 from seqling.training.backend.networks import Pass

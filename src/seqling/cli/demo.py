@@ -9,7 +9,7 @@ from seqling.cli.arguments import Parser
 from seqling.cli.console import as_json
 from seqling.cli.train import train_with_display
 from seqling.errors import DataError
-from seqling.jobs.common.model import Model
+from seqling.jobs.base.model import Model
 from seqling.options import Given
 from seqling.reading.pairs import Pair
 

@@ -13,7 +13,7 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from seqling.cli.console import harmless
-from seqling.jobs.common.dev import Check
+from seqling.jobs.base.dev import Check
 from seqling.machine import is_leader
 from seqling.training.bar import status
 from seqling.training.state import Progress

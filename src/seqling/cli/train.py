@@ -9,7 +9,7 @@ from seqling.cli.arguments import Parser
 from seqling.cli.console import as_json, figure, print_figures
 from seqling.cli.progress import progress_display
 from seqling.errors import Interrupted
-from seqling.jobs.common.model import Model
+from seqling.jobs.base.model import Model
 from seqling.jobs.table import JOBS
 from seqling.machine import is_leader
 

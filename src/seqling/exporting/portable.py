@@ -1,9 +1,11 @@
-"""A module's constants as JSON, with its patterns in a syntax for JavaScript and `regex` alike."""
+"""Writes regular expressions and translation tables in forms that JavaScript can read."""
 
 import re
-from types import ModuleType
+from collections.abc import Mapping
 
 import regex
+
+from seqling.text import prose
 
 _WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\u200c\u200d"
 _IN_A_CLASS = {r"\w": _WORD, r"\d": r"\p{Nd}", r"\s": r"\p{White_Space}"}
@@ -52,29 +54,28 @@ def _member(own: str, ignores_case: bool) -> str:
     return "".join(c.upper() for c in letters if c.islower() and len(c.upper()) == 1) + own
 
 
-def constants(*modules: ModuleType) -> dict[str, object]:
-    """For each module, by its last name: whatever it names in capitals."""
+def exported_pattern(compiled: "re.Pattern[str] | regex.Pattern[str]") -> dict[str, str]:
+    """Return a regular expression as the JSON object that the JavaScript package compiles."""
+    return {"pattern": portable(compiled.pattern)}
+
+
+def exported_translation(table: Mapping[int, int | str | None]) -> dict[str, str]:
+    """Return a table for `str.translate` with characters in place of its code points."""
     return {
-        module.__name__.rpartition(".")[2]: {
-            name.lstrip("_"): as_json(value) for name, value in vars(module).items()
-            if name.isupper() and isinstance(value, _PLAIN)
-        }
-        for module in modules
-    }  # fmt: skip
+        chr(code): chr(replacement) if isinstance(replacement, int) else replacement or ""
+        for code, replacement in table.items()
+    }
 
 
-_PLAIN = (int, float, str, tuple, set, dict, re.Pattern, regex.Pattern)
-
-
-def as_json(value: object) -> object:
-    if isinstance(value, re.Pattern | regex.Pattern):
-        return {"pattern": portable(value.pattern)}
-    if isinstance(value, dict):  # A table for `str.translate` has code points for characters.
-        return {_text(key): as_json(_text(own)) for key, own in value.items()}
-    if isinstance(value, set | tuple):
-        return [as_json(own) for own in (sorted(value) if isinstance(value, set) else value)]
-    return value
-
-
-def _text(value: object) -> object:
-    return chr(value) if type(value) is int else "" if value is None else value
+def prose_rules() -> dict[str, object]:
+    """Return the patterns that split prose into sentences, under their keys in an export."""
+    return {
+        "UNSPACED": exported_pattern(prose.UNSPACED),
+        "SENTENCE_END": exported_pattern(prose.SENTENCE_END),
+        "STRETCH": exported_pattern(prose.STRETCH),
+        "ENDS_LINE": exported_pattern(prose.ENDS_LINE),
+        "LAST_END": {
+            "false": exported_pattern(prose.LAST_END[False]),
+            "true": exported_pattern(prose.LAST_END[True]),
+        },
+    }

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from seqling.jobs import chars, couplets, pairs, words
-from seqling.jobs.common.job import AnyJob
-from seqling.jobs.common.model import Model
+from seqling.jobs.base.job import AnyJob
+from seqling.jobs.base.model import Model
 from seqling.modelfile import storage
 from seqling.modelfile.contents import Contents, TextSettings, unpack_model
 from seqling.options import Declared

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from seqling.jobs.common.model import Model
+from seqling.jobs.base.model import Model
 
 LOREM = (
     "Lorem ipsum dolor sit amet consectetur adipisicing elit sed do eiusmod tempor incididunt ut "

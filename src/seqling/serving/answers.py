@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from seqling import limits
 from seqling.errors import DataError, ModelError, OptionError
-from seqling.jobs.common.model import Attempts, Model, Predictor
+from seqling.jobs.base.model import Attempts, Model, Predictor
 from seqling.jobs.table import declared_by_any
 from seqling.options import Given, flag
 from seqling.results import Explanation, Verdict

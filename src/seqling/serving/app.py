@@ -16,7 +16,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from seqling.errors import ModelError
-from seqling.jobs.common.model import Model
+from seqling.jobs.base.model import Model
 from seqling.results import Explanation, Verdict
 from seqling.serving import schemas
 from seqling.serving.answers import Answers, Pieces, in_fields

@@ -12,7 +12,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from seqling import limits
 from seqling.errors import OptionError
-from seqling.jobs.common.model import Model
+from seqling.jobs.base.model import Model
 from seqling.serving.app import make_app
 
 log = logging.getLogger(__name__)

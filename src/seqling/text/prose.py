@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import regex
 
-_UNSPACED = regex.compile(r"[\p{Han}\u3000-\u303f\uff00-\uffef]")
+UNSPACED = regex.compile(r"[\p{Han}\u3000-\u303f\uff00-\uffef]")
 
 TITLES = "mr|mrs|ms|dr|prof|st|mt|jr|sr|vs|etc|cf|capt|col|gen|lt|sgt|rev|mme|mlle|hr|sra|nr|bzw"
 CLOSERS = r"""["'”’»)\]」』）]"""
@@ -16,8 +16,8 @@ _END = (
 )
 SENTENCE_END = regex.compile(_END)
 # Text with no sentence ends in it is still cut into stretches, between words if it has any.
-_STRETCH = regex.compile(r"(?s)\S.{0,1500}(?=\s|\Z)|\S{1500}")
-_ENDS_LINE = regex.compile(rf"(?r)(?:{_END})\Z")
+STRETCH = regex.compile(r"(?s)\S.{0,1500}(?=\s|\Z)|\S{1500}")
+ENDS_LINE = regex.compile(rf"(?r)(?:{_END})\Z")
 LAST_END = {
     False: regex.compile(rf"(?r){_END}|\n"),
     True: regex.compile(rf"(?r){_END}|\n[ \t\r]*\n"),
@@ -26,7 +26,7 @@ LAST_END = {
 
 def is_unspaced(token: str) -> bool:
     """Whether it belongs to a script that is written without spaces."""
-    return bool(_UNSPACED.match(token))
+    return bool(UNSPACED.match(token))
 
 
 def wrap_width(lines: Sequence[str]) -> int | None:
@@ -37,14 +37,14 @@ def wrap_width(lines: Sequence[str]) -> int | None:
         return None
     width = sorted(len(line) for line, _ in runs)[len(runs) * 9 // 10]
     broken = sum(
-        len(line) + len(word) >= 0.75 * width and not _ENDS_LINE.search(line) for line, word in runs
+        len(line) + len(word) >= 0.75 * width and not ENDS_LINE.search(line) for line, word in runs
     )
     return width if width >= 20 and broken >= len(runs) / 2 else None
 
 
 def cut_at(paragraph: str, ends: Iterable[int]) -> Iterator[str]:
     for start, stop in pairwise([0, *ends, len(paragraph)]):
-        yield from filter(None, map(str.strip, _STRETCH.findall(paragraph, start, stop)))
+        yield from filter(None, map(str.strip, STRETCH.findall(paragraph, start, stop)))
 
 
 def paragraphs(lines: Sequence[str], width: int | None) -> Iterator[str]:

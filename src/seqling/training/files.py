@@ -12,7 +12,7 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from seqling.errors import ModelError, OutputError
-from seqling.jobs.common.job import Settings
+from seqling.jobs.base.job import Settings
 from seqling.jobs.table import JOBS, read_contents, text_class_of
 from seqling.modelfile import storage
 from seqling.modelfile.contents import Contents, pack_model, unpack_model, with_prefix, write_model

@@ -12,7 +12,7 @@ import numpy as np
 
 from seqling.errors import TrainingError
 from seqling.ids import Weights
-from seqling.jobs.common.dev import Check
+from seqling.jobs.base.dev import Check
 from seqling.modelfile.record import Checked
 from seqling.options import TrainOptions
 from seqling.training.group import ProcessGroup

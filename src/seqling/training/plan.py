@@ -10,12 +10,12 @@ from typing import Any
 from seqling import limits
 from seqling.errors import DataError, OptionError
 from seqling.ids import Weights
-from seqling.jobs.common import sizing
-from seqling.jobs.common.data import Data
-from seqling.jobs.common.dev import DevSet
-from seqling.jobs.common.job import AnyJob, Settings
-from seqling.jobs.common.model import Model
-from seqling.jobs.common.sizing import Effort, Speed
+from seqling.jobs.base import sizing
+from seqling.jobs.base.data import Data
+from seqling.jobs.base.dev import DevSet
+from seqling.jobs.base.job import AnyJob, Settings
+from seqling.jobs.base.model import Model
+from seqling.jobs.base.sizing import Effort, Speed
 from seqling.jobs.table import model_of
 from seqling.machine import launched, usable_cores
 from seqling.modelfile import storage

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 from seqling.errors import DataError, Interrupted, OptionError, OutputError, TrainingError
 from seqling.ids import Weights
-from seqling.jobs.common.data import Data
-from seqling.jobs.common.job import AnyJob, Settings
-from seqling.jobs.common.model import Model
+from seqling.jobs.base.data import Data
+from seqling.jobs.base.job import AnyJob, Settings
+from seqling.jobs.base.model import Model
 from seqling.jobs.table import JOBS, model_of, read_contents, text_class_of
 from seqling.machine import launched
 from seqling.modelfile.contents import Contents, name_members, pack_model, unpack_model, with_prefix

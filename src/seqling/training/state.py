@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from seqling.jobs.common.dev import Check
+from seqling.jobs.base.dev import Check
 from seqling.modelfile.record import Checked
 
 _PATIENCE_SECONDS = 3

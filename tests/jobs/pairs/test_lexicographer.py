@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 import seqling
 from seqling.errors import OutputError
-from seqling.jobs.pairs.comparing import paired_interval
+from seqling.jobs.pairs.evaluate.comparison import paired_interval
 from seqling.text.ngram import added_counts, count_ngrams
 
 UNSEEN = [(word, spelled(word)) for word in random_strings(60, 5, "abcdefg", (8, 9))]

@@ -10,7 +10,7 @@ from helpers import TINY, flags, random_strings, run, run_json, spelled, write_p
 
 import seqling
 from seqling import api
-from seqling.jobs.common.dev import Check
+from seqling.jobs.base.dev import Check
 from seqling.text.units import choose_unit
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import seqling
 from seqling import api
-from seqling.jobs.pairs import bleu
+from seqling.jobs.pairs.evaluate import bleu
 from seqling.text import subwords
 
 TABLE = subwords.learn([text for pair in sentence_pairs(200) for text in pair])

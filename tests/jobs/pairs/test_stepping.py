@@ -10,8 +10,8 @@ from helpers import TINY, random_model, random_strings, spelled
 
 import seqling
 from seqling.ids import COPY, END, SKIP
-from seqling.jobs.pairs import alignment
-from seqling.jobs.pairs.searcher import Breadth
+from seqling.jobs.pairs.predict.search import Breadth
+from seqling.jobs.pairs.transducer import alignment
 from seqling.modelfile.contents import with_prefix
 from seqling.text.ngram import NGram
 from seqling.text.vocabulary import Sequences

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import seqling
-from seqling.jobs.pairs.pieces import cut_alike, sentences_of, stretches
+from seqling.jobs.pairs.predict.chunks import cut_alike, sentences_of, stretches
 from seqling.jobs.table import model_of
 
 WORDS = {"cafe": "café", "ete": "été", "le": "le", "de": "de", "fete": "fête", "grosse": "große"}

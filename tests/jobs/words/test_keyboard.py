@@ -6,8 +6,8 @@ import pytest
 from helpers import TINY, prose, random_strings, run, run_json
 
 import seqling
-from seqling.jobs.words import personal
-from seqling.jobs.words.bounds import UnicodeBounds
+from seqling.jobs.words.keyboard import personal
+from seqling.jobs.words.tokenize.bounds import UnicodeBounds
 from seqling.modelfile import storage
 
 LINES = [
@@ -122,8 +122,8 @@ def test_a_layer_learns_a_name_at_once_saves_it_and_forgets_it(model, path, tmp_
 
 
 def test_a_layer_stays_bounded_and_keeps_what_is_used_most(model, monkeypatch):
-    monkeypatch.setattr(personal, "_MOST_WORDS", 100)
-    monkeypatch.setattr(personal, "_MOST_RUNS", 300)
+    monkeypatch.setattr(personal, "MOST_WORDS", 100)
+    monkeypatch.setattr(personal, "MOST_RUNS", 300)
     mine = model.personal()
     for word in random_strings(1000):
         mine.learn(f"Dear Siobhan {word}.")

@@ -9,8 +9,8 @@ import pytest
 from helpers import FIXTURES, TINY, prose, random_strings, sentence_pairs
 
 import seqling
-from seqling.jobs.words.bounds import UnicodeBounds
-from seqling.jobs.words.secrets import is_secret
+from seqling.jobs.words.privacy.secrets import is_secret
+from seqling.jobs.words.tokenize.bounds import UnicodeBounds
 from seqling.modelfile.contents import with_prefix
 
 KEPT = ["1999", "42", "3rd", "10:30", "iPhone", "e.g", "mother-in-law", "COVID-19", "don't", "100"]

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import seqling
-from seqling.jobs.words.bounds import UnicodeBounds
-from seqling.jobs.words.secrets import is_secret
+from seqling.jobs.words.privacy.secrets import is_secret
+from seqling.jobs.words.tokenize.bounds import UnicodeBounds
 from seqling.text.prose import paragraphs, wrap_width
 
 BOUNDS = UnicodeBounds(is_segmented=False)

@@ -11,8 +11,8 @@ import pytest
 from helpers import random_strings, run
 
 import seqling
-from seqling.jobs.words.bounds import UnicodeBounds
-from seqling.jobs.words.secrets import HIDDEN
+from seqling.jobs.words.privacy.secrets import HIDDEN
+from seqling.jobs.words.tokenize.bounds import UnicodeBounds
 from seqling.jobs.words.writing.files import read_writings
 from seqling.jobs.words.writing.repeats import said_once
 from seqling.reading.inputs import Inputs

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+from seqling.jobs.base.job import Job, Training
 from seqling.jobs.chars.options import CharOptions, CharSampling
-from seqling.jobs.common.job import Job, Training
 from seqling.options import FileOptions, Given, StackOptions
 from seqling.reading.inputs import Inputs
 

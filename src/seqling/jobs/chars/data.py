@@ -10,11 +10,8 @@ import numpy as np
 from seqling import limits
 from seqling.errors import DataError
 from seqling.ids import END, IGNORED
-from seqling.jobs.chars import JOB
-from seqling.jobs.chars.options import CharOptions
-from seqling.jobs.chars.text import CharText
-from seqling.jobs.common.batches import Batch
-from seqling.jobs.common.data import (
+from seqling.jobs.base.batches import Batch
+from seqling.jobs.base.data import (
     FEWEST_EXAMPLES,
     Data,
     fingerprint,
@@ -22,8 +19,11 @@ from seqling.jobs.common.data import (
     shown,
     warn_of_overlap,
 )
-from seqling.jobs.common.job import Settings
-from seqling.jobs.common.language.model import read_documents
+from seqling.jobs.base.job import Settings
+from seqling.jobs.base.language.model import read_documents
+from seqling.jobs.chars import JOB
+from seqling.jobs.chars.options import CharOptions
+from seqling.jobs.chars.text import CharText
 from seqling.modelfile.contents import Contents
 from seqling.modelfile.storage import Arrays
 from seqling.options import Given

@@ -1,9 +1,9 @@
 """Default settings, from counts alone. docs/how-it-works.md gives the reasons."""
 
+from seqling.jobs.base import sizing
+from seqling.jobs.base.sizing import Effort
 from seqling.jobs.chars.data import CharsData
 from seqling.jobs.chars.options import CharOptions
-from seqling.jobs.common import sizing
-from seqling.jobs.common.sizing import Effort
 from seqling.options import Given
 
 

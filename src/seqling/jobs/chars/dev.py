@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from seqling.jobs.base.data import sample
+from seqling.jobs.base.dev import Check, DevSet
 from seqling.jobs.chars.data import CharsData
 from seqling.jobs.chars.model import CharsModel
-from seqling.jobs.common.data import sample
-from seqling.jobs.common.dev import Check, DevSet
 from seqling.results import Figures
 
 _CHECKED_PIECE = 1000

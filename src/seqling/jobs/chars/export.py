@@ -5,10 +5,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from seqling.exporting.portable import constants
+from seqling.jobs.base.language.export import LanguageExporter
 from seqling.jobs.chars import model as writing
 from seqling.jobs.chars.model import CharsModel
-from seqling.jobs.common.language.export import LanguageExporter
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
 
@@ -25,5 +24,12 @@ class CharsExporter(LanguageExporter):
     def library(self) -> Mapping[str, object]:
         # Half of each hash is enough to tell a copy from a new item.
         items = self.contents.tables.get("items", np.zeros(0)).astype("<u4").tobytes()
-        own = {"longest_item": self.model.text.longest_item, **constants(writing)}
-        return {**super().library(), **own, "items": base64.b64encode(items).decode()}
+        return {
+            **super().library(),
+            "longest_item": self.model.text.longest_item,
+            "items": base64.b64encode(items).decode(),
+            "model": {
+                "DEFAULT_LENGTH": writing.DEFAULT_LENGTH,
+                "MOST_MISSES_IN_A_ROW": writing.MOST_MISSES_IN_A_ROW,
+            },
+        }

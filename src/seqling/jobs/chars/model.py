@@ -10,12 +10,12 @@ import numpy as np
 
 from seqling.errors import ModelError
 from seqling.ids import END, UNKNOWN, Floats
+from seqling.jobs.base.language.model import LanguageModel, read_documents
+from seqling.jobs.base.language.sampling import draw, is_greedy
+from seqling.jobs.base.model import Attempts
 from seqling.jobs.chars import JOB
 from seqling.jobs.chars.options import CharSampling
 from seqling.jobs.chars.text import CharText
-from seqling.jobs.common.language.model import LanguageModel, read_documents
-from seqling.jobs.common.language.sampling import draw, is_greedy
-from seqling.jobs.common.model import Attempts
 from seqling.modelfile.contents import Contents
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
@@ -26,8 +26,8 @@ from seqling.text.units import BLANKS
 from seqling.text.vocabulary import Sequences, unknown_among
 
 log = logging.getLogger(__name__)
-_DEFAULT_LENGTH = 400
-_MOST_MISSES_IN_A_ROW = 2000
+DEFAULT_LENGTH = 400
+MOST_MISSES_IN_A_ROW = 2000
 
 
 class CharsModel(LanguageModel[CharSampling]):
@@ -113,7 +113,7 @@ class CharsModel(LanguageModel[CharSampling]):
         start = self.read(self.stepper.start(1), [END, *ids])
         if self.text.has_items:
             return self._new_items(prompt, start, options, rng)
-        length = options.length or _DEFAULT_LENGTH
+        length = options.length or DEFAULT_LENGTH
         return (self._sample(start, length, length, options, rng) for _ in range(options.count))
 
     def _sample(
@@ -147,7 +147,7 @@ class CharsModel(LanguageModel[CharSampling]):
         left_out: Counter[str] = Counter()
         count = misses = 0
         while count < options.count and misses < (
-            1 if is_greedy(options) else _MOST_MISSES_IN_A_ROW
+            1 if is_greedy(options) else MOST_MISSES_IN_A_ROW
         ):
             rest = ""
             for character in self._sample(start, int(not prompt), longest + 1, options, rng):

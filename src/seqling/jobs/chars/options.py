@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from seqling.jobs.common.language.options import CaseOptions
+from seqling.jobs.base.language.options import CaseOptions
 from seqling.options import SampleOptions, option
 
 

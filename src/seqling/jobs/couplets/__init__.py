@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from seqling.jobs.common.job import Job, Training
+from seqling.jobs.base.job import Job, Training
 from seqling.jobs.couplets.options import CoupletSearch
 from seqling.options import EncoderOptions, Given, TableOptions, TextOptions
 from seqling.reading.inputs import Inputs

@@ -8,7 +8,7 @@ import numpy as np
 
 from seqling import limits
 from seqling.errors import DataError
-from seqling.jobs.common.bulk import in_batches
+from seqling.jobs.base.bulk import in_batches
 from seqling.jobs.couplets.characters import SYSTEMS, leans_of
 from seqling.jobs.couplets.demands import Demands
 from seqling.jobs.couplets.options import CoupletSearch

@@ -3,7 +3,7 @@
 import numpy as np
 
 from seqling.errors import DataError, OptionError
-from seqling.jobs.common.seq2seq.data import Seq2SeqData, encoded, read_split
+from seqling.jobs.base.seq2seq.data import Seq2SeqData, encoded, read_split
 from seqling.jobs.couplets.text import CoupletText
 from seqling.modelfile.contents import Contents
 from seqling.options import Given

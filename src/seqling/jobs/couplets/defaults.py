@@ -1,8 +1,8 @@
 """Default settings, from counts alone. docs/how-it-works.md gives the reasons."""
 
-from seqling.jobs.common import sizing
-from seqling.jobs.common.seq2seq.data import Seq2SeqData
-from seqling.jobs.common.sizing import Effort
+from seqling.jobs.base import sizing
+from seqling.jobs.base.seq2seq.data import Seq2SeqData
+from seqling.jobs.base.sizing import Effort
 from seqling.options import Given
 
 

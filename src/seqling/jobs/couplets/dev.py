@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seqling.jobs.common.data import sample
-from seqling.jobs.common.dev import Check, DevSet
-from seqling.jobs.common.seq2seq.data import Seq2SeqData
+from seqling.jobs.base.data import sample
+from seqling.jobs.base.dev import Check, DevSet
+from seqling.jobs.base.seq2seq.data import Seq2SeqData
 from seqling.jobs.couplets.model import CoupletsModel
 from seqling.jobs.couplets.options import CoupletSearch
 from seqling.reading.pairs import Pair

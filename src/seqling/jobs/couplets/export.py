@@ -10,7 +10,7 @@ from seqling.errors import DataError
 from seqling.exporting.check import best_answers, differences, made_up_ids
 from seqling.exporting.exporter import Program
 from seqling.ids import END, RESERVED, UNKNOWN
-from seqling.jobs.common.seq2seq.export import Seq2SeqExporter
+from seqling.jobs.base.seq2seq.export import Seq2SeqExporter
 from seqling.jobs.couplets import characters
 from seqling.jobs.couplets.model import MISPLACED, CoupletsModel
 from seqling.jobs.couplets.options import CoupletSearch
@@ -47,13 +47,18 @@ class CoupletsExporter(Seq2SeqExporter[CoupletSearch]):
         }
 
     def library(self) -> Mapping[str, object]:
-        scripts = {name: own for name, own in characters.table().items() if name != "leans"}
-        own = {
+        table = characters.table()
+        return {
+            **super().library(),
             "script": self.model.script.own,
+            "tones": self.options.tones,
             "function_words": FUNCTION_WORDS,
             "misplaced": MISPLACED,
+            "only_simplified": table["only_simplified"],
+            "only_traditional": table["only_traditional"],
+            "to_simplified": table["to_simplified"],
+            "to_traditional": table["to_traditional"],
         }
-        return {**super().library(), **scripts, **own, "tones": self.options.tones}
 
     def compare(self, graph: bytes) -> Figures:
         """A graph that is given only ids cannot read an unknown character's tone."""

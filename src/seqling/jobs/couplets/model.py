@@ -7,9 +7,9 @@ from functools import cached_property, partial
 from typing import Any
 
 from seqling.errors import DataError
-from seqling.jobs.common.bulk import in_batches
-from seqling.jobs.common.model import Predictor, strings
-from seqling.jobs.common.seq2seq.model import Answered, Lexicon, Seq2SeqModel
+from seqling.jobs.base.bulk import in_batches
+from seqling.jobs.base.model import Predictor, strings
+from seqling.jobs.base.seq2seq.model import Answered, Lexicon, Seq2SeqModel
 from seqling.jobs.couplets import JOB, view
 from seqling.jobs.couplets.checking import check
 from seqling.jobs.couplets.demands import Demands, fixed_characters, read_given, shortage

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seqling.ids import RESERVED
-from seqling.jobs.common.seq2seq.codec import PairCodec
+from seqling.jobs.base.seq2seq.codec import PairCodec
 from seqling.jobs.couplets.characters import leans_of
 from seqling.jobs.couplets.script import Script
 from seqling.runtime.beam import NEVER, GraphRules, Turn

@@ -3,7 +3,7 @@
 import numpy as np
 
 from seqling.ids import END, RESERVED, UNKNOWN, Bools, Ids
-from seqling.jobs.common.seq2seq.codec import PairCodec
+from seqling.jobs.base.seq2seq.codec import PairCodec
 from seqling.jobs.couplets.characters import SIMPLIFIED, converted, script_of
 from seqling.jobs.couplets.text import is_punctuation
 from seqling.jobs.couplets.tones import stacked

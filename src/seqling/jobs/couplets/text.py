@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from seqling.jobs.common.seq2seq.text import Seq2SeqText
+from seqling.jobs.base.seq2seq.text import Seq2SeqText
 from seqling.text.units import composed
 
 # Keyboards give either width for the same mark.

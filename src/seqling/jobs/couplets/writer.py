@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqling.ids import Ids
-from seqling.jobs.common.seq2seq.codec import PairCodec
+from seqling.jobs.base.seq2seq.codec import PairCodec
 from seqling.jobs.couplets.characters import SYSTEMS, converted
 from seqling.jobs.couplets.demands import Demands
 from seqling.jobs.couplets.rules import DemandNodes, FormRules

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from seqling.jobs.common.job import Job, Training
+from seqling.jobs.base.job import Job, Training
 from seqling.jobs.pairs.options import LexiconOptions, PairOptions, PairSearch
 from seqling.options import EncoderOptions, Given, TableOptions
 from seqling.reading.inputs import Inputs
@@ -24,7 +24,7 @@ class Pairs(Job["PairsModel"]):
         return PairsModel
 
     def training(self) -> Training[Any]:
-        from seqling.jobs.pairs import data, defaults, dev
+        from seqling.jobs.pairs.train import data, defaults, dev
 
         return Training(data.prepare, defaults.choose, dev.PairsDev)
 
@@ -34,7 +34,7 @@ class Pairs(Job["PairsModel"]):
         return PairsExporter(model, check, given)
 
     def findings(self, model: "PairsModel", test: Inputs | None, given: Given) -> "Findings":
-        from seqling.jobs.pairs.report import findings
+        from seqling.jobs.pairs.evaluate.report import findings
 
         return findings(model, test, given)
 

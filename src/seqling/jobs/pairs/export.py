@@ -6,23 +6,23 @@ import numpy as np
 
 from seqling.exporting.check import best_answers, differences, made_up_ids
 from seqling.exporting.exporter import Program
-from seqling.exporting.portable import as_json, constants
+from seqling.exporting.portable import exported_pattern, prose_rules
 from seqling.ids import UNKNOWN
-from seqling.jobs.common.seq2seq.codec import Source
-from seqling.jobs.common.seq2seq.export import Seq2SeqExporter
+from seqling.jobs.base.seq2seq.codec import Source
+from seqling.jobs.base.seq2seq.export import Seq2SeqExporter
 from seqling.jobs.pairs import model as answering
-from seqling.jobs.pairs import pieces, running_text
-from seqling.jobs.pairs.confidence import USUAL
 from seqling.jobs.pairs.model import PairsModel
 from seqling.jobs.pairs.options import PairSearch
-from seqling.jobs.pairs.searcher import add_searcher
-from seqling.jobs.pairs.steps import Steps
+from seqling.jobs.pairs.predict import chunks, running_text
+from seqling.jobs.pairs.predict.confidence import USUAL
+from seqling.jobs.pairs.predict.search import add_searcher
+from seqling.jobs.pairs.transducer.actions import Steps
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
 from seqling.results import Figures
 from seqling.runtime.beam import Searched, add_search
 from seqling.runtime.graph import Graph
-from seqling.text import prose, subwords
+from seqling.text import subwords
 
 
 class PairsExporter(Seq2SeqExporter[PairSearch]):
@@ -44,8 +44,6 @@ class PairsExporter(Seq2SeqExporter[PairSearch]):
             "target_unit": text.target_unit,
             "copy_unseen": text.copy_unseen,
             "replacements": self.codec.replacements,
-            "lexicon": self.model.listed,
-            "lexicon_ignores_case": self.codec.ignores_case,
             "subwords": subwords.pieces(text.subwords) if text.subwords else [],
         }
 
@@ -56,18 +54,34 @@ class PairsExporter(Seq2SeqExporter[PairSearch]):
 
     def library(self) -> Mapping[str, object]:
         model, text = self.model, self.model.text
-        names = (
-            "joins_sentences sorts_tags edits_only edits_sentences composes_targets ngram_weight"
-        )
         return {
             **super().library(),
-            **constants(answering, pieces, prose, running_text),
-            **{name: getattr(text, name) for name in names.split()},
+            "joins_sentences": text.joins_sentences,
+            "sorts_tags": text.sorts_tags,
+            "edits_only": text.edits_only,
+            "edits_sentences": text.edits_sentences,
+            "composes_targets": text.composes_targets,
+            "ngram_weight": text.ngram_weight,
             "longest_source": model.longest_source,
             "max_length": self.options.max_length or 0,
             "calibration": text.calibration or USUAL,
-            "word_patterns": model.running_text and as_json(model.running_text.patterns._asdict()),
+            "word_patterns": model.running_text and _word_patterns(model.running_text),
             "steps": model.steps and _alignment(model.steps),
+            "model": {"MARGIN": answering.MARGIN, "EDITED_PIECE": answering.EDITED_PIECE},
+            "pieces": {
+                "BOUNDS": [exported_pattern(boundary) for boundary in chunks.BOUNDS],
+                "NEXT_BOUND": exported_pattern(chunks.NEXT_BOUND),
+                "NUMBER": exported_pattern(chunks.NUMBER),
+                "SHORT_WORD": exported_pattern(chunks.SHORT_WORD),
+                "LOOK_AHEAD": chunks.LOOK_AHEAD,
+                "CONTEXT": chunks.CONTEXT,
+            },
+            "prose": prose_rules(),
+            "running_text": {
+                "JOINERS": running_text.JOINERS,
+                "AT_THE_EDGE": running_text.AT_THE_EDGE,
+                "CHUNK": exported_pattern(running_text.CHUNK),
+            },
         }
 
     def compare(self, graph: bytes) -> Figures:
@@ -84,6 +98,14 @@ class PairsExporter(Seq2SeqExporter[PairSearch]):
             figures["model_wer"] = model.error_rates(own, self.references)["wer"]
             figures["wer"] = model.error_rates(answers, self.references)["wer"]
         return figures
+
+
+def _word_patterns(splitter: running_text.RunningText) -> Mapping[str, object]:
+    return {
+        "word": exported_pattern(splitter.patterns.word),
+        "token": exported_pattern(splitter.patterns.token),
+        "compound": exported_pattern(splitter.patterns.compound),
+    }
 
 
 def _alignment(steps: Steps) -> Mapping[str, object]:

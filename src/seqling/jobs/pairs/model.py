@@ -13,15 +13,13 @@ import numpy as np
 from seqling import limits
 from seqling.errors import DataError
 from seqling.ids import SKIP
-from seqling.jobs.common.bulk import Result, in_batches
-from seqling.jobs.common.model import Model, Predictor
-from seqling.jobs.common.seq2seq.codec import Source
-from seqling.jobs.common.seq2seq.model import Answered, Lexicon, Seq2SeqModel
+from seqling.jobs.base.bulk import Result, in_batches
+from seqling.jobs.base.model import Model, Predictor
+from seqling.jobs.base.seq2seq.codec import Source
+from seqling.jobs.base.seq2seq.model import Answered, Lexicon, Seq2SeqModel
 from seqling.jobs.pairs import JOB
-from seqling.jobs.pairs.alignment import standing_at
-from seqling.jobs.pairs.confidence import USUAL, Ranked
 from seqling.jobs.pairs.options import PairSearch
-from seqling.jobs.pairs.pieces import (
+from seqling.jobs.pairs.predict.chunks import (
     alternatives,
     cut_alike,
     in_context,
@@ -30,12 +28,14 @@ from seqling.jobs.pairs.pieces import (
     stretches,
     with_margins,
 )
-from seqling.jobs.pairs.rules import OpenRules, PairRules, SteppingRules
-from seqling.jobs.pairs.running_text import RunningText
-from seqling.jobs.pairs.searcher import Breadth, Found, Searcher
-from seqling.jobs.pairs.steps import Steps
+from seqling.jobs.pairs.predict.confidence import USUAL, Ranked
+from seqling.jobs.pairs.predict.rules import OpenRules, PairRules, SteppingRules
+from seqling.jobs.pairs.predict.running_text import RunningText
+from seqling.jobs.pairs.predict.search import Breadth, Found, Searcher
+from seqling.jobs.pairs.predict.word_by_word import Listed, WordByWord
 from seqling.jobs.pairs.text import PairText
-from seqling.jobs.pairs.word_by_word import Listed, WordByWord
+from seqling.jobs.pairs.transducer.actions import Steps
+from seqling.jobs.pairs.transducer.alignment import standing_at
 from seqling.modelfile.contents import Contents
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
@@ -51,11 +51,11 @@ from seqling.text.units import composed
 from seqling.text.vocabulary import Sequences
 
 if TYPE_CHECKING:
-    from seqling.jobs.pairs.preferences import Preferences
+    from seqling.jobs.pairs.predict.preferences import Preferences
 
 log = logging.getLogger(__name__)
-_MARGIN = 5.0  # In nats. At 3, one answer in 300 is not that of a search with no margin.
-_EDITED_PIECE = 200
+MARGIN = 5.0  # In nats. At 3, one answer in 300 is not that of a search with no margin.
+EDITED_PIECE = 200
 # How far the longest source is taken to be above the mean, where a file does not say.
 _LONGEST_OVER_MEAN = 2.5
 
@@ -121,12 +121,12 @@ class PairsModel(Seq2SeqModel[PairSearch]):
     def _preferences(self, path: str | None) -> "Preferences | None":
         if path is None:
             return None
-        from seqling.jobs.pairs.preferences import read_preferences
+        from seqling.jobs.pairs.predict.preferences import read_preferences
 
         return read_preferences(path)
 
     def breadth(self, options: PairSearch) -> Breadth:
-        beam, margin = options.beam, _MARGIN * (1 + self.text.ngram_weight)
+        beam, margin = options.beam, MARGIN * (1 + self.text.ngram_weight)
         if options.prefer or (self.text.edits_sentences and beam > 1):
             # A list, or the next word, may lift an answer that is far behind.
             beam, margin = 4 * beam, 2.5 * margin
@@ -235,8 +235,8 @@ class PairsModel(Seq2SeqModel[PairSearch]):
         """A source in parts that the model can answer whole. Joined, they give it back."""
         text = self.text
         if text.edits_only:
-            is_long = len(source) > _EDITED_PIECE
-            return list(stretches(source, _EDITED_PIECE, at_any_cost=True)) if is_long else [source]
+            is_long = len(source) > EDITED_PIECE
+            return list(stretches(source, EDITED_PIECE, at_any_cost=True)) if is_long else [source]
         if self.steps or len(text.source_units) > 1 or source.isalpha():
             return [source]
         parts = [source] if text.joins_sentences else sentences_of(source)
@@ -366,19 +366,19 @@ class PairsModel(Seq2SeqModel[PairSearch]):
                 "they will on new ones.", f"{seen:,}", f"{len(sources):,}",
             )  # fmt: skip
         if other is not None:
-            from seqling.jobs.pairs.comparing import compare
+            from seqling.jobs.pairs.evaluate.comparison import compare
 
             found |= compare(self, other, pairs, given)
         return found
 
     def review(self, data: Any, *, targets: FilePath | None = None, **options: Any) -> list[Doubt]:
-        from seqling.jobs.pairs.reviewing import doubts
+        from seqling.jobs.pairs.evaluate.review import doubts
 
         given = self.kind.accept(options, "review")
         return doubts(self, self.read_examples(Inputs(data, targets), given)[0])
 
     def lexicon(self, corpus: TextData, output: FilePath, **options: Any) -> dict[str, int]:
-        from seqling.jobs.pairs.lexicon import write_lexicon
+        from seqling.jobs.pairs.predict.dictionary import write_lexicon
 
         return write_lexicon(self, corpus, output, self.kind.accept(options, "lexicon"))
 
@@ -412,7 +412,7 @@ class PairsModel(Seq2SeqModel[PairSearch]):
             "token_error_rate": percent(sum(edits), sum(lengths)),
         }
         if self.text.has_sentences:
-            from seqling.jobs.pairs import bleu
+            from seqling.jobs.pairs.evaluate import bleu
 
             rates |= bleu.figures(answers, list(references.values()))
         return rates

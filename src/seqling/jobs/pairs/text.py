@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from seqling import limits
 from seqling.ids import COLUMN_MARK
-from seqling.jobs.common.seq2seq.text import Seq2SeqText
+from seqling.jobs.base.seq2seq.text import Seq2SeqText
 from seqling.options import Given
 from seqling.text import subwords, units
 

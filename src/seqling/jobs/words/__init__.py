@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from seqling.jobs.common.job import Job, Training
+from seqling.jobs.base.job import Job, Training
 from seqling.jobs.words.options import WordOptions, WordSampling
 from seqling.options import FileOptions, Given, PrefixOptions
 from seqling.reading.inputs import Inputs
@@ -23,7 +23,7 @@ class Words(Job["WordsModel"]):
         return WordsModel
 
     def training(self) -> Training[Any]:
-        from seqling.jobs.words import data, defaults, dev
+        from seqling.jobs.words.train import data, defaults, dev
 
         return Training(data.prepare, defaults.choose, dev.WordsDev)
 
@@ -33,7 +33,7 @@ class Words(Job["WordsModel"]):
         return WordsExporter(model, check, given)
 
     def findings(self, model: "WordsModel", test: Inputs | None, given: Given) -> "Findings":
-        from seqling.jobs.words.report import findings
+        from seqling.jobs.words.evaluate.report import findings
 
         return findings(model, test, given)
 

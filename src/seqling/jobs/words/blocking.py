@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from seqling.jobs.words.bounds import can_be_offered
-from seqling.jobs.words.casing import Casing, visible
 from seqling.jobs.words.text import WordText
+from seqling.jobs.words.tokenize.bounds import can_be_offered
+from seqling.jobs.words.tokenize.casing import Casing, visible
 from seqling.modelfile.contents import Contents
 from seqling.reading.lines import FilePath, read_lines
 from seqling.text.hashed import holds

@@ -4,22 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from seqling.exporting.portable import constants, portable
+from seqling.exporting.portable import exported_pattern, exported_translation, portable, prose_rules
 from seqling.ids import RESERVED, Floats
-from seqling.jobs.common.language.export import LanguageExporter, StateInput, latest_tokens
-from seqling.jobs.words import (
-    bounds,
-    casing,
-    format1,
-    personal,
-    secrets,
-    sounds,
-    suggestions,
-    typos,
-)
+from seqling.jobs.base.language.export import LanguageExporter, StateInput, latest_tokens
 from seqling.jobs.words import model as writing
-from seqling.jobs.words.counts import thinned
+from seqling.jobs.words.keyboard import personal, sounds, suggestions, typos
 from seqling.jobs.words.model import WordsModel
+from seqling.jobs.words.privacy import secrets
+from seqling.jobs.words.privacy.counts import thinned
+from seqling.jobs.words.tokenize import bounds, casing, format1
 from seqling.modelfile.contents import with_prefix
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
@@ -79,11 +72,10 @@ class WordsExporter(LanguageExporter):
         model, blocked = self.model, self.model.blocked(None)
         levels, places = np.unique(model.suggester(blocked).usual, return_inverse=True)
         jamo = map(chr, [*range(0x1100, 0x1200), *range(0x3131, 0x318F)])
-        modules = casing, format1, personal, prose, secrets, sounds, suggestions, typos
         return {
             **super().library(),
-            **constants(*modules, writing),
-            "splitting": constants(bounds)["bounds"],  # `bounds` names their kind.
+            **_tokenizing_rules(),
+            **_keyboard_rules(),
             "wrapped": model.text.wrapped,
             "usual": {"levels": levels.tolist(), "places": places.tolist()},
             "blocked": [n for n, own in enumerate(model.spellings, RESERVED) if own in blocked],
@@ -95,3 +87,89 @@ class WordsExporter(LanguageExporter):
         if text.bounds == "patterns" and any(map(text.splitter.is_unspaced, self.model.spellings)):
             return ["A format 1 model cuts Chinese with rjieba, and JavaScript with ICU."]
         return []
+
+
+def _tokenizing_rules() -> dict[str, object]:
+    return {
+        "splitting": {
+            "LONGEST_SENTENCE": bounds.LONGEST_SENTENCE,
+            "LOOK_BACK": bounds.LOOK_BACK,
+            "OPENERS": bounds.OPENERS,
+            "CLOSERS": bounds.CLOSERS,
+            "UNSPACED": exported_pattern(bounds.UNSPACED_CHARACTER),
+            "UNSPACED_RUN": exported_pattern(bounds.UNSPACED_RUN),
+            "ABBREVIATION": exported_pattern(bounds.ABBREVIATION),
+            "QUOTED": exported_pattern(bounds.QUOTED),
+            "ELIDED": exported_pattern(bounds.ELIDED),
+            "EMOJI": exported_pattern(bounds.EMOJI),
+            "GOES_ON": exported_pattern(bounds.GOES_ON),
+            "IN_NO_WORD": exported_pattern(bounds.IN_NO_WORD),
+            "LAST_WORD": exported_pattern(bounds.LAST_WORD),
+        },
+        "casing": {
+            "GREEK_ACCENT": exported_pattern(casing.GREEK_ACCENT),
+            "LEFT_OUT": exported_pattern(casing.LEFT_OUT),
+            "PLAIN": exported_translation(casing.PLAIN),
+            "TURKIC_LOWER": exported_translation(casing.TURKIC_LOWER),
+            "TURKIC_UPPER": exported_translation(casing.TURKIC_UPPER),
+            "BARE": exported_translation(casing.BARE),
+        },
+        "format1": {
+            "TOKEN": exported_pattern(format1.TOKEN),
+            "HAN": exported_pattern(format1.HAN),
+        },
+        "prose": prose_rules(),
+        "secrets": {
+            "CANDIDATE": exported_pattern(secrets.CANDIDATE),
+            "MAY_HAVE_ONE": exported_pattern(secrets.MAY_HAVE_ONE),
+            "HARMLESS_NUMBER": exported_pattern(secrets.HARMLESS_NUMBER),
+            "SHAPES": exported_pattern(secrets.SHAPES),
+            "CODE": exported_pattern(secrets.CODE),
+            "PASSWORDS": sorted(secrets.PASSWORDS),
+            "CODES": sorted(secrets.CODES),
+            "LINKS": sorted(secrets.LINKS),
+            "HIDDEN": secrets.HIDDEN,
+        },
+    }
+
+
+def _keyboard_rules() -> dict[str, object]:
+    return {
+        "model": {
+            "REMEMBERED_CONTEXTS": writing.REMEMBERED_CONTEXTS,
+            "LONGEST_GENERATED_SENTENCE": writing.LONGEST_GENERATED_SENTENCE,
+        },
+        "personal": {
+            "MOST_WORDS": personal.MOST_WORDS,
+            "MOST_RUNS": personal.MOST_RUNS,
+            "LONGEST_WORD": personal.LONGEST_WORD,
+            "DOUBT": personal.DOUBT,
+            "WORDS_SHARE": personal.WORDS_SHARE,
+            "WORDS_TO_TRUST": personal.WORDS_TO_TRUST,
+            "START": personal.START,
+        },
+        "sounds": {
+            "RULES": [(exported_pattern(spelling), sound) for spelling, sound in sounds.RULES]
+        },
+        "suggestions": {
+            "UNSEEN_SHARE": suggestions.UNSEEN_SHARE,
+            "USUAL_SHARE": suggestions.USUAL_SHARE,
+            "PLAIN_SLIP": suggestions.PLAIN_SLIP,
+        },
+        "typos": {
+            "MARKS": typos.MARKS,
+            "DOUBLING": typos.DOUBLING,
+            "OMISSION": typos.OMISSION,
+            "SWAP": typos.SWAP,
+            "NEAR": typos.NEAR,
+            "EXTRA": typos.EXTRA,
+            "OTHER": typos.OTHER,
+            "AT_THE_START": typos.AT_THE_START,
+            "UNFINISHED": typos.UNFINISHED,
+            "BY_SOUND": typos.BY_SOUND,
+            "WEIGHED": typos.WEIGHED,
+            "LONGEST_WORD": typos.LONGEST_WORD,
+            "NEIGHBOURS": sorted(typos.NEIGHBOURS),
+            "ALIKE": sorted(typos.ALIKE),
+        },
+    }

@@ -9,16 +9,21 @@ import numpy as np
 
 from seqling.errors import ModelError, OptionError
 from seqling.ids import END, RESERVED, UNKNOWN, Doubles, Floats, floats
-from seqling.jobs.common.language.model import LanguageModel
-from seqling.jobs.common.language.sampling import draw
+from seqling.jobs.base.language.model import LanguageModel
+from seqling.jobs.base.language.sampling import draw
 from seqling.jobs.words import JOB
 from seqling.jobs.words.blocking import Blocked
-from seqling.jobs.words.bounds import LONGEST_SENTENCE, can_be_offered, pieces, starts_sentence
+from seqling.jobs.words.evaluate.typist import BAR_SIZE, Typist
+from seqling.jobs.words.keyboard.suggestions import Distribution, Suggester
+from seqling.jobs.words.keyboard.typos import WordList
 from seqling.jobs.words.options import WordSampling
-from seqling.jobs.words.suggestions import Distribution, Suggester
 from seqling.jobs.words.text import Context, WordText
-from seqling.jobs.words.typist import BAR_SIZE, Typist
-from seqling.jobs.words.typos import WordList
+from seqling.jobs.words.tokenize.bounds import (
+    LONGEST_SENTENCE,
+    can_be_offered,
+    pieces,
+    starts_sentence,
+)
 from seqling.modelfile.contents import Contents, with_prefix
 from seqling.options import Given
 from seqling.reading.inputs import Inputs
@@ -32,12 +37,12 @@ from seqling.text.units import composed
 from seqling.text.vocabulary import Sequences, by_id, unknown_among
 
 if TYPE_CHECKING:
-    from seqling.jobs.words.personal import Personal
+    from seqling.jobs.words.keyboard.personal import Personal
 
 log = logging.getLogger(__name__)
-_REMEMBERED_CONTEXTS = 8
+REMEMBERED_CONTEXTS = 8
 _DRAWN_AT_ONCE = 250
-_LONGEST_GENERATED_SENTENCE = 60
+LONGEST_GENERATED_SENTENCE = 60
 
 
 class WordsModel(LanguageModel[WordSampling]):
@@ -66,7 +71,7 @@ class WordsModel(LanguageModel[WordSampling]):
                 log_probs, state = self.read(self.stepper.start(1), (END, *context))
             else:
                 log_probs, state = self.read(recent[known][1], context[len(known) :])
-            recent = dict(list(recent.items())[1 - _REMEMBERED_CONTEXTS :])
+            recent = dict(list(recent.items())[1 - REMEMBERED_CONTEXTS :])
             recent[context] = self.mixed(log_probs, context), state
             self._recent = recent
         return recent[context][0]
@@ -99,7 +104,7 @@ class WordsModel(LanguageModel[WordSampling]):
         return found
 
     def personal(self, path: FilePath | None = None) -> "Personal":
-        from seqling.jobs.words.personal import Personal
+        from seqling.jobs.words.keyboard.personal import Personal
 
         return Personal(self, path)
 
@@ -228,7 +233,7 @@ class WordsModel(LanguageModel[WordSampling]):
             rows: list[list[int]] = [[] for _ in range(_DRAWN_AT_ONCE)]
             live, state = np.arange(len(rows)), self.stepper.start(len(rows))
             tokens = np.full(len(rows), END)
-            while len(live) and len(rows[live[0]]) < _LONGEST_GENERATED_SENTENCE:
+            while len(live) and len(rows[live[0]]) < LONGEST_GENERATED_SENTENCE:
                 log_probs, state = self.stepper.step(state, tokens)
                 totals = np.exp(log_probs).cumsum(axis=1)
                 tokens = (
@@ -273,7 +278,7 @@ class WordsModel(LanguageModel[WordSampling]):
     ) -> Iterator[str]:
         """Finish `sentence` or, given a length, write on. `last` is the text's last character."""
         written = 0
-        while written < (options.length or _LONGEST_GENERATED_SENTENCE):
+        while written < (options.length or LONGEST_GENERATED_SENTENCE):
             log_probs = np.log(self.distribution(sentence)).astype(np.float32) + penalties
             if not sentence:
                 log_probs[END] = -np.inf

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from seqling.jobs.words.bounds import Bounds, UnicodeBounds
-from seqling.jobs.words.casing import Casing, visible
+from seqling.jobs.words.tokenize.bounds import Bounds, UnicodeBounds
+from seqling.jobs.words.tokenize.casing import Casing, visible
 from seqling.modelfile.contents import TextSettings
 from seqling.options import Given
 from seqling.text.vocabulary import Vocabulary
@@ -32,7 +32,7 @@ class WordText(TextSettings):
     @cached_property
     def splitter(self) -> Bounds:
         if self.bounds == "patterns":
-            from seqling.jobs.words.format1 import PatternBounds
+            from seqling.jobs.words.tokenize.format1 import PatternBounds
 
             return PatternBounds()
         return UnicodeBounds(self.bounds == "segmented")

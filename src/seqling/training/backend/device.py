@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from seqling.errors import OptionError
-from seqling.jobs.common.sizing import Speed
+from seqling.jobs.base.sizing import Speed
 from seqling.machine import launched
 
 _TIMED_SECONDS = 0.08  # Long enough for other processes to take their turns.

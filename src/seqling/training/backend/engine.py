@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 
 from seqling.ids import IGNORED, Ids, Weights
-from seqling.jobs.common.batches import Batch
+from seqling.jobs.base.batches import Batch
 from seqling.machine import keep_freed_memory
 from seqling.modelfile import storage
 from seqling.modelfile.contents import name_members, with_prefix

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from seqling.ids import IGNORED, Doubles, Floats, Ids, Weights
-from seqling.jobs.common.batches import Batch
+from seqling.jobs.base.batches import Batch
 from seqling.modelfile.layout import Layout
 from seqling.training.backend.networks import Pass, rows_of
 

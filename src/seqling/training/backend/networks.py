@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from seqling.ids import END, Ids, floats
-from seqling.jobs.common.batches import Batch
+from seqling.jobs.base.batches import Batch
 from seqling.modelfile.layout import BIDIRECTIONAL_CONTEXT, DIRECTIONS, Layout
 from seqling.training.backend.attention import ATTENTIONS, LstmState
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from seqling.errors import NotTextError
-from seqling.jobs.words.secrets import HIDDEN
+from seqling.jobs.words.privacy.secrets import HIDDEN
 from seqling.jobs.words.writing.passages import Passage, Writing
 from seqling.reading.texts import Document
 from seqling.text.units import composed

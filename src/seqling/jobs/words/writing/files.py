@@ -10,8 +10,7 @@ from email.utils import parseaddr
 from pathlib import Path
 
 from seqling.errors import NotTextError, OptionError
-from seqling.jobs.words import JOB
-from seqling.jobs.words.secrets import HIDDEN
+from seqling.jobs.words.privacy.secrets import HIDDEN
 from seqling.jobs.words.writing.chat import is_chat, read_chat, read_json_chat
 from seqling.jobs.words.writing.mail import mail_format, read_mail
 from seqling.jobs.words.writing.markup import docx_lines, html_lines, markdown_lines
@@ -33,7 +32,7 @@ _NAMED_AUTHORS = 8
 def read_writings(inputs: Inputs, given: Given) -> list[Writing]:
     encoding = FileOptions.pick(given).encoding
     writings = read_each(
-        inputs.without_targets(JOB.name),
+        inputs.without_targets("words"),
         lambda path: [_read_file(path, encoding)],
         lambda document: [_read_lines(document)],
     )

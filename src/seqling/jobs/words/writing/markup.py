@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 from seqling import limits
 from seqling.errors import DataError, NotTextError
-from seqling.jobs.words.secrets import HIDDEN
+from seqling.jobs.words.privacy.secrets import HIDDEN
 from seqling.reading.lines import too_large
 from seqling.text.units import composed
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from seqling.jobs.words.bounds import Bounds
+from seqling.jobs.words.tokenize.bounds import Bounds
 from seqling.jobs.words.writing.passages import Writing
 
 # In words. Anything shorter may well be a phrase that someone often writes.

@@ -1,0 +1,1 @@
+"""Measures a trained model, for `evaluate` and `report`."""

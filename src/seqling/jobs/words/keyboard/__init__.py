@@ -1,0 +1,1 @@
+"""Turns typed text into suggestions: completions, corrections and the personal layer."""

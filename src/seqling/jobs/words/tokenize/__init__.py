@@ -1,0 +1,1 @@
+"""Splits text into sentences and words, and handles letter case."""

@@ -1,0 +1,1 @@
+"""Prepares a run: the vocabulary, examples, default settings and the dev set."""
