@@ -10,6 +10,7 @@ import numpy as np
 
 import seqling as library
 from benchmarks.harness import Bench, seconds_of
+from seqling.jobs.base.seq2seq.text import group_targets
 
 _INFLECTED = [f"inflection/{own}" for own in ("german", "finnish", "turkish")]
 _LEMMA_AND_TAGS = "--source-column", "1,3", "--target-column", 2
@@ -35,7 +36,7 @@ def _mean_error(
 def _confidence_gap(bench: Bench, path: Path, name: str) -> float:
     """Between mean confidence and accuracy, averaged over ten equal bands of confidence."""
     model = library.load(path)
-    references = model.references(bench.pairs(name, "test"))
+    references = group_targets(bench.pairs(name, "test"))
     answers = model.predict(references)
     chances = np.array([own.outputs[0].confidence for own in answers])
     is_right = np.array([own in references[own.input] for own in answers])

@@ -76,23 +76,30 @@ def cores(bench: Bench) -> None:
 
 def _step_parts(path: Path, seconds: int) -> dict[str, float]:
     """A network too small to compute anything shows the most time that can hold Python's lock."""
-    from seqling.jobs.base.sizing import Effort
+    from seqling.jobs.base.sizing import Budget, Overrides
     from seqling.jobs.table import JOBS
     from seqling.reading.inputs import Inputs
     from seqling.training import backend, initial
     from seqling.training.group import ProcessGroup
-    from seqling.training.plan import Plan
+    from seqling.training.plan import Plan, data_request
+    from seqling.training.settings import Settings
 
     job, parts = JOBS["pairs"], {}
-    data = job.training().prepare(Inputs(path), {}, None)
-    chosen = {**job.training().choose(data, Effort(2 * seconds), {"ensemble": 1}), "threads": 1}
+    data = job.training().prepare(data_request(job, Inputs(path), {}, None))
+    network, training = job.training().choose(data, Budget(2 * seconds), Overrides(ensemble=1))
+    chosen = network.to_values() | training.to_values() | {"threads": 1}
     for is_tiny in (False, True):
-        settings = job.settings(chosen | ({"hidden": 4, "encoder_hidden": 4} if is_tiny else {}))
-        layout = Plan(job, data, None, settings, {}, None, 0).layout
+        settings = Settings.from_values(
+            job, chosen | ({"hidden": 4, "encoder_hidden": 4} if is_tiny else {})
+        )
+        layout = Plan(job, data, None, settings, None, 0).layout
         weights = [initial.random_weights(layout, data.target_counts, 0, 0)]
-        batches, size = list(islice(data.batches(settings, 0), 8)), settings.run.batch_size
+        batches, size = (
+            list(islice(data.batches(settings.training, 0), 8)),
+            settings.training.batch_size,
+        )
         made = backend.Engine(
-            layout, weights, settings.run, data.target_counts, 1000, ProcessGroup()
+            layout, weights, settings.training, data.target_counts, 1000, ProcessGroup()
         )
         with closing(made) as engine:
 

@@ -13,8 +13,8 @@ import numpy as np
 import seqling
 from benchmarks import parity
 from benchmarks.harness import Bench
+from benchmarks.keyboard import holmes_sentences
 from seqling.jobs.couplets.characters import TRADITIONAL, converted
-from seqling.reading.inputs import Inputs
 from seqling.reading.lines import read_lines
 
 _INPUTS = 1000
@@ -74,7 +74,7 @@ def javascript(bench: Bench) -> None:
         ]
         bench.report("a French word in Chromium, mean ms", fmean(times), most=10)
         # Every keystroke of a novel, whose unknown words are all searched for typos.
-        novel = seqling.load(words).read_examples(Inputs(bench.file("holmes", "text")), {})[100:140]
+        novel = holmes_sentences(seqling.load(words), bench)[100:140]
         typed = [("suggest", own[:length], {}) for own in novel for length in range(len(own))]
         times = [ms for _, ms in in_chromium(words.with_suffix(".onnx"), typed)]
         bench.report("a suggestion in Chromium, median ms", median(times))

@@ -11,7 +11,11 @@ import seqling
 from benchmarks.harness import Bench, seconds_of
 from benchmarks.presage_peer import presage_bar
 from seqling.ids import END
+from seqling.jobs.table import runtime_of
+from seqling.jobs.words.evaluate.evaluation import measure, read_sentences
 from seqling.jobs.words.evaluate.typist import Typist
+from seqling.jobs.words.keyboard.bar import Keyboard
+from seqling.jobs.words.options import OPTIONS
 from seqling.reading.inputs import Inputs
 from seqling.reading.lines import read_lines
 
@@ -30,15 +34,18 @@ def _model(bench: Bench) -> "seqling.WordsModel":
     return seqling.load(path)
 
 
-def _holmes(model: "seqling.WordsModel", bench: Bench) -> list[str]:
-    return model.read_examples(Inputs(bench.file("holmes", "text")), {})
+def holmes_sentences(model: "seqling.WordsModel", bench: Bench) -> list[str]:
+    novel = Inputs(bench.file("holmes", "text"))
+    return read_sentences(runtime_of(model.contents), novel, OPTIONS.parse("evaluate", {}))
 
 
 def english(bench: Bench) -> None:
     path, _ = bench.train("words", _NAME, "--time", "3m")
     model, test = seqling.load(path), _lines(bench, "test")
     found = model.evaluate(test)
-    print("  mix:", {key: round(found[key], 2) for key in _FIGURES}, model.text.ngram_weight)
+    print(
+        "  mix:", {key: round(found[key], 2) for key in _FIGURES}, model.contents.text.ngram_weight
+    )
     bench.report("top-3", found["top3"], least=42.3)
     bench.report("keystrokes saved", found["keystroke_savings"], least=59.5)
     bench.report("model file, MB", path.stat().st_size / 1e6, most=20)
@@ -46,9 +53,9 @@ def english(bench: Bench) -> None:
 
 def presage(bench: Bench) -> None:
     model, test = _model(bench), _lines(bench, "test")[:300]
-    bar, typist = presage_bar(_lines(bench, "train"), bench.scratch), Typist(model.text)
+    bar, typist = presage_bar(_lines(bench, "train"), bench.scratch), Typist(model.contents.text)
     for line in test:
-        typist.type(line, model.text.splitter.tokenize(line), bar)
+        typist.type(line, model.contents.text.splitter.tokenize(line), bar)
     ours, theirs = model.evaluate(test), typist.figures()
     for name in ("top3", "keystroke_savings"):
         bench.report(f"{name}: presage", theirs[name])
@@ -70,7 +77,7 @@ def typos(bench: Bench) -> None:
 
     model, speller, rng = _model(bench), SymSpell(), random.Random(0)
     counts = Counter(re.findall(r"[a-z']+", "\n".join(_lines(bench, "train")).lower()))
-    for word in counts.keys() & model.vocabulary.ids.keys():
+    for word in counts.keys() & model.contents.target_symbols:
         speller.create_dictionary_entry(word, counts[word])
     slips = []
     for line in _lines(bench, "test"):
@@ -96,9 +103,10 @@ def typos(bench: Bench) -> None:
 
 def personal(bench: Bench) -> None:
     model = _model(bench)
-    novel, test = _holmes(model, bench), _lines(bench, "test")[:1000]
-    alone = model.measure(novel)["keystroke_savings"]
-    learning = model.measure(novel, model.personal())["keystroke_savings"]
+    novel, test = holmes_sentences(model, bench), _lines(bench, "test")[:1000]
+    keyboard = Keyboard(runtime_of(model.contents))
+    alone = measure(keyboard, novel)["keystroke_savings"]
+    learning = measure(keyboard, novel, model.personal())["keystroke_savings"]
     bench.report(
         f"keystrokes saved on a novel as you go, over {alone:.1f} alone", learning - alone, least=10
     )
@@ -120,18 +128,22 @@ def personal(bench: Bench) -> None:
     continued = seqling.train("words", novel[:200], from_model=model, time="20s")
     before, after = (own.evaluate(test)["top3"] for own in (model, continued))
     bench.report(f"--from on 200 sentences: top-3 lost of {before:.1f}", before - after, most=1)
-    before, after = (own.measure(novel[200:400])["top3"] for own in (model, continued))
+    before, after = (
+        measure(Keyboard(runtime_of(own.contents)), novel[200:400])["top3"]
+        for own in (model, continued)
+    )
     bench.report(f"  gained on the next 200, over {before:.1f}", after - before)
 
 
 def privacy(bench: Bench) -> None:
     lines = _lines(bench, "train")[:4000]
     model = seqling.train("words", lines[:3000], dev=_lines(bench, "dev")[:300], time="20s")
-    ngram, tokenize = model.ngram, model.text.splitter.tokenize
+    runtime = runtime_of(model.contents)
+    ngram, tokenize = runtime.ngram, model.contents.text.splitter.tokenize
 
     def can_be_walked(line: str) -> bool:
         """Whether the tables hold each of its 4-grams, as any walk over them needs."""
-        ids = np.array([END, *model.encode(tokenize(line)), END])
+        ids = np.array([END, *runtime.encode(tokenize(line)), END])
         nodes = ids
         for length, level in enumerate(ngram.levels, 1):
             nodes = level.find(

@@ -79,9 +79,9 @@ def cases_for(model, texts, seed=0):
 def _answer(model, layer, name, text, options):
     try:
         if name == "predict":
-            return model.predictor(options).answer_all([text])[0].as_json()
+            return model.predictor(**options).predict([text])[0].as_json()
         if name == "explain":
-            return asdict(model.explain(*text, options, 10**6))
+            return asdict(model.predictor(**options).explain(*text, 10**6))
         if name == "generate":
             rests = ("".join(own) for own in model.stream(text, **options))
             texts = [{"text": text + own, "continuation": own} for own in rests]

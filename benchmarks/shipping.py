@@ -16,6 +16,9 @@ import seqling
 from benchmarks.harness import SEQLING, Bench, seconds_of
 from benchmarks.harness import seqling as command
 from seqling.jobs.base.seq2seq.codec import Source
+from seqling.jobs.pairs.options import PairSearch
+from seqling.jobs.pairs.predict.search import Search
+from seqling.jobs.table import runtime_of
 from seqling.text.vocabulary import Sequences
 
 _DATA = "g2p-2021/fre"
@@ -34,20 +37,21 @@ def export(bench: Bench) -> None:
     path, words, expected = _french(bench)
     exported, small = bench.scratch / "french.onnx", bench.scratch / "french-int8.onnx"
     command("export", path, "-o", exported)
-    model, best = seqling.load(path), [line["outputs"][0] for line in expected]
+    runtime = runtime_of(seqling.load(path).contents)
+    best = [line["outputs"][0] for line in expected]
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(exported, settings)
-    sources = [model.codec.encode_source(word) for word in words]
+    sources = [runtime.codec.encode_source(word) for word in words]
 
     def run(batch: list[Source]) -> list[tuple[str, float]]:
         rows = Sequences.of(source.ids for source in batch).padded(np.arange(len(batch)))
         ids, log_probs, _ = session.run(None, {"source": rows.T})
-        texts = (model.codec.decode(r[r > 0], s) for r, s in zip(ids[:, 0], batch, strict=True))
+        texts = (runtime.codec.decode(r[r > 0], s) for r, s in zip(ids[:, 0], batch, strict=True))
         return list(zip(texts, log_probs[:, 0], strict=True))
 
-    breadth = model.breadth(model.search_options({"nbest": 5}))
-    searched = model.search_ids(sources, breadth)
+    search = Search(runtime, PairSearch(nbest=5))
+    searched = search.in_batches(sources, search.hypotheses)
     for size in (1, 3, 11):
         found = [own for at in range(0, len(words), size) for own in run(sources[at : at + size])]
         both = list(zip(found, best, strict=True))
@@ -63,7 +67,7 @@ def export(bench: Bench) -> None:
     for size in (1, 50):
         batches = [sources[at : at + size] for at in range(0, len(words), size)]
         inside = sum(seconds_of(run, batch) for batch in batches)
-        outside = sum(seconds_of(model.search_ids, batch, breadth) for batch in batches)
+        outside = sum(seconds_of(search.hypotheses, batch) for batch in batches)
         bench.report(
             f"batches of {size}: the graph's time over seqling's search's", inside / outside
         )

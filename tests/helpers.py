@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import random
 import re
@@ -13,6 +14,7 @@ import numpy as np
 import pytest
 
 from benchmarks.parity import PACKAGE
+from seqling.jobs.pairs.predict.beam import Beam
 from seqling.jobs.table import model_of, text_class_of
 from seqling.modelfile.contents import Contents
 from seqling.options import NetworkOptions
@@ -65,6 +67,17 @@ def run(*arguments, stdin=None, status=0, **settings):
 def run_json(*arguments, **settings):
     lines = run(*arguments, "--json", **settings).stdout.split("\n")[:-1]
     return [json.loads(line) for line in lines]
+
+
+def runtime(model):
+    """The working parts behind a model's methods."""
+    return model._runtime
+
+
+def hypotheses(model, text, beam):
+    """All that an unpruned beam search finds for one input."""
+    ids, weight = runtime(model).codec.encode_source(text).ids, runtime(model).text.ngram_weight
+    return runtime(model).beam_session.run([ids], Beam(beam, math.inf), 0, weight)[0]
 
 
 def flags(options):

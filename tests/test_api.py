@@ -1,6 +1,10 @@
 """The Python interface as a whole."""
 
+import re
+from pathlib import Path
+
 import pytest
+from mypy import api as mypy
 
 import seqling
 
@@ -40,3 +44,24 @@ def test_the_model_classes_are_exported(served):
     kinds = [seqling.PairsModel, seqling.CoupletsModel, seqling.WordsModel, seqling.CharsModel]
     assert [type(seqling.load(path)) for path in served.values()] == kinds
     assert all(hasattr(seqling, name) for name in seqling.__all__)
+
+
+@pytest.mark.parametrize("name", ["speller", "poet", "typist", "letters"])
+def test_a_model_has_only_the_names_that_the_manual_gives(served, name):
+    manual = (Path(__file__).parents[1] / "docs" / "python.md").read_text(encoding="utf-8")
+    documented = set(re.findall(r"`(?:model\.)?(\w+)[(`]", manual))
+    public = {name for name in dir(seqling.load(served[name])) if not name.startswith("_")}
+    assert {"save", "score"} < public <= documented
+
+
+def test_a_type_checker_knows_which_job_has_which_method(tmp_path):
+    (program := tmp_path / "program.py").write_text(
+        "import seqling\n"
+        "seqling.train('chars', 'names.txt').generate()\n"
+        "seqling.load('any.seqling').predict('a')\n"
+        "seqling.train('pairs', 'words.tsv').generate()\n"
+    )
+    output, _, _ = mypy.run([str(program), "--follow-imports=silent", f"--cache-dir={tmp_path}"])
+    assert re.findall(r"py:(\d+): error: (.*?)  ", output) == [
+        ("4", '"PairsModel" has no attribute "generate"')
+    ]

@@ -1,35 +1,59 @@
-"""The whole Python interface, with the methods of the model that `train` and `load` return."""
+"""Defines the functions that users call: `train`, `load`, `export` and `report`."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from seqling.errors import OptionError
 from seqling.jobs.base.job import AnyJob
 from seqling.jobs.base.model import Model
-from seqling.jobs.table import JOBS, model_of, read_contents
+from seqling.jobs.table import JOBS, read_model, runtime_of
 from seqling.machine import is_leader
 from seqling.modelfile import storage
-from seqling.options import Given
+from seqling.options import OptionValues
 from seqling.reading.inputs import Inputs
 from seqling.reading.lines import FilePath, read_lines
 
 if TYPE_CHECKING:
+    from seqling.jobs.chars.model import CharsModel
+    from seqling.jobs.couplets.model import CoupletsModel
+    from seqling.jobs.pairs.model import PairsModel
+    from seqling.jobs.words.model import WordsModel
     from seqling.training.state import Progress
 
-
-def load(path: FilePath) -> Model:
-    """Open a model file. This never imports torch, and runs no code from the file."""
-    contents = read_contents(_path(path, "model"))
-    try:
-        return model_of(contents)
-    except (KeyError, TypeError) as error:
-        raise storage.damaged(Path(path), f"its header is wrong ({error})") from None
+_BUDGETS = ("time", "steps")
 
 
+def load(path: FilePath) -> Any:
+    """Open a model file. This never imports torch, and runs no code from the file.
+
+    The result is a `Model`, but only the file tells which kind. To have calls type-checked,
+    annotate it: `model: seqling.PairsModel = seqling.load(path)`.
+    """
+    return _as_model(path)
+
+
+@overload
+def train(
+    job: Literal["pairs"], data: Any, output: FilePath | None = None, **options: Any
+) -> "PairsModel": ...
+@overload
+def train(
+    job: Literal["couplets"], data: Any, output: FilePath | None = None, **options: Any
+) -> "CoupletsModel": ...
+@overload
+def train(
+    job: Literal["words"], data: Any, output: FilePath | None = None, **options: Any
+) -> "WordsModel": ...
+@overload
+def train(
+    job: Literal["chars"], data: Any, output: FilePath | None = None, **options: Any
+) -> "CharsModel": ...
+@overload
+def train(job: str, data: Any, output: FilePath | None = None, **options: Any) -> Any: ...
 def train(
     job: str,
     data: Any,
@@ -44,26 +68,26 @@ def train(
     progress: Callable[["Progress"], None] | bool | None = None,
     **options: Any,
 ) -> Model:
-    """Train a model for one of the jobs pairs, couplets, words and chars.
+    """Train and return a model for one of the jobs pairs, couplets, words and chars.
 
-    `data` and `dev` are a path or a list of paths, or the examples themselves. With `output` the
+    `data` and `dev` are a path, a list of paths, or the examples themselves. With `output` the
     model is saved there, and the run keeps a checkpoint beside it. `options` are the flags of
     `seqling train`, with underscores. Notices go to the logger named "seqling".
     """
     from seqling.training.bar import progress_bar
     from seqling.training.files import claim
-    from seqling.training.run import Order, run
+    from seqling.training.run import RunRequest, run
 
-    kind = _job(job)
-    given = _training_options(kind, config, options)
+    chosen_job = _as_job(job)
+    values = _training_options(chosen_job, config, options)
     inputs = _training_inputs(data, dev, targets, dev_targets)
     if resume and output is None:
         raise OptionError("resume needs `output`: the checkpoint lies beside the model.", "resume")
-    base = None if from_model is None else _model(from_model).contents
-    path = None if output is None or not is_leader() else _path(output, "output")
-    shown = progress_bar() if progress is True else nullcontext(progress or (lambda _: None))
-    with claim(path) if path else nullcontext() as files, shown as show:
-        return run(Order(kind, inputs, given, files, base, resume, show))
+    base = None if from_model is None else _as_model(from_model).contents
+    path = _as_path(output, "output") if output is not None and is_leader() else None
+    display = progress_bar() if progress is True else nullcontext(progress or (lambda _: None))
+    with claim(path) if path else nullcontext() as files, display as show_progress:
+        return run(RunRequest(chosen_job, inputs, values, files, base, resume, show_progress))
 
 
 def preview(
@@ -77,19 +101,30 @@ def preview(
     from_model: FilePath | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """Read the data as `train` would, and say how it was understood."""
-    from seqling.training.plan import check_vocabulary, inherit
+    """Read the data as `train` would, and return how it was understood. This is --dry-run."""
+    from seqling.training.plan import check_vocabulary, data_request, with_base_options
 
-    kind, base = _job(job), None if from_model is None else load(from_model).contents
-    given = inherit(_training_options(kind, config, options), base, kind)
-    found = kind.training().prepare(_training_inputs(data, dev, targets, dev_targets), given, base)
-    check_vocabulary(found, base)
-    files = [
-        {"file": own.name, **own.facts, "examples": own.examples, "skipped_lines": own.skipped}
-        for own in found.accounts
-    ]
-    counts = {"examples": found.examples_read, "skipped": found.rows_skipped}
-    return {"files": files, **counts, **found.facts, "first_examples": found.examples}
+    chosen_job = _as_job(job)
+    base = None if from_model is None else _as_model(from_model).contents
+    values = with_base_options(_training_options(chosen_job, config, options), base, chosen_job)
+    inputs = _training_inputs(data, dev, targets, dev_targets)
+    prepared = chosen_job.training().prepare(data_request(chosen_job, inputs, values, base))
+    check_vocabulary(prepared, base)
+    return {
+        "files": [
+            {
+                "file": account.name,
+                **account.facts,
+                "examples": account.examples,
+                "skipped_lines": account.skipped,
+            }
+            for account in prepared.accounts
+        ],
+        "examples": prepared.examples_read,
+        "skipped": prepared.rows_skipped,
+        **prepared.facts,
+        "first_examples": prepared.examples,
+    }
 
 
 def export(
@@ -102,17 +137,20 @@ def export(
     targets: FilePath | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """Write one ONNX file, or with `page` a folder for the web, and say how its answers compare."""
+    """Write one ONNX file, or with `page` a web site. Return how its answers compare."""
     from seqling.exporting.exporter import write_export
 
-    own, test = _model(model), _test_inputs(check, targets, "--check")
-    exporter = own.kind.exporter(own, test, own.kind.accept(options, "export"))
+    contents = _as_model(model).contents
+    job = JOBS[contents.job]
+    examples = _test_inputs(check, targets, "--check")
+    parsed = job.options.parse("export", options, contents.search)
+    exporter = job.exporter(runtime_of(contents), examples, parsed)
     if not page:
-        return write_export(exporter, _path(output, "output"), int8)
+        return write_export(exporter, _as_path(output, "output"), int8)
     from seqling.exporting.site import write_site
 
-    title = f"A {own.job} model" if isinstance(model, Model) else Path(model).stem
-    return write_site(exporter, _path(output, "folder"), int8, title)
+    title = f"A {job.name} model" if isinstance(model, Model) else Path(model).stem
+    return write_site(exporter, _as_path(output, "folder"), int8, title)
 
 
 def report(
@@ -123,34 +161,37 @@ def report(
     targets: FilePath | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """Write one web page on a model's training and, given test `data`, on its errors."""
+    """Write a web page on a model's training and its errors on `data`. Return the summary."""
     from seqling.reporting.page import write_report
 
-    own, test = _model(model), _test_inputs(data, targets, "FILE")
-    find = partial(own.kind.findings, own, test, own.kind.accept(options, "report"))
+    loaded = _as_model(model)
+    contents, job = loaded.contents, JOBS[loaded.job]
+    test = _test_inputs(data, targets, "FILE")
+    parsed = job.options.parse("report", options, contents.search)
+    find = partial(job.findings, runtime_of(contents), test, parsed)
     name = "" if isinstance(model, Model) else Path(model).name
-    return write_report(_path(output, "output"), name, own.info(), own.contents.record, find)
+    return write_report(_as_path(output, "output"), name, loaded.info(), contents.record, find)
 
 
-def _job(name: object) -> AnyJob:
+def _as_job(name: object) -> AnyJob:
     if not isinstance(name, str) or name not in JOBS:
         raise OptionError(f"The job is {name!r:.60}. Give one of {', '.join(JOBS)}.", "job")
     return JOBS[name]
 
 
-def _model(model: FilePath | Model) -> Model:
-    return model if isinstance(model, Model) else load(model)
+def _as_model(model: FilePath | Model) -> Model:
+    return model if isinstance(model, Model) else read_model(_as_path(model, "model"))
 
 
-def _path(path: object, name: str) -> Path:
+def _as_path(path: object, argument: str) -> Path:
     if not isinstance(path, str | PathLike):
-        raise OptionError(f"The {name} is {path!r:.60}. Give the path of a file.", name)
-    return storage.destination(path) if name == "output" else Path(path)
+        raise OptionError(f"The {argument} is {path!r:.60}. Give the path of a file.", argument)
+    return storage.destination(path) if argument == "output" else Path(path)
 
 
-def _test_inputs(data: Any, targets: FilePath | None, flag: str) -> Inputs | None:
+def _test_inputs(data: Any, targets: FilePath | None, data_flag: str) -> Inputs | None:
     if data is None and targets is not None:
-        raise OptionError(f"--targets needs {flag}, the file of sources.", "targets")
+        raise OptionError(f"--targets needs {data_flag}, the file of sources.", "targets")
     return None if data is None else Inputs(data, targets)
 
 
@@ -162,27 +203,27 @@ def _training_inputs(
     return Inputs(data, targets, None if dev is None else Inputs(dev, dev_targets))
 
 
-def _training_options(job: AnyJob, config: FilePath | None, options: Given) -> Given:
-    """Check the options, which override those of the `config` file."""
-    given = job.accept(options, "train")
+def _training_options(job: AnyJob, config: FilePath | None, options: OptionValues) -> OptionValues:
+    """Return the checked options of the call, on top of those in the `config` file."""
+    values = job.options.check("train", options)
     if config is not None:
-        filed = _read_config(_path(config, "config"), job)
-        if "time" in given or "steps" in given:
-            filed = {name: value for name, value in filed.items() if name not in ("time", "steps")}
-        given = {**filed, **given}
-    for kind in job.option_classes:
-        kind.pick(given)
-    return given
+        from_file = _read_config(_as_path(config, "config"), job)
+        if values.keys() & _BUDGETS:  # Either budget replaces both of the file's.
+            from_file = {name: value for name, value in from_file.items() if name not in _BUDGETS}
+        values = {**from_file, **values}
+    for option_class in job.options.classes("train"):
+        option_class.from_values(values)  # Refuses options that contradict each other.
+    return values
 
 
-def _read_config(path: Path, job: AnyJob) -> Given:
+def _read_config(path: Path, job: AnyJob) -> OptionValues:
     import tomllib
 
     try:
         table = tomllib.loads("\n".join(read_lines(path)[0]))
         if table.pop("job", job.name) != job.name:
             raise OptionError(f"it is written for another job than {job.name}.")
-        return job.accept({key.replace("-", "_"): value for key, value in table.items()}, "train")
+        return job.options.check("train", {key.replace("-", "_"): table[key] for key in table})
     except tomllib.TOMLDecodeError as error:
         raise OptionError(f"{path}: {error}. Write each option as name = value.") from None
     except RecursionError:

@@ -1,13 +1,15 @@
-"""Options, each declared once for the command line, Python, TOML, the server and the model file.
+"""Declares options, once for the command line, Python, TOML, the server and the model file.
 
-These are the ones that jobs share. A job lists the classes that it takes, its own among them.
+Each option is a field of a dataclass. An entry point receives options as a table of names and
+values, checks the table, and hands dataclasses to the code behind it. This module has the classes
+that several jobs share. Each job's `options.py` has the rest.
 """
 
 import codecs
 import math
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import Field, dataclass, field, fields
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import Field, asdict, dataclass, field, fields
 from os import PathLike
 from typing import Any, Self
 
@@ -16,116 +18,152 @@ import numpy as np
 from seqling import limits
 from seqling.errors import OptionError
 
-Given = Mapping[str, Any]  # Options by name, as a caller gave them: any may be missing.
-Declared = dict[str, Field[Any]]
-READING = ("train", "evaluate", "report", "export")
-_OF_TABLES = (*READING, "review")
+# Options by name, as flags, keywords and files hold them. Any option may be missing.
+OptionValues = Mapping[str, Any]
+Declarations = dict[str, Field[Any]]
+DATA_COMMANDS = ("train", "evaluate", "report", "export")  # The commands that read examples.
+_TABLE_COMMANDS = (*DATA_COMMANDS, "review")
+_BOUND_WORDS = {"least": "at least", "above": "above", "most": "at most", "below": "below"}
+_SECONDS_PER_UNIT = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 
 
 def option(default: Any, help: str, commands: Iterable[str] = ("train",), **rules: Any) -> Any:
-    """Declare a field, and the commands that take it.
+    """Declare a dataclass field as an option of these commands.
 
-    `rules` may hold choices, least, above, most and below. A `loose` text may be given as a number,
-    a list or a path. A `local` option names a file or shapes printing, so the server lacks it.
+    `rules` may limit its value with `choices`, `least`, `above`, `most` and `below`. A `loose`
+    option is text that may also be given as a number, a list or a path. A `local` option names a
+    file or changes what is printed, so the server does not offer it.
     """
     return field(default=default, metadata={"help": help, "commands": tuple(commands), **rules})
 
 
 def flag(name: str) -> str:
+    """Return an option's name as the command line spells it."""
     return "--" + name.replace("_", "-")
 
 
-def value_type(declared: Field[Any]) -> Any:
-    """The type of a field declared as `T` or `T | None`."""
-    return getattr(declared.type, "__args__", (declared.type,))[0]
+def value_type(declaration: Field[Any]) -> Any:
+    """Return `T` for a field that is declared as `T` or `T | None`."""
+    return getattr(declaration.type, "__args__", (declaration.type,))[0]
 
 
-def _check(declared: Field[Any], value: Any) -> None:
-    kind, rules = value_type(declared), declared.metadata
-    if value is None and declared.default is None:
+def _check_value(declaration: Field[Any], value: Any) -> None:
+    expected_type, rules = value_type(declaration), declaration.metadata
+    if value is None and declaration.default is None:
         return
-    fits = type(value) is kind or (kind is float and type(value) is int)
-    if kind is str and "choices" in rules:
+    is_valid = type(value) is expected_type or (expected_type is float and type(value) is int)
+    if expected_type is str and "choices" in rules:
         wanted = "one of " + ", ".join(rules["choices"])
-        fits = fits and value in rules["choices"]
-    elif kind in (int, float):
-        bounds = {"least": "at least", "above": "above", "most": "at most", "below": "below"}
-        ranges = [f"{words} {rules[key]:,}" for key, words in bounds.items() if key in rules]
-        wanted = f"a {'whole ' if kind is int else ''}number, " + " and ".join(ranges)
-        fits = (
-            fits
+        is_valid = is_valid and value in rules["choices"]
+    elif expected_type in (int, float):
+        bounds = [f"{words} {rules[key]:,}" for key, words in _BOUND_WORDS.items() if key in rules]
+        noun = "a whole number" if expected_type is int else "a number"
+        wanted = f"{noun}, {' and '.join(bounds)}"
+        is_valid = (
+            is_valid
             and rules.get("least", -math.inf) <= value <= rules.get("most", math.inf)
             and rules.get("above", -math.inf) < value < rules.get("below", math.inf)
         )
     else:
-        wanted = "true or false" if kind is bool else "text"
-    if not fits:
-        raise OptionError(f"{flag(declared.name)} is {value!r}. Give {wanted}.", declared.name)
+        wanted = "true or false" if expected_type is bool else "text"
+    if not is_valid:
+        name = declaration.name
+        raise OptionError(f"{flag(name)} is {value!r}. Give {wanted}.", name)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """A group of options, checked as it is made.
+
+    The first sentence of a subclass's docstring is the heading of its group in `--help`.
+    """
+
     def __post_init__(self) -> None:
-        for declared in fields(self):
-            _check(declared, getattr(self, declared.name))
+        for declaration in fields(self):
+            _check_value(declaration, getattr(self, declaration.name))
 
     @classmethod
-    def among(cls, given: Given) -> Given:
-        """The entries of `given` that belong to this class."""
-        return {f.name: given[f.name] for f in fields(cls) if f.name in given}
+    def select(cls, values: OptionValues) -> dict[str, Any]:
+        """Return the entries of `values` that are fields of this class."""
+        names = (declaration.name for declaration in fields(cls))
+        return {name: values[name] for name in names if name in values}
 
     @classmethod
-    def pick(cls, given: Given) -> Self:
-        return cls(**cls.among(given))
+    def from_values(cls, values: OptionValues) -> Self:
+        """Make the options from those entries of `values` that are fields of this class."""
+        return cls(**cls.select(values))
+
+    def to_values(self) -> dict[str, Any]:
+        """Return the options by name, without those that are None."""
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
 
-def declared_for(command: str, classes: Iterable[type[Options]]) -> Declared:
-    return {f.name: f for cls in classes for f in fields(cls) if command in f.metadata["commands"]}
+def declared_for(command: str, classes: Iterable[type[Options]]) -> Declarations:
+    """Return the fields of these classes that `command` takes, by name."""
+    return {
+        declaration.name: declaration
+        for option_class in classes
+        for declaration in fields(option_class)
+        if command in declaration.metadata["commands"]
+    }
 
 
-def _descendants(kind: type[Options]) -> list[type[Options]]:
-    return [own for child in kind.__subclasses__() for own in (child, *_descendants(child))]
+def check_values(
+    values: OptionValues, command: str, job: str, classes: Iterable[type[Options]]
+) -> OptionValues:
+    """Check a caller's options against those that `job` has for `command`, and return them.
 
-
-def accept(given: Given, command: str, job: str, classes: Iterable[type[Options]]) -> Given:
-    """Check each option against those that `job` has for `command`. None means "not given"."""
-    known = declared_for(command, classes)
-    accepted = {}
-    for name, value in given.items():
+    Loose values become text. An option whose value is None counts as left out.
+    """
+    declarations = declared_for(command, classes)
+    checked = {}
+    for name, value in values.items():
         if value is None:
             continue
-        if name not in known:
-            if name in declared_for(command, _descendants(Options)):
-                raise OptionError(f"{flag(name)} does not apply to {job}. Leave it out.", name)
-            raise _unknown(name, known)
-        value = value.item() if isinstance(value, np.generic) else value
-        if known[name].metadata.get("local") and value_type(known[name]) is str:
-            if not isinstance(value, str | PathLike):
-                raise OptionError(f"{name} is the path of a file. Write the entries to one.", name)
-            value = str(value)
-        elif known[name].metadata.get("loose") and not isinstance(value, str):
-            value = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-        _check(known[name], value)
-        accepted[name] = value
-    return accepted
+        if name not in declarations:
+            raise _unknown_option(name, command, job, declarations)
+        checked[name] = _converted(declarations[name], value)
+        _check_value(declarations[name], checked[name])
+    return checked
 
 
-def _unknown(name: str, known: Iterable[str]) -> OptionError:
+def _converted(declaration: Field[Any], value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if declaration.metadata.get("local") and value_type(declaration) is str:
+        if not isinstance(value, str | PathLike):
+            name = declaration.name
+            raise OptionError(f"{name} must be the path of a file. Save the entries in one.", name)
+        return str(value)
+    if declaration.metadata.get("loose"):
+        return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return value
+
+
+def _unknown_option(name: str, command: str, job: str, known: Iterable[str]) -> OptionError:
     import difflib
 
-    close = difflib.get_close_matches(name, list(known), n=1)
-    hint = f"Did you mean {close[0]}?" if close else "The command's --help lists them."
+    if name in declared_for(command, _subclasses(Options)):  # Another job has it.
+        return OptionError(f"{flag(name)} does not apply to {job}. Leave it out.", name)
+    similar = difflib.get_close_matches(name, list(known), n=1)
+    hint = f"Did you mean {similar[0]}?" if similar else "The command's --help lists the options."
     return OptionError(f"There is no option named {name}. {hint}", name)
 
 
+def _subclasses(parent: type[Options]) -> Iterator[type[Options]]:
+    for child in parent.__subclasses__():
+        yield child
+        yield from _subclasses(child)
+
+
 def parse_duration(text: str) -> float:
-    """Turn 90, 90s, 10m or 2h into seconds."""
+    """Turn a duration such as 90, 90s, 10m or 2h into seconds."""
     match = re.fullmatch(r"(\d+\.?\d*|\.\d+) *(s|m|min|h|)", text.strip().lower())
     if not match or float(match[1]) == 0:
         raise OptionError(
             f"--time is {text!r}. Give a time above zero, such as 90s, 10m or 2h.", "time"
         )
-    return float(match[1]) * {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}[match[2]]
+    return float(match[1]) * _SECONDS_PER_UNIT[match[2]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,7 +171,9 @@ class FileOptions(Options):
     """How a file is laid out. None means "work it out from the file"."""
 
     encoding: str | None = option(
-        None, "text encoding, such as utf-8, cp1252 or gb18030", (*_OF_TABLES, "learn", "lexicon")
+        None,
+        "text encoding, such as utf-8, cp1252 or gb18030",
+        (*_TABLE_COMMANDS, "learn", "lexicon"),
     )
 
     def __post_init__(self) -> None:
@@ -155,16 +195,19 @@ class TableOptions(FileOptions):
     format: str | None = option(
         None,
         "file format",
-        _OF_TABLES,
+        _TABLE_COMMANDS,
         choices=("tsv", "csv", "csv-semicolon", "jsonl", "lexicon", "excel"),
     )
-    sheet: str | None = option(None, "name of the sheet in a workbook", _OF_TABLES, loose=True)
-    header: bool | None = option(None, "the first full row names the columns", _OF_TABLES)
+    sheet: str | None = option(None, "name of the sheet in a workbook", _TABLE_COMMANDS, loose=True)
+    header: bool | None = option(None, "the first full row names the columns", _TABLE_COMMANDS)
     source_column: str | None = option(
-        None, "source columns, by number or name: 1 or 1,3 or lemma,tags", _OF_TABLES, loose=True
+        None,
+        "source columns, by number or name: 1 or 1,3 or lemma,tags",
+        _TABLE_COMMANDS,
+        loose=True,
     )
     target_column: str | None = option(
-        None, "target column, by number or name", _OF_TABLES, loose=True
+        None, "target column, by number or name", _TABLE_COMMANDS, loose=True
     )
     weight_column: str | None = option(
         None, "column of counts or weights, by number or name", loose=True
@@ -233,6 +276,7 @@ class NetworkOptions(PrefixOptions, EncoderOptions):
 
     @property
     def is_stepping(self) -> bool:
+        """Whether the decoder is a transducer, which writes actions in place of symbols."""
         return self.attention == "stepping"
 
     def __post_init__(self) -> None:
@@ -283,20 +327,28 @@ class TrainOptions(Options):
 
     @property
     def seconds(self) -> float | None:
+        """The time budget in seconds, if there is one."""
         return None if self.time is None else parse_duration(self.time)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SearchOptions(Options):
-    """How the beam searches. Given to `train`, these become the model's own defaults."""
+    """How the beam searches. OptionValues to `train`, these become the model's own defaults."""
 
     beam: int = option(
-        5, "candidates kept; 1 is greedy", ("predict", *READING), least=1, most=limits.BEAM
+        5, "candidates kept; 1 is greedy", ("predict", *DATA_COMMANDS), least=1, most=limits.BEAM
     )
-    nbest: int = option(
-        1, "answers for each input", ["predict", "export"], least=1, most=limits.BEAM
+    nbest: int | None = option(
+        None, "number of answers for each input", ["predict", "export"], least=1, most=limits.BEAM
     )
-    lexicon: str | None = option(None, "file of answers that come first", ["predict"], local=True)
+    lexicon: str | None = option(
+        None, "file of answers to give in place of the model's", ["predict", "export"], local=True
+    )
+
+    @property
+    def answer_count(self) -> int:
+        """The number of answers to give for each input."""
+        return self.nbest or 1
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,6 +17,7 @@ from helpers import (
     random_strings,
     run,
     run_json,
+    runtime,
     spelled,
 )
 from hypothesis import given
@@ -29,7 +30,8 @@ from seqling.jobs.couplets.export import couplet_ids
 from seqling.jobs.couplets.text import is_in_form
 from seqling.jobs.pairs.export import PairsExporter
 from seqling.jobs.pairs.options import PairSearch
-from seqling.jobs.table import model_of
+from seqling.jobs.pairs.predict.search import Search
+from seqling.jobs.table import JOBS, model_of
 from seqling.jobs.words.privacy.counts import private_counts, thinned
 from seqling.text.ngram import count_ngrams
 from seqling.text.vocabulary import Sequences
@@ -39,7 +41,8 @@ CHARACTERS = "，。春风花月山水天地人心云雨日夜江海"
 
 
 def session_of(model, int8=False, **options):
-    content = model.kind.exporter(model, None, model.kind.accept(options, "export")).build(int8)
+    job = JOBS[model.job]
+    content = job.exporter(runtime(model), None, job.options.parse("export", options)).build(int8)
     onnx.checker.check_model(onnx.load_from_string(content), full_check=True)
     return onnxruntime.InferenceSession(content)
 
@@ -64,9 +67,9 @@ def test_an_export_with_fixed_settings_searches_as_predict_does(
     text = {"copy_unseen": copies, "length_ratio": 1.1, "length_slack": 2, "longest_run": 2}
     model = random_model("pairs", seed, source="xyzabc", target="xyzabc", text=text, **network)
     options = {"beam": beam, "nbest": nbest, "max_length": max_length}
-    sources = [model.codec.encode_source(own) for own in texts]
+    sources = [runtime(model).codec.encode_source(own) for own in texts]
     found = session_of(model, **options).run(None, {"source": padded([s.ids for s in sources])})
-    expected = model.search_ids(sources, model.breadth(PairSearch(**options)), max_length)
+    expected = Search(runtime(model), PairSearch(**options)).hypotheses(sources)
     for wanted, ids, log_probs, truncated in zip(expected, *found, strict=True):
         wanted = wanted[:nbest]
         count = len(wanted)
@@ -85,11 +88,14 @@ def test_an_export_with_fixed_settings_searches_as_predict_does(
 )
 def test_an_exported_couplet_is_in_form_and_is_the_models_own(seed, lines, beam):
     model = random_model("couplets", seed, CHARACTERS, CHARACTERS, attention="aligned", ensemble=2)
-    source = padded([couplet_ids(model, line) for line in lines])
+    source = padded([couplet_ids(runtime(model), line) for line in lines])
     ids, log_probs, _ = session_of(model, beam=beam, nbest=beam).run(None, {"source": source})
     for line, rows, scores in zip(lines, ids, log_probs, strict=True):
         lowers = [
-            "".join("、" if token == 1 else model.codec.target[token] for token in row[row != END])
+            "".join(
+                "、" if token == 1 else runtime(model).codec.target[token]
+                for token in row[row != END]
+            )
             for row in rows[np.isfinite(scores)]
         ]
         assert lowers and all(is_in_form(line, lower) for lower in lowers)
@@ -100,10 +106,10 @@ def test_an_exported_couplet_is_in_form_and_is_the_models_own(seed, lines, beam)
 @pytest.mark.parametrize("seed", range(5))
 def test_a_bare_couplets_export_takes_a_pattern_a_ban_and_tones(seed):
     model = random_model("couplets", seed, CHARACTERS + "白竹", CHARACTERS + "白竹")
-    session, line, ids = session_of(model), "春竹春水", model.codec.target.ids
+    session, line, ids = session_of(model), "春竹春水", runtime(model).codec.target.ids
     for system, name in enumerate(["classical", "modern"]):
         feed = {"pattern": [[ids["人"]]], "ban": [[ids["天"], ids["月"]]], "tones": [system, 1]}
-        feed["source"] = [couplet_ids(model, line)]
+        feed["source"] = [couplet_ids(runtime(model), line)]
         found, _, _ = session.run(None, {key: np.array(own) for key, own in feed.items()})
         wanted = model.predict(line, pattern="人", ban="天月", tones=name, strict_tones=True)
         assert found[0, 0, :4].tolist() == [ids[own] for own in wanted]
@@ -133,7 +139,7 @@ def test_a_word_export_gives_the_mixed_distribution_however_the_text_is_cut(netw
         found, *after = session.run(["log_probs", *(f"next_{name}" for name in state)], feed)
         state = dict(zip(state, after, strict=True))
         for row, log_probs in zip(tokens[:, 1 : start + cut], found, strict=True):
-            wanted = model.distribution(["?abcde"[token - 1] for token in row])
+            wanted = runtime(model).distribution(["?abcde"[token - 1] for token in row])
             assert log_probs == pytest.approx(np.log(wanted), abs=1e-3)
 
 
@@ -152,10 +158,10 @@ def test_int8_is_smaller_and_says_how_its_answers_differ(speller, lexicon, tmp_p
 def test_in_int8_a_large_ngram_is_thinned_and_still_adds_up_to_one():
     rng, plain = np.random.default_rng(0), random_model("words", 0, target=map(str, range(600)))
     corpus = Sequences.of((rng.zipf(1.1, (20_000, 9)) % 600 + 2).tolist())
-    counts = private_counts(corpus, plain.vocabulary, None)
+    counts = private_counts(corpus, runtime(plain).vocabulary, None)
     tables = {f"ngram.{name}": table for name, table in counts.items()}
     model = model_of(
-        replace(plain.contents, tables=tables, text=replace(plain.text, ngram_weight=0.9))
+        replace(plain.contents, tables=tables, text=replace(runtime(plain).text, ngram_weight=0.9))
     )
     assert len(thinned(counts)["ids.2"]) < 0.6 * len(counts["ids.2"])
     zeros = np.zeros((1, 6), np.float32)
@@ -164,7 +170,7 @@ def test_in_int8_a_large_ngram_is_thinned_and_still_adds_up_to_one():
         ["log_probs"], feed | {"tokens": np.array([[0, 3]])}
     )
     assert np.exp(found).sum() == pytest.approx(1, abs=0.02)
-    assert found.max() == pytest.approx(np.log(model.distribution(["1"]).max()), abs=0.05)
+    assert found.max() == pytest.approx(np.log(runtime(model).distribution(["1"]).max()), abs=0.05)
 
 
 def test_in_int8_an_answer_does_not_depend_on_its_batch():

@@ -5,7 +5,7 @@ import onnx
 import pytest
 import reference
 import torch
-from helpers import LANGUAGE, SEQ2SEQ, random_model
+from helpers import LANGUAGE, SEQ2SEQ, random_model, runtime
 
 from seqling.ids import END, IGNORED, UNKNOWN
 from seqling.jobs.base.batches import Batch
@@ -48,7 +48,7 @@ def check_agreement(model, sources, targets):
     expected = [
         reference.token_log_probs(contents, *pair) for pair in zip(sources, targets, strict=True)
     ]
-    found = model.scorer.log_probs(batch.source, batch.targets)
+    found = runtime(model).scorer.log_probs(batch.source, batch.targets)
     for column, wanted in zip(found.T, expected, strict=True):
         assert column[: len(wanted)] == pytest.approx(wanted, abs=2e-3)
     total = exact_log_prob(contents.layout, contents.members, batch)
@@ -62,10 +62,10 @@ def test_the_three_language_models_agree_and_stepping_equals_reading(network, se
     contents, rows = model.contents, mixed_rows(seed, [0, 36, 3, 6])
     batch = Batch(padded(rows, IGNORED))
     expected = np.concatenate([reference.token_log_probs(contents, None, row) for row in rows])
-    assert model.network_log_probs(Sequences.of(rows)) == pytest.approx(expected, abs=2e-3)
-    state, stepped = model.stepper.start(len(rows)), np.zeros(batch.targets.shape)
+    assert runtime(model).network_log_probs(Sequences.of(rows)) == pytest.approx(expected, abs=2e-3)
+    state, stepped = runtime(model).stepper.start(len(rows)), np.zeros(batch.targets.shape)
     for at, (read, wanted) in enumerate(zip(batch.inputs, batch.targets, strict=True)):
-        following, state = model.stepper.step(state, read)
+        following, state = runtime(model).stepper.step(state, read)
         stepped[at] = following[np.arange(len(rows)), np.maximum(wanted, END)]
     assert stepped.T[batch.targets.T != IGNORED] == pytest.approx(expected, abs=2e-3)
     total = exact_log_prob(contents.layout, contents.members, batch)

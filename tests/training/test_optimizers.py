@@ -6,7 +6,7 @@ import torch
 from helpers import random_model
 
 from seqling.jobs.base.batches import Batch, bucketed
-from seqling.jobs.base.sizing import Effort, Speed
+from seqling.jobs.base.sizing import Budget, Speed
 from seqling.machine import usable_cores
 from seqling.options import TrainOptions
 from seqling.training.backend import device
@@ -58,7 +58,7 @@ def test_muon_reuses_its_whitener_and_still_steps_as_its_twin_does():
 
 
 def test_a_busy_machine_gets_a_plan_with_less_in_it():
-    idle, busy = (Effort.of_time(20, 2, own) for own in (Speed(300, 2), Speed(150, 1)))
+    idle, busy = (Budget.of_time(20, 2, own) for own in (Speed(300, 2), Speed(150, 1)))
     assert (idle.work, idle.threads, busy.work, busy.threads) == (40, 2, 20, 1)
 
 

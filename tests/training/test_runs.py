@@ -16,6 +16,7 @@ from seqling.jobs.chars.dev import CharsDev
 from seqling.modelfile.record import Checked
 from seqling.training import loop
 from seqling.training.backend.engine import Engine
+from seqling.training.checkpoint import Checkpoint
 from seqling.training.files import RunFiles
 from seqling.training.loop import is_past_its_best
 
@@ -41,6 +42,10 @@ def stopped_at(monkeypatch, step, job, output, **options):
         patch.setattr(Engine, "step", interrupted)
         seqling.train(job, DATA[job], output, **TINY | options)
     return stop.value.model
+
+
+def checkpoint_of(files):
+    return Checkpoint.unpack(files.checkpoint, files.read_checkpoint())
 
 
 def started(lexicon, model, *arguments):
@@ -88,11 +93,31 @@ def test_a_signal_loses_nothing_and_a_second_run_is_refused(lexicon, tmp_path, n
     assert model.read_bytes() == whole.read_bytes()
 
 
+@pytest.mark.parametrize("job", DATA)
+def test_a_resumed_run_takes_its_vocabulary_from_the_checkpoint(tmp_path, monkeypatch, job):
+    early = stopped_at(monkeypatch, 3, job, tmp_path / "m", steps=6)
+    # A later release might order the symbols another way.
+    for module in ("base.seq2seq.data", "chars.data", "words.train.data"):
+        monkeypatch.setattr(f"seqling.jobs.{module}.commonest", lambda counts, _: sorted(counts))
+    model = seqling.train(job, DATA[job], tmp_path / "m", resume=True)
+    fresh = seqling.train(job, DATA[job], steps=1, **TINY)
+    assert model.contents.target_symbols == early.contents.target_symbols
+    assert model.contents.target_symbols != fresh.contents.target_symbols
+
+
+def test_a_word_that_was_blocked_meanwhile_stops_a_resumed_run(tmp_path, monkeypatch):
+    (block := tmp_path / "block.txt").write_text("z")
+    stopped_at(monkeypatch, 3, "words", tmp_path / "m", steps=6, block=block)
+    block.write_text("a")
+    with pytest.raises(OptionError, match="--block list has changed"):
+        seqling.train("words", DATA["words"], tmp_path / "m", resume=True)
+
+
 def test_checkpoints_are_written_as_time_passes(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(loop, "_PROGRESS_SECONDS", 0)
     output, steps = RunFiles(tmp_path / "m"), set()
-    note = lambda _: steps.add(output.read_checkpoint().state.step)  # noqa: E731
+    note = lambda _: steps.add(checkpoint_of(output).state.step)  # noqa: E731
     seqling.train("pairs", DATA["pairs"], output.model, steps=5, progress=note, **TINY)
     assert steps >= {0, 1, 2, 3, 4}
 
@@ -100,9 +125,9 @@ def test_checkpoints_are_written_as_time_passes(tmp_path, monkeypatch):
 def test_a_timed_run_resumes_with_the_time_that_is_left(tmp_path, monkeypatch):
     stopped_at(monkeypatch, 3, "pairs", tmp_path / "m", time="10h")
     output = RunFiles(tmp_path / "m")
-    saved = output.read_checkpoint()
+    saved = checkpoint_of(output)
     saved.state.seconds = 10 * 3600 - 1
-    output.write_checkpoint(saved)
+    output.write_checkpoint(saved.pack())
     run = seqling.train("pairs", DATA["pairs"], output.model, resume=True, time="600m").training
     assert run["finished"] and run["resumed_from_step"] == 4 and run["seconds"] > 10 * 3600 - 1
 

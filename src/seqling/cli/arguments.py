@@ -1,4 +1,4 @@
-"""Declared options -> command-line flags."""
+"""Declarations options -> command-line flags."""
 
 import argparse
 from collections.abc import Collection, Mapping
@@ -42,8 +42,8 @@ class Parser(argparse.ArgumentParser):
         """Add a flag for each option that some job has for this command, or that `job` has."""
         groups: dict[str, Any] = {}
         jobs = [JOBS[job]] if job else list(JOBS.values())
-        takers = {own.name: own.declared(command) for own in jobs}
-        for kind in dict.fromkeys(kind for own in jobs for kind in own.classes_for(command)):
+        takers = {own.name: own.options.declared(command) for own in jobs}
+        for kind in dict.fromkeys(kind for own in jobs for kind in own.options.classes(command)):
             title = (kind.__doc__ or "").split(".")[0].lower()
             for name, declared in declared_for(command, [kind]).items():
                 if name in self._declared or (only and name not in only):

@@ -10,7 +10,7 @@ from seqling.cli.console import as_json
 from seqling.cli.train import train_with_display
 from seqling.errors import DataError
 from seqling.jobs.base.model import Model
-from seqling.options import Given
+from seqling.options import OptionValues
 from seqling.reading.pairs import Pair
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ def _pronunciations() -> list[Pair]:
     return [(word, re.sub(r"\d", "", phones)) for word, phones in entries]  # Digits mark stress.
 
 
-def _pairs(output: str | None, options: Given) -> tuple[Model, list[str]]:
+def _pairs(output: str | None, options: OptionValues) -> tuple[Model, list[str]]:
     pairs = _pronunciations()
     log.info("Learning English pronunciation from the CMU Pronouncing Dictionary.")
     words = list(dict.fromkeys(word for word, _ in pairs))
@@ -72,13 +72,13 @@ def _python_manual() -> list[str]:
     return "\n\n".join(paragraphs).split("\n")
 
 
-def _chars(output: str | None, options: Given) -> tuple[Model, list[str]]:
+def _chars(output: str | None, options: OptionValues) -> tuple[Model, list[str]]:
     model = train_with_display("chars", _python_manual(), output, **options)
     text = model.generate("The function ", length=500, temperature=0.7, seed=0)
     return model, ['The model continues "The function ":', "", text]
 
 
-def _words(output: str | None, options: Given) -> tuple[Model, list[str]]:
+def _words(output: str | None, options: OptionValues) -> tuple[Model, list[str]]:
     model = train_with_display("words", _python_manual(), output, **options)
     lines = ["What has been typed, and the suggestion bar:"]
     for text in _TYPED:

@@ -3,6 +3,7 @@
 from seqling.api import load
 from seqling.cli.arguments import Parser, typed_text
 from seqling.cli.console import as_json, printable
+from seqling.jobs.base.protocols import Generates, require
 
 
 def generate(arguments: list[str], summary: str) -> None:
@@ -13,13 +14,14 @@ def generate(arguments: list[str], summary: str) -> None:
     )
     parser.add_options("generate")
     args, given = parser.parse(arguments)
-    model = load(args.model)
-    for number, pieces in enumerate(model.stream(args.prompt, **given)):
+    model = require(load(args.model), Generates, "generate")
+    sampler = model.sampler(**given)
+    for number, pieces in enumerate(sampler.stream(args.prompt)):
         if args.json:
             rest = "".join(pieces)
             print(as_json({"text": args.prompt + rest, "continuation": rest}), flush=True)
             continue
-        print("\n" * (model.writes_paragraphs and number > 0) + printable(args.prompt), end="")
+        print("\n" * (sampler.writes_paragraphs and number > 0) + printable(args.prompt), end="")
         for piece in pieces:
             print(printable(piece), end="", flush=True)
         print(flush=True)

@@ -8,6 +8,7 @@ from seqling.cli.arguments import Parser, typed_text
 from seqling.cli.console import as_json
 from seqling.cli.lines import standard_input
 from seqling.errors import DataError
+from seqling.jobs.base.protocols import Learns, require
 from seqling.reading.lines import UNDECODED
 
 log = logging.getLogger(__name__)
@@ -27,7 +28,7 @@ def learn(arguments: list[str], summary: str) -> None:
     )  # fmt: skip
     parser.add_options("learn")
     args, given = parser.parse(arguments)
-    layer, sentences = load(args.model).personal(args.personal), 0
+    layer, sentences = require(load(args.model), Learns, "learn").personal(args.personal), 0
     if args.files not in ([], ["-"]):
         sentences = layer.learn_from([Path(file) for file in args.files], **given)
     elif args.files or not args.forget:

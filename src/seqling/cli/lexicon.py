@@ -6,6 +6,7 @@ from pathlib import Path
 from seqling.api import load
 from seqling.cli.arguments import Parser
 from seqling.cli.console import as_json, figure
+from seqling.jobs.base.protocols import WritesLexicon, require
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +18,9 @@ def lexicon(arguments: list[str], summary: str) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", required=True, help="file to write")
     parser.add_options("lexicon")
     args, given = parser.parse(arguments)
-    counts = load(args.model).lexicon([Path(file) for file in args.files], args.output, **given)
+    counts = require(load(args.model), WritesLexicon, "lexicon").lexicon(
+        [Path(file) for file in args.files], args.output, **given
+    )
     log.info("Saved as %s: %s.", args.output, figure("", counts))
     if args.json:
         print(as_json(counts))

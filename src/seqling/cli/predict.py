@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from seqling.api import load
 from seqling.cli.console import as_json, one_line
 from seqling.cli.lines import answer_lines, lines_parser
+from seqling.jobs.base.protocols import Predicts, require
 from seqling.results import Answer
 from seqling.text.units import BLANKS
 
@@ -17,8 +18,8 @@ def predict(arguments: list[str], summary: str) -> int:
     parser = lines_parser("predict", summary)
     parser.add_options("predict")
     args, given = parser.parse(arguments)
-    model = load(args.model)
-    predictor = model.predictor({name: own for name, own in given.items() if name != "encoding"})
+    model = require(load(args.model), Predicts, "predict")
+    predictor = model.predictor(**{name: own for name, own in given.items() if name != "encoding"})
     systems: Counter[str] = Counter()
 
     def printed(answer: Answer) -> str:
@@ -26,8 +27,8 @@ def predict(arguments: list[str], summary: str) -> int:
             return as_json(answer.as_json())
         if not answer.outputs:
             return ""
-        if predictor.display:
-            return predictor.display(answer)
+        if (display := predictor.display(answer)) is not None:
+            return display
         source = one_line(answer.input.strip(BLANKS))
         if "nbest" in given:
             return "\n".join(
@@ -36,12 +37,12 @@ def predict(arguments: list[str], summary: str) -> int:
         return f"{source}\t" * args.with_input + one_line(answer)
 
     def work(texts: Sequence[str]) -> list[tuple[str, list[str]]]:
-        answers = predictor.answer_all(texts)
+        answers = predictor.predict(texts)
         systems.update(answer.tones for answer in answers if answer.tones)
-        return [(printed(answer), model.notices(answer)) for answer in answers]
+        return [(printed(answer), predictor.notices(answer)) for answer in answers]
 
     status = answer_lines(args, work, {"outputs": [], "unknown": [], "words": []})
-    if systems and not (args.json or predictor.display):
+    if systems and not (args.json or given.get("show_tones")):
         counts = (name + f" ({count:,})" * (len(systems) > 1) for name, count in systems.items())
         log.info("Tones: %s.", ", ".join(counts))
     return status

@@ -13,7 +13,7 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from seqling.cli.console import harmless
-from seqling.jobs.base.dev import Check
+from seqling.jobs.base.dev import DevCheck
 from seqling.machine import is_leader
 from seqling.training.bar import status
 from seqling.training.state import Progress
@@ -24,7 +24,7 @@ _SECONDS_BETWEEN_LINES = 15
 
 class _Lines:
     def __init__(self) -> None:
-        self._check: Check | None = None
+        self._check: DevCheck | None = None
         self._printed_at = -math.inf
 
     def __call__(self, progress: Progress) -> None:

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from seqling.api import load
 from seqling.cli.arguments import Parser
 from seqling.cli.console import as_json, printable
+from seqling.jobs.base.protocols import Reviews, require
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +18,9 @@ def review(arguments: list[str], summary: str) -> None:
     parser.add_argument("--targets", metavar="FILE", help="targets, parallel to FILE's sources")
     parser.add_options("review")
     args, given = parser.parse(arguments)
-    doubts = load(args.model).review(args.file, targets=args.targets, **given)
+    doubts = require(load(args.model), Reviews, "review").review(
+        args.file, targets=args.targets, **given
+    )
     log.info("Rows to check: %s.", f"{len(doubts):,}")
     if args.json:
         print(as_json({"rows": [asdict(own) for own in doubts]}))

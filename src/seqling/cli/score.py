@@ -6,12 +6,13 @@ from dataclasses import asdict
 from seqling.api import load
 from seqling.cli.console import as_json, one_line
 from seqling.cli.lines import answer_lines, lines_parser
+from seqling.jobs.base.model import Model
 from seqling.results import Score
 
 
 def score(arguments: list[str], summary: str) -> int:
     args, _ = lines_parser("score", summary).parse(arguments)
-    model = load(args.model)
+    model: Model = load(args.model)
 
     def printed(found: Score) -> tuple[str, list[str]]:
         if args.json:
@@ -22,6 +23,6 @@ def score(arguments: list[str], summary: str) -> int:
         return line if found.tokens else "", [notice] * bool(symbols)
 
     def work(texts: Sequence[str]) -> list[tuple[str, list[str]]]:
-        return [printed(found) for found in model.score_all(texts)]
+        return [printed(found) for found in model.score(list(texts))]
 
     return answer_lines(args, work, {"log_prob": None, "tokens": 0, "unknown": []})

@@ -6,6 +6,7 @@ from pathlib import Path
 from seqling.api import load
 from seqling.cli.arguments import Parser
 from seqling.errors import OptionError, SeqlingError
+from seqling.jobs.base.protocols import Predicts, require
 
 
 def serve(arguments: list[str], summary: str) -> None:
@@ -27,5 +28,7 @@ def serve(arguments: list[str], summary: str) -> None:
     if repeated := [name for name in names if names.count(name) > 1]:
         raise OptionError(f"Two models would both be named {repeated[0]}. Rename one file.")
     first, *others = map(load, args.models)
-    first = first.with_lexicon(args.lexicon) if args.lexicon else first
+    first = (
+        require(first, Predicts, "predict").with_lexicon(args.lexicon) if args.lexicon else first
+    )
     server.serve(dict(zip(names, [first, *others], strict=True)), args.host, args.port)

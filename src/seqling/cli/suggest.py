@@ -5,6 +5,7 @@ from dataclasses import asdict
 from seqling.api import load
 from seqling.cli.arguments import Parser, typed_text
 from seqling.cli.console import as_json, harmless
+from seqling.jobs.base.protocols import Suggests, require
 
 
 def suggest(arguments: list[str], summary: str) -> None:
@@ -16,7 +17,7 @@ def suggest(arguments: list[str], summary: str) -> None:
     parser.add_argument("-n", type=int, default=3, metavar="N", help="suggestions to give (3)")
     parser.add_options("suggest")
     args, given = parser.parse(arguments)
-    suggestions = load(args.model).suggest(args.text, args.n, **given)
+    suggestions = require(load(args.model), Suggests, "suggest").suggest(args.text, args.n, **given)
     if args.json:
         print(as_json({"suggestions": [asdict(suggestion) for suggestion in suggestions]}))
         return

@@ -57,7 +57,7 @@ def add_run_flags(parser: Parser) -> None:
     parser.add_argument("--resume", action="store_true", help="go on with an unfinished run")
 
 
-def train_with_display(job: str, data: Any, output: str | None, **options: Any) -> Model:
+def train_with_display(job: str, data: Any, output: str | None, **options: Any) -> Any:
     try:
         with progress_display() as show:
             model = api.train(job, data, output, progress=show, **options)

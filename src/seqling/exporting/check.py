@@ -1,6 +1,7 @@
-"""Running an export in a bare session, beside the model that it came from."""
+"""Runs an export in a bare session, and compares its answers with the model's."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,34 +10,48 @@ from seqling.results import Figures, percent
 from seqling.runtime.blocks import open_session
 from seqling.text.vocabulary import Sequences
 
-_MADE_UP, _BATCH = 100, 16
-# An answer's ids and its log-probability.
-Best = tuple[tuple[int, ...], float]
+_RANDOM_SOURCES = 100
+_BATCH_SIZE = 16
 
 
-def best_answers(graph: bytes, sources: Sequence[Sequence[int]]) -> list[Best]:
-    session, found = open_session(graph), []
-    for start in range(0, len(sources), _BATCH):
-        rows = Sequences.of(sources[start : start + _BATCH])
-        ids, log_probs, _ = session.run(None, {"source": rows.padded(np.arange(len(rows))).T})
-        best = zip(ids[:, 0].tolist(), log_probs[:, 0].tolist(), strict=True)
-        found += [(tuple(row[: row.index(END)]), log_prob) for row, log_prob in best]
-    return found
+class BestAnswer(NamedTuple):
+    """The likeliest answer to one input."""
+
+    ids: tuple[int, ...]
+    log_prob: float
 
 
-def differences(ours: Sequence[Best], theirs: Sequence[Best]) -> Figures:
-    gaps = [abs(a[1] - b[1]) for a, b in zip(ours, theirs, strict=True) if a[0] == b[0]]
+def best_answers(graph: bytes, sources: Sequence[Sequence[int]]) -> list[BestAnswer]:
+    """Run the export of an encoder-decoder, and return its best answer to each source."""
+    session, answers = open_session(graph), []
+    for start in range(0, len(sources), _BATCH_SIZE):
+        batch = Sequences.of(sources[start : start + _BATCH_SIZE])
+        ids, log_probs, _ = session.run(None, {"source": batch.padded(np.arange(len(batch))).T})
+        for row, log_prob in zip(ids[:, 0].tolist(), log_probs[:, 0].tolist(), strict=True):
+            answers.append(BestAnswer(tuple(row[: row.index(END)]), log_prob))
+    return answers
+
+
+def differences(from_model: Sequence[BestAnswer], from_export: Sequence[BestAnswer]) -> Figures:
+    """Return the share of answers that differ, and the largest change in score among the rest."""
+    score_changes = [
+        abs(expected.log_prob - actual.log_prob)
+        for expected, actual in zip(from_model, from_export, strict=True)
+        if expected.ids == actual.ids
+    ]
     return {
-        "checked": len(ours),
-        "answers_changed": percent(len(ours) - len(gaps), len(ours)),
-        "largest_score_change": max(gaps, default=0.0),
+        "checked": len(from_model),
+        "answers_changed": percent(len(from_model) - len(score_changes), len(from_model)),
+        "largest_score_change": max(score_changes, default=0.0),
     }
 
 
-def made_up_ids(size: int) -> list[list[int]]:
-    """A model file has no example inputs. Its symbols run from common to rare, as these do."""
-    rng, shares = np.random.default_rng(0), 1 / np.arange(3, size - RESERVED + 3)
+def random_sources(vocabulary_size: int) -> list[list[int]]:
+    """Return short random rows of ids, to check with when the caller gives no examples."""
+    rng = np.random.default_rng(0)
+    # Ids run from common symbols to rare ones, so Zipf's law makes the rows more like real text.
+    weights = 1 / np.arange(3, vocabulary_size - RESERVED + 3)
     return [
-        (RESERVED + rng.choice(len(shares), length, p=shares / shares.sum())).tolist()
-        for length in rng.integers(2, 10, _MADE_UP)
+        (RESERVED + rng.choice(len(weights), length, p=weights / weights.sum())).tolist()
+        for length in rng.integers(2, 10, _RANDOM_SOURCES)
     ]

@@ -33,7 +33,7 @@ class Exporter(ABC):
     def add_nodes(self, g: Graph) -> None: ...
 
     @abstractmethod
-    def facts(self) -> Mapping[str, object]:
+    def public_metadata(self) -> Mapping[str, object]:
         """What travels beside the graph: how text becomes ids and back."""
 
     def programs(self) -> dict[str, Program]:
@@ -41,8 +41,8 @@ class Exporter(ABC):
         return {}
 
     @abstractmethod
-    def library(self) -> Mapping[str, object]:
-        """The tables that only that package reads. js/src/facts.d.ts describes them."""
+    def javascript_metadata(self) -> Mapping[str, object]:
+        """The tables that only that package reads. js/src/schema.js declares them."""
 
     def not_carried(self) -> list[str]:
         """What even that package does otherwise."""
@@ -58,14 +58,14 @@ class Exporter(ABC):
             "version": _METADATA_VERSION,
             "job": self.contents.job,
             "target_symbols": by_id(self.contents.target_symbols),
-            **self.facts(),
+            **self.public_metadata(),
             "not_carried": self.not_carried(),
         }
         programs = {}
         for name, add_nodes in self.programs().items():
             add_nodes(own := g.sibling())
             programs[name] = base64.b64encode(own.serialized(beside=g)).decode()
-        library = {"version": _LIBRARY_VERSION, **self.library(), "programs": programs}
+        library = {"version": _LIBRARY_VERSION, **self.javascript_metadata(), "programs": programs}
         # Some callers take the file's last bytes for the facts, so those stay last.
         both = {"seqling.library": library, "seqling": facts}
         return g.serialized({key: json.dumps(own, ensure_ascii=False) for key, own in both.items()})

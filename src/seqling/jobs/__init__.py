@@ -1,1 +1,1 @@
-"""One folder for each job, the table that lists them, and what they share."""
+"""One folder for each job, `base` for what they build on, and `table.py`, which lists them."""

@@ -1,28 +1,55 @@
-"""Every job. Nothing outside a job's folder names it, but for one line here."""
+"""Lists the jobs, and opens a model file as the model of its job."""
 
 from pathlib import Path
+from typing import Any
 
-from seqling.jobs import chars, couplets, pairs, words
 from seqling.jobs.base.job import AnyJob
 from seqling.jobs.base.model import Model
+from seqling.jobs.chars.job import CharsJob
+from seqling.jobs.couplets.job import CoupletsJob
+from seqling.jobs.pairs.job import PairsJob
+from seqling.jobs.words.job import WordsJob
 from seqling.modelfile import storage
 from seqling.modelfile.contents import Contents, TextSettings, unpack_model
-from seqling.options import Declared
+from seqling.options import Declarations
 
-JOBS: dict[str, AnyJob] = {job.name: job for job in (pairs.JOB, couplets.JOB, words.JOB, chars.JOB)}
+JOBS: dict[str, AnyJob] = {
+    job.name: job for job in (PairsJob(), CoupletsJob(), WordsJob(), CharsJob())
+}
 
 
 def text_class_of(job: str) -> type[TextSettings]:
-    return JOBS[job].model_class().text_class
+    """Return the class of this job's text settings."""
+    return JOBS[job].runtime_class().text_class
 
 
 def model_of(contents: Contents) -> Model:
+    """Return the model that users call, for these contents."""
     return JOBS[contents.job].model_class()(contents)
 
 
+def runtime_of(contents: Contents) -> Any:
+    """Return a new runtime for these contents. Its class depends on their job."""
+    return JOBS[contents.job].runtime_class()(contents)
+
+
 def read_contents(path: Path) -> Contents:
+    """Read and check a model file."""
     return unpack_model(path, storage.read(path, "model"), text_class_of)
 
 
-def declared_by_any(command: str) -> Declared:
-    return {name: own for job in JOBS.values() for name, own in job.declared(command).items()}
+def read_model(path: Path) -> Model:
+    """Open a model file."""
+    contents = read_contents(path)
+    try:
+        return model_of(contents)
+    except (KeyError, TypeError) as error:
+        raise storage.damaged(path, f"its header is wrong ({error})") from None
+
+
+def declared_by_any(command: str) -> Declarations:
+    """Return the options that at least one job has for this command."""
+    declarations: Declarations = {}
+    for job in JOBS.values():
+        declarations |= job.options.declared(command)
+    return declarations

@@ -1,9 +1,9 @@
 """Everything that a model is <-> one file. docs/format.md describes the file."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -12,18 +12,43 @@ from seqling.ids import COLUMN_MARK, RESERVED, Weights
 from seqling.modelfile import storage
 from seqling.modelfile.layout import Layout
 from seqling.modelfile.record import Record, filled_fields
-from seqling.options import Given, NetworkOptions
+from seqling.options import NetworkOptions, OptionValues
 
 
 @dataclass(frozen=True)
 class TextSettings:
-    """How a job turns text into symbols. Each job has a subclass."""
+    """How a job turns text into symbols. Each job has a subclass, whose fields are saved.
+
+    A field that older releases lack has `since_format` in its metadata. It is saved only when it
+    is not empty, and the file then has that format.
+    """
 
     long_fields: ClassVar[tuple[str, ...]] = ()  # Tables, which `info` leaves out.
 
-    def as_options(self) -> Given:
-        """The training options that a continued model must keep."""
+    def fixed_options(self) -> OptionValues:
+        """Return the training options that a run with --from must take from this model."""
         return {}
+
+    def to_json(self) -> tuple[dict[str, Any], int]:
+        """Return the fields to save, and the oldest file format that has them all."""
+        saved = asdict(self)
+        file_format = storage.USUAL_FORMAT
+        for declaration in fields(self):
+            if since_format := declaration.metadata.get("since_format"):
+                if saved[declaration.name]:
+                    file_format = max(file_format, since_format)
+                else:
+                    del saved[declaration.name]
+        return saved, file_format
+
+
+@dataclass(frozen=True)
+class Tokenization:
+    """All that decides which ids a text gets. Weights are of no use without it."""
+
+    text: TextSettings
+    source_symbols: list[str]
+    target_symbols: list[str]
 
 
 Text = TypeVar("Text", bound=TextSettings)
@@ -40,9 +65,9 @@ class Contents:
     text: TextSettings
     members: list[Weights]
     tables: storage.Arrays = field(default_factory=dict)  # The job's own arrays.
-    search: Given = field(default_factory=dict)  # The model's own defaults for `predict`.
+    search: OptionValues = field(default_factory=dict)  # The model's own defaults for `predict`.
     training: Record | None = None  # Until the run has ended.
-    format: int = storage.FORMAT_VERSION  # Of the file that it was read from.
+    format: int = storage.USUAL_FORMAT  # Of the file that it was read from.
 
     def text_as(self, kind: type[Text]) -> Text:
         assert isinstance(self.text, kind)
@@ -79,12 +104,14 @@ def with_prefix(arrays: storage.Arrays, prefix: str) -> storage.Arrays:
 
 
 def pack_model(contents: Contents) -> storage.Packed:
+    text, file_format = contents.text.to_json()
     header = {
+        "format": file_format,
         "job": contents.job,
         "network": asdict(contents.network),
         "source_symbols": contents.source_symbols,
         "target_symbols": contents.target_symbols,
-        "text": asdict(contents.text),
+        "text": text,
         "search": contents.search,
         "training": filled_fields(contents.training) if contents.training else {},
     }
@@ -110,7 +137,9 @@ def unpack_model(path: Path, packed: storage.Packed, text_class_of: TextClassOf)
             tables=with_prefix(arrays, "table"),
             search=header["search"],
             training=Record.from_json(header["training"]) if header["training"] else None,
-            format=header.get("format", storage.FORMAT_VERSION),
+            format=header.get(
+                "format", storage.USUAL_FORMAT
+            ),  # An older checkpoint's base has none.
         )
     except (KeyError, TypeError, ValueError, OptionError) as error:
         raise storage.damaged(path, f"its header is wrong ({error})") from None

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from seqling.options import Given
+from seqling.options import OptionValues
 from seqling.results import Figures
 
 
@@ -31,7 +31,7 @@ class Record:
     examples: int
     skipped: int
     train_loss: float
-    settings: Given
+    settings: OptionValues
     history: list[Checked]
     fingerprints: dict[str, str]
     finished: bool

@@ -19,7 +19,8 @@ from safetensors.numpy import save
 from seqling import limits
 from seqling.errors import ModelError, OutputError
 
-FORMAT_VERSION = 2
+# A file is written in the oldest format that holds it whole, so that more releases can open it.
+USUAL_FORMAT, NEWEST_FORMAT = 2, 3
 # A single key, because safetensors writes several in random order.
 _KEY = "seqling"
 _USES = {
@@ -110,7 +111,7 @@ def write(
 ) -> None:
     # safetensors saves a strided view wrongly.
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    header = {**header, "kind": kind, "format": FORMAT_VERSION}
+    header = {"format": USUAL_FORMAT, **header, "kind": kind}
     text = json.dumps({**header, "checksum": checksum(header, arrays)}, sort_keys=True)
     write_atomically(path, save(arrays, {_KEY: text}), is_private)
 
@@ -129,10 +130,10 @@ def read(path: Path, kind: str) -> Packed:
             if _KEY not in (file.metadata() or {}):
                 raise foreign
             header = json.loads(file.metadata()[_KEY])
-            if header["format"] > FORMAT_VERSION:
+            if header["format"] > NEWEST_FORMAT:
                 raise ModelError(
                     f"{path} is in format {header['format']}, from a newer seqling; this one "
-                    f"reads format {FORMAT_VERSION}. Upgrade seqling."
+                    f"reads formats up to {NEWEST_FORMAT}. Upgrade seqling."
                 )
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if header.pop("checksum") != checksum(header, arrays):

@@ -5,11 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.resources import files
 from importlib.resources.abc import Traversable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from seqling.jobs.base.model import Model
+
+if TYPE_CHECKING:
+    from seqling.jobs.chars.model import CharsModel
+    from seqling.jobs.words.model import WordsModel
 
 LOREM = (
     "Lorem ipsum dolor sit amet consectetur adipisicing elit sed do eiusmod tempor incididunt ut "
@@ -23,7 +27,7 @@ class Recipe:
     name: str
     job: str
     tutorial: str
-    results: Callable[[Model], list[str]]
+    results: Callable[[Any], list[str]]  # Takes a model of the recipe's job.
     make_data: Callable[[], tuple[Any, Any]] | None = None  # Gives the training and dev data.
 
     @property
@@ -47,7 +51,7 @@ def _copy_results(model: Model) -> list[str]:
     ]
 
 
-def _next_word_results(model: Model) -> list[str]:
+def _next_word_results(model: "WordsModel") -> list[str]:
     words = list(re.finditer(r"\w+", LOREM))[1:]
     right = sum(model.suggest(LOREM[: word.start()], 1)[0].text == word[0] for word in words)
     return [
@@ -64,7 +68,7 @@ def _couplets_results(model: Model) -> list[str]:
     ]
 
 
-def _shakespeare_results(model: Model) -> list[str]:
+def _shakespeare_results(model: "CharsModel") -> list[str]:
     run = model.training
     return [
         f"training loss {run['train_loss']:.3f}; held-out loss {run['dev']['loss']:.3f}",

@@ -7,53 +7,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
 from seqling.errors import ModelError, OutputError
-from seqling.jobs.base.job import Settings
-from seqling.jobs.table import JOBS, read_contents, text_class_of
+from seqling.jobs.table import read_contents
 from seqling.modelfile import storage
-from seqling.modelfile.contents import Contents, pack_model, unpack_model, with_prefix, write_model
-from seqling.modelfile.record import filled_fields
-from seqling.training.state import RunState
+from seqling.modelfile.contents import Contents, write_model
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    job: str
-    settings: Settings[Any]
-    fingerprints: dict[str, str]
-    state: RunState
-    arrays: storage.Arrays
-    base: Contents | None  # The --from model, whose own file the run may since have replaced.
-
-    def pack(self) -> storage.Packed:
-        base_header, base = pack_model(self.base) if self.base else (None, {})
-        header = {
-            "job": self.job,
-            "settings": self.settings.as_given(),
-            "fingerprints": self.fingerprints,
-            "state": filled_fields(self.state),
-            "base": base_header,
-        }
-        return header, self.arrays | {f"base.{name}": array for name, array in base.items()}
-
-    @classmethod
-    def unpack(cls, path: Path, packed: storage.Packed) -> Self:
-        header, arrays = packed
-        state, job = RunState.from_json(header["state"]), header["job"]
-        base = header["base"] and unpack_model(
-            path, (header["base"], with_prefix(arrays, "base")), text_class_of
-        )
-        given, fingerprints = header["settings"], header["fingerprints"]
-        if header.get("format") == 1:
-            given = {**given, "begun_in_format": 1}
-            fingerprints.pop("--block list", None)  # A hash of it would let anyone test a guess.
-        return cls(job, JOBS[job].settings(given), fingerprints, state, arrays, base)
 
 
 @dataclass(frozen=True)
@@ -64,13 +26,13 @@ class RunFiles:
     def checkpoint(self) -> Path:
         return self.model.with_name(self.model.name + ".checkpoint")
 
-    def write_checkpoint(self, saved: Checkpoint) -> None:
-        storage.write(self.checkpoint, "checkpoint", *saved.pack())
+    def write_checkpoint(self, packed: storage.Packed) -> None:
+        storage.write(self.checkpoint, "checkpoint", *packed)
 
-    def read_checkpoint(self) -> Checkpoint | None:
+    def read_checkpoint(self) -> storage.Packed | None:
         if not self.checkpoint.exists():
             return None
-        return Checkpoint.unpack(self.checkpoint, storage.read(self.checkpoint, "checkpoint"))
+        return storage.read(self.checkpoint, "checkpoint")
 
     def write_model(self, contents: Contents) -> None:
         """A run that was stopped early does not cost the user a model that was finished."""

@@ -12,7 +12,8 @@ import numpy as np
 
 from seqling.errors import TrainingError
 from seqling.ids import Weights
-from seqling.jobs.base.dev import Check
+from seqling.jobs.base.dev import DevCheck
+from seqling.jobs.table import runtime_of
 from seqling.modelfile.record import Checked
 from seqling.options import TrainOptions
 from seqling.training.group import ProcessGroup
@@ -56,19 +57,19 @@ class Loop:
     stop: StopRequest
     save_checkpoint: Callable[["Loop"], None]
     show: Callable[[Progress], None]
-    latest: Check | None = None
+    latest: DevCheck | None = None
     fault: str = _NAN  # Why training last had to go back.
 
     @property
     def options(self) -> TrainOptions:
-        return self.plan.settings.run
+        return self.plan.settings.training
 
     def run(self) -> bool:
         """Train, leaving the best weights in `best`. Return whether the budget was used up."""
         state, clock = self.state, self.clock
         saved_at = shown_at = -math.inf
         done = 0.0
-        for batch in self.plan.data.batches(self.plan.settings, state.step):
+        for batch in self.plan.data.batches(self.options, state.step):
             # Clocks differ a little, so every process acts on the one that is furthest on.
             done, signal, is_save_due, has_check_time = self.group.highest(
                 self._share_done(),
@@ -120,7 +121,7 @@ class Loop:
         )
         span = seconds - closing - state.setup_seconds
         by_time = (self.clock.elapsed - state.setup_seconds) / span if span > 0 else 1.0
-        return max(by_time, state.step / self.plan.data.most_steps(self.options.batch_size))
+        return max(by_time, state.step / self.plan.data.max_steps(self.options.batch_size))
 
     def _highest_rate(self) -> float:
         return self.options.learning_rate * _RATE_CUT**self.state.failures
@@ -140,7 +141,7 @@ class Loop:
         if isinstance(found, str):
             self._recover(found)
             return
-        check = Check(**found)
+        check = DevCheck(**found)
         if state.best_rank is None or check.beats(state.best_rank):
             self.best, state.best_rank, state.best_step = members, check.rank, state.step
         state.history.append(
@@ -163,7 +164,7 @@ class Loop:
         largest = np.max([np.abs(weight).max() for own in members for weight in own.values()])
         if not largest < _LARGEST_WEIGHT:
             return _NAN if np.isnan(largest) else _HUGE
-        check = self.plan.dev.check(self.plan.model(members))
+        check = self.plan.dev.check(runtime_of(self.plan.contents(members)))
         return asdict(check) if math.isfinite(check.loss) else _NAN
 
     def _recover(self, fault: str) -> None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from seqling.jobs.base.dev import Check
+from seqling.jobs.base.dev import DevCheck
 from seqling.modelfile.record import Checked
 
 _PATIENCE_SECONDS = 3
@@ -46,7 +46,7 @@ class Progress:
     done: float  # From 0 to 1.
     seconds_left: float
     loss: float
-    check: Check | None  # The latest one.
+    check: DevCheck | None  # The latest one.
 
 
 class Clock:

@@ -8,7 +8,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import reference
-from helpers import TINY, random_model, random_strings, run, run_json
+from helpers import TINY, random_model, random_strings, run, run_json, runtime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -50,10 +50,13 @@ def test_a_prompt_is_read_whole_and_exactly_once():
         random_model("chars", 1, scale=1.0),
         "".join(random.Random(0).choices("xyz", k=1100)),
     )
-    read, real = [], model.stepper.read
-    model.stepper.read = lambda state, tokens: (read.extend(tokens.ravel()), real(state, tokens))[1]
+    read, real = [], runtime(model).stepper.read
+    runtime(model).stepper.read = lambda state, tokens: (
+        read.extend(tokens.ravel()),
+        real(state, tokens),
+    )[1]
     model.generate(prompt, length=1, count=3)
-    assert read[:1101] == [0, *model.encode(prompt)] and len(read) <= 1101 + 3
+    assert read[:1101] == [0, *runtime(model).encode(prompt)] and len(read) <= 1101 + 3
 
 
 @pytest.mark.parametrize(
@@ -144,15 +147,20 @@ def test_any_text_survives_training_saving_and_loading(tmp_path_factory, text):
     path, text = tmp_path_factory.mktemp("any") / "m", composed(f"[{text}]")
     trained = seqling.train("chars", [text * 30], path, steps=1, read_as="text", **TINY)
     model = seqling.load(path)
-    assert "".join(model.vocabulary[token] for token in model.encode(text)) == text
+    assert (
+        "".join(runtime(model).vocabulary[token] for token in runtime(model).encode(text)) == text
+    )
     assert model.score(text) == trained.score(text)
 
 
 def test_memory_does_not_grow_as_length_times_alphabet():
     alphabet = [chr(0x4E00 + n) for n in range(6000)]
     model, text = random_model("chars", 0, target=alphabet), "".join(alphabet) * 4
-    largest, real = [], model.stepper.read
-    model.stepper.read = lambda state, tokens: (largest.append(tokens.size), real(state, tokens))[1]
+    largest, real = [], runtime(model).stepper.read
+    runtime(model).stepper.read = lambda state, tokens: (
+        largest.append(tokens.size),
+        real(state, tokens),
+    )[1]
     tracemalloc.start()
     model.score(text)
     api.preview("chars", [text])

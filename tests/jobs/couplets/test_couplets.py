@@ -129,9 +129,12 @@ def test_parallel_files_train_a_model_that_answers_in_form(tmp_path):
 def test_an_upper_line_for_a_lower_one_ends_oblique(seed):
     model = random_model("couplets", seed, LEVEL + OBLIQUE, LEVEL + OBLIQUE, scale=0.5)
     answer = model.predict("海阔白云飞", upper=True, strict_tones=True)
-    assert obeys("海阔白云飞", answer) and not model.notices(answer)[:-1]
+    assert obeys("海阔白云飞", answer) and not model.predictor().notices(answer)[:-1]
     assert [own in LEVEL for own in answer[1:]] == [True, True, False, False]
-    assert "looks like an upper line" in model.notices(model.predict("海阔凭鱼跃", upper=True))[0]
+    assert (
+        "looks like an upper line"
+        in model.predictor().notices(model.predict("海阔凭鱼跃", upper=True))[0]
+    )
 
 
 def test_only_a_function_word_may_face_itself_and_only_when_asked():

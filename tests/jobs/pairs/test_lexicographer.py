@@ -10,7 +10,17 @@ from pathlib import Path
 import httpx
 import numpy as np
 import pytest
-from helpers import EXAMPLES, TINY, random_strings, run, run_json, serving, spelled, write_pairs
+from helpers import (
+    EXAMPLES,
+    TINY,
+    random_strings,
+    run,
+    run_json,
+    runtime,
+    serving,
+    spelled,
+    write_pairs,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -117,7 +127,7 @@ def test_another_language_is_moved_to(model):
     swap = str.maketrans("ABCDEFG", "TUVWXYZ")
     pairs = [(w, spelled(w).translate(swap)) for w in random_strings(100, 9, "abcdefg", (6, 9))]
     moved = seqling.train("pairs", pairs, from_model=model, steps=150, threads=1)
-    assert moved.predict("cabbage") == "V T U U T Z X" and not moved.text.corrections
+    assert moved.predict("cabbage") == "V T U U T Z X" and not runtime(moved).text.corrections
 
 
 def test_a_continued_n_gram_is_that_of_all_the_rows():

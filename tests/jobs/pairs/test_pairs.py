@@ -10,7 +10,7 @@ from helpers import TINY, flags, random_strings, run, run_json, spelled, write_p
 
 import seqling
 from seqling import api
-from seqling.jobs.base.dev import Check
+from seqling.jobs.base.dev import DevCheck
 from seqling.text.units import choose_unit
 
 
@@ -71,9 +71,13 @@ def test_the_saved_model_is_the_best_on_dev(lexicon):
 
 
 def test_the_loss_decides_between_error_rates_that_are_within_noise():
-    best = Check(0.20, 15.0).rank
-    assert Check(0.19, 17.0, noise=3.0).beats(best) and not Check(0.21, 13.0, noise=3.0).beats(best)
-    assert Check(0.21, 11.0, noise=3.0).beats(best) and not Check(0.19, 19.0, noise=3.0).beats(best)
+    best = DevCheck(0.20, 15.0).rank
+    assert DevCheck(0.19, 17.0, standard_error=3.0).beats(best) and not DevCheck(
+        0.21, 13.0, standard_error=3.0
+    ).beats(best)
+    assert DevCheck(0.21, 11.0, standard_error=3.0).beats(best) and not DevCheck(
+        0.19, 19.0, standard_error=3.0
+    ).beats(best)
 
 
 def test_no_source_is_held_out_in_part_and_an_overlapping_dev_set_is_reported(caplog):
@@ -110,7 +114,7 @@ def test_flags_override_the_config_file_which_overrides_the_choices(lexicon, tmp
     model = seqling.train("pairs", lexicon, config=config, embedding=5, steps=2)
     settings = model.training["settings"]
     assert (settings["hidden"], settings["embedding"], settings["batch_size"]) == (12, 5, 9)
-    assert model.search_options({}).beam == 2
+    assert model.contents.search == {"beam": 2} and model.predictor().hypotheses_per_input == 2
 
 
 def test_answering_needs_neither_torch_nor_onnx(speller, lexicon):

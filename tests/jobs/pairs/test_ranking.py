@@ -6,7 +6,7 @@ import random
 import numpy as np
 import onnxruntime
 import pytest
-from helpers import TINY, random_strings, spelled, write_pairs
+from helpers import TINY, random_strings, runtime, spelled, write_pairs
 
 import seqling
 from seqling.ids import END
@@ -72,7 +72,7 @@ def test_the_order_of_tags_does_not_matter_even_in_an_export(attention, tmp_path
     one, other = model.predict(["abc\tV;PST;3", "abc\t3;V;PST"], nbest=3)
     assert [o.log_prob for o in one.outputs] == pytest.approx([o.log_prob for o in other.outputs])
     seqling.export(model, tmp_path / "m.onnx")
-    ids = model.codec.source.encode([*"abc\t", "\tV", "\t3", "\tPST"])
+    ids = runtime(model).codec.source.encode([*"abc\t", "\tV", "\t3", "\tPST"])
     rows = [[*ids, END], [*ids[:4], *ids[:3:-1], END]]
     log_probs = onnxruntime.InferenceSession(tmp_path / "m.onnx").run(None, {"source": rows})[1]
     assert log_probs[0] == pytest.approx(log_probs[1], abs=1e-5)

@@ -3,7 +3,7 @@ from itertools import product
 
 import pytest
 import reference
-from helpers import random_model, random_strings
+from helpers import random_model, random_strings, runtime
 
 from seqling.errors import DataError
 
@@ -13,7 +13,7 @@ KINDS = [{}, {"attention": "additive"}, {"attention": "none", "bridge": "joined"
 @pytest.mark.parametrize("seed", range(12))
 def test_a_beam_too_wide_to_prune_equals_exhaustive_search(seed):
     model = random_model("pairs", seed, **KINDS[seed % 4])
-    source, target = model.codec.source, model.codec.target
+    source, target = runtime(model).codec.source, runtime(model).codec.target
     texts = ["".join(body) for length in (1, 2, 3) for body in product("xyz", repeat=length)]
     expected = {
         text: reference.token_log_probs(

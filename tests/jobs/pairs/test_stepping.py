@@ -1,16 +1,14 @@
 """Alignments, the stepping decoder's search, and the n-grams beside it, each against an oracle."""
 
-import math
 from itertools import pairwise, product
 
 import numpy as np
 import pytest
 import reference
-from helpers import TINY, random_model, random_strings, spelled
+from helpers import TINY, hypotheses, random_model, random_strings, runtime, spelled
 
 import seqling
 from seqling.ids import COPY, END, SKIP
-from seqling.jobs.pairs.predict.search import Breadth
 from seqling.jobs.pairs.transducer import alignment
 from seqling.modelfile.contents import with_prefix
 from seqling.text.ngram import NGram
@@ -74,10 +72,10 @@ def test_a_wide_beam_finds_every_path_in_order_and_reports_what_score_does(seed)
                 has_run = any(a % 2 == b % 2 == 0 for a, b in pairwise(actions))
                 if not has_run and actions[:2] != [SKIP, SKIP]:
                     expected[*actions] = reference.token_log_probs(model.contents, [2, 3], actions)
-    [found] = model.search_ids([model.codec.encode_source("ab")], Breadth(500, math.inf))
+    found = hypotheses(model, "ab", 500)
     totals = {path: own.sum() for path, own in expected.items()}
     assert {tuple(own.tokens): own.log_prob for own in found} == pytest.approx(totals, abs=2e-3)
-    assert [own.merit for own in found] == pytest.approx(sorted(totals.values())[::-1], abs=2e-3)
+    assert [own.score for own in found] == pytest.approx(sorted(totals.values())[::-1], abs=2e-3)
     assert all(own.ids == [a // 2 for a in own.tokens if a != SKIP] for own in found)
     outputs = model.predict("ab", nbest=30).outputs
     scores = model.score([("ab", own.text) for own in outputs])
@@ -87,15 +85,17 @@ def test_a_wide_beam_finds_every_path_in_order_and_reports_what_score_does(seed)
 def test_the_search_mixes_in_the_ngram_and_an_export_does_too(tmp_path):
     pairs = [(w, spelled(w.replace("ab", "q").replace("c", "ks"))) for w in random_strings(500)]
     model = seqling.train("pairs", pairs, steps=3, **TINY)
-    assert model.text.ngram_weight > 0 and model.training["dev"]["wer"] < 15
+    assert runtime(model).text.ngram_weight > 0 and model.training["dev"]["wer"] < 15
     assert seqling.train("pairs", pairs, steps=3, ngram=False, **TINY).training["dev"]["wer"] > 60
     ngram, source = NGram(with_prefix(model.contents.tables, "ngram")), "hcabgfab"
-    encoded = model.codec.encode_source(source)
-    for found in model.search_ids([encoded], Breadth(30, math.inf))[0]:
-        joints = model.steps.joints_of(Sequences.of([encoded.ids]), Sequences.of([found.tokens]))
-        counted = np.log(ngram.probabilities(model.steps.ngram_ids(joints))).sum()
-        wanted = found.log_prob + model.text.ngram_weight * counted
-        assert found.merit == pytest.approx(wanted, abs=1e-2)
+    encoded = runtime(model).codec.encode_source(source)
+    for found in hypotheses(model, source, 30):
+        joints = runtime(model).transducer.joints_of(
+            Sequences.of([encoded.ids]), Sequences.of([found.tokens])
+        )
+        counted = np.log(ngram.probabilities(runtime(model).transducer.ngram_ids(joints))).sum()
+        wanted = found.log_prob + runtime(model).text.ngram_weight * counted
+        assert found.score == pytest.approx(wanted, abs=1e-2)
     assert seqling.export(model, tmp_path / "m.onnx", check=pairs)["wer"] < 15
 
 

@@ -7,12 +7,16 @@ from dataclasses import replace
 import numpy as np
 import onnxruntime
 import pytest
-from helpers import TINY, random_strings, spelled
+from helpers import TINY, random_strings, runtime, spelled
 from hypothesis import given
 from hypothesis import strategies as st
 
 import seqling
-from seqling.jobs.pairs.predict.chunks import cut_alike, sentences_of, stretches
+from seqling.jobs.pairs.predict.chunks import (
+    split_at_boundaries,
+    split_edited_text,
+    split_sentences,
+)
 from seqling.jobs.table import model_of
 
 WORDS = {"cafe": "café", "ete": "été", "le": "le", "de": "de", "fete": "fête", "grosse": "große"}
@@ -53,7 +57,9 @@ def test_the_beam_never_stops_far_short_of_greedy_nor_does_an_export(attending, 
     seqling.export(attending, tmp_path / "m.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
     for word, other in zip(words, greedy, strict=True):
-        ids, _, _ = session.run(None, {"source": [attending.codec.encode_source(word).ids]})
+        ids, _, _ = session.run(
+            None, {"source": [runtime(attending).codec.encode_source(word).ids]}
+        )
         assert np.count_nonzero(ids[0, 0]) >= len(other.split()) / 2
 
 
@@ -81,7 +87,7 @@ def test_a_second_sentence_does_not_vanish(pair_cases):
 
 
 def test_edits_are_learnt_and_a_line_of_any_length_keeps_the_rest(editor):
-    assert editor.text.edits_only
+    assert runtime(editor).text.edits_only
     tests = lines(10, seed=1)
     assert editor.predict(tests) == [*map(edited, tests)]
     [line] = lines(1, seed=2, lengths=(2000, 2000))
@@ -113,11 +119,11 @@ def test_whatever_its_weights_an_editor_makes_only_edits_that_training_has(edito
 
 
 @given(st.text("ab .,。", max_size=300), st.integers(1, 40), st.booleans())
-def test_pieces_add_up_to_their_text(text, most, at_any_cost):
-    pieces = list(stretches(text, most, at_any_cost))
-    assert "".join(pieces) == "".join(sentences_of(text)) == text
-    assert not at_any_cost or all(len(piece) <= most for piece in pieces)
-    assert "".join(cut_alike(pieces, text.upper())) == text.upper()
+def test_pieces_add_up_to_their_text(text, most, splits_words):
+    pieces = list(split_at_boundaries(text, most, splits_words))
+    assert "".join(pieces) == "".join(split_sentences(text)) == text
+    assert not splits_words or all(len(piece) <= most for piece in pieces)
+    assert "".join(split_edited_text(pieces, text.upper())) == text.upper()
 
 
 def test_the_pieces_of_a_long_line_do_not_get_a_lines_capital_and_full_stop():

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from helpers import TINY, prose, random_strings, run, run_json
+from helpers import TINY, prose, random_strings, run, run_json, runtime
 
 import seqling
 from seqling.jobs.words.keyboard import personal
@@ -129,7 +129,9 @@ def test_a_layer_stays_bounded_and_keeps_what_is_used_most(model, monkeypatch):
         mine.learn(f"Dear Siobhan {word}.")
     assert len(mine._counts) <= 100 and sum(map(len, mine._runs.values())) <= 300
     assert mine.suggest("Dear ")[0].text == "Siobhan"
-    assert mine.mixed(model.distribution(["Dear"]), ["Dear"]).sum() == pytest.approx(1, abs=1e-5)
+    assert mine.mixed(runtime(model).distribution(["Dear"]), ["Dear"]).sum() == pytest.approx(
+        1, abs=1e-5
+    )
 
 
 def test_the_commands_learn_forget_and_measure_as_you_go(path, tmp_path):

@@ -6,7 +6,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import FIXTURES, TINY, prose, random_strings, sentence_pairs
+from helpers import FIXTURES, TINY, prose, random_strings, runtime, sentence_pairs
 
 import seqling
 from seqling.jobs.words.privacy.secrets import is_secret
@@ -25,7 +25,7 @@ def runs_in(model):
     """Every n-gram of the file, as symbols."""
     tables, symbols = (
         with_prefix(model.contents.tables, "ngram"),
-        ["</s>", "?", *model.vocabulary.symbols],
+        ["</s>", "?", *runtime(model).vocabulary.symbols],
     )
     level, found = [(own,) for own in symbols], set()
     for order in (2, 3, 4):
@@ -58,9 +58,9 @@ def test_the_file_holds_exactly_the_runs_that_recur_also_after_continuing():
         wanted |= {run for run, count in written_runs(lines).items() if count > 1 or len(run) == 2}
         assert runs_in(model) == wanted
         for context in ([], first[0].split()[:1], first[0].split()[:3], second[1].split()[:2]):
-            assert model.ngram.distribution(model.encode(context)).sum() == pytest.approx(
-                1, abs=1e-5
-            )
+            assert runtime(model).ngram.distribution(
+                runtime(model).encode(context)
+            ).sum() == pytest.approx(1, abs=1e-5)
 
 
 def test_continuing_a_format_1_model_drops_its_single_runs_and_its_hashes():
@@ -88,7 +88,7 @@ def test_secrets_stay_out_however_often_they_are_written(tmp_path):
         "The PIN: 1987.",
     ]
     model = seqling.train("words", prose(100) + lines * 5 + ["Say zebrafish."], steps=1, **TINY)
-    known = set(model.vocabulary.symbols) - {
+    known = set(runtime(model).vocabulary.symbols) - {
         s for line in prose(100) for s in re.findall(r"[\w']+", line.lower())
     }
     assert {own for own in known if own.islower()} == {"try", "my", "password", "is", "pin"}
@@ -103,7 +103,7 @@ def test_a_blocked_word_leaves_no_trace_even_if_the_old_model_knew_it(tmp_path):
         files.append((tmp_path / "m").read_bytes())
     # A file that depended on the rest of the list would let a guess be tested.
     assert files[0] == files[1] and b"london" not in files[0].lower()
-    assert "London" in old.spellings
+    assert "London" in runtime(old).spellings
 
 
 def test_the_network_recalls_a_sentence_written_once_no_better_than_one_held_out():

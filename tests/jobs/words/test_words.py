@@ -4,7 +4,7 @@ import textwrap
 
 import numpy as np
 import pytest
-from helpers import TINY, prose, run, run_json
+from helpers import TINY, prose, run, run_json, runtime
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -76,20 +76,25 @@ def test_suggestions_are_ranked_whole_words_that_fit_what_was_typed(path, typed)
 
 
 def test_suggest_score_and_evaluate_use_one_distribution_that_sums_to_one(model):
-    assert 0 < model.text.ngram_weight < 1
+    assert 0 < runtime(model).text.ngram_weight < 1
     tokens = ["Tom", "saw", "the", "apple", "."]
-    steps = [model.distribution(tokens[:at]) for at in range(6)]
+    steps = [runtime(model).distribution(tokens[:at]) for at in range(6)]
     assert [step.sum() for step in steps] == pytest.approx([1] * 6, abs=1e-5)
-    assert model.distribution(["never", "seen"]).sum() == pytest.approx(1, abs=1e-5)
+    assert runtime(model).distribution(["never", "seen"]).sum() == pytest.approx(1, abs=1e-5)
     chain = sum(
-        math.log(step[t]) for step, t in zip(steps, [*model.encode(tokens), 0], strict=True)
+        math.log(step[t])
+        for step, t in zip(steps, [*runtime(model).encode(tokens), 0], strict=True)
     )
     assert model.score("Tom saw the apple.").log_prob == pytest.approx(chain, abs=1e-3)
     assert model.evaluate(["Tom saw the apple."])["loss"] == pytest.approx(-chain / 6, abs=1e-3)
     best = model.suggest("Tom saw ")[0]
-    assert best.probability == pytest.approx(steps[2][model.encode([best.text])[0]], abs=1e-6)
+    assert best.probability == pytest.approx(
+        steps[2][runtime(model).encode([best.text])[0]], abs=1e-6
+    )
     drawn = model.generate("We want an apple", length=1, count=1500, seed=0)
-    wanted = model.distribution(["We", "want", "an", "apple"])[model.encode(["pie"])[0]]
+    wanted = runtime(model).distribution(["We", "want", "an", "apple"])[
+        runtime(model).encode(["pie"])[0]
+    ]
     assert drawn.count("We want an apple pie") / 1500 == pytest.approx(wanted, abs=0.04)
 
 
@@ -144,8 +149,11 @@ def test_blocked_words_are_never_offered(path, tmp_path):
 
 
 def test_one_more_character_does_not_reread_the_text(model):
-    read, real = [], model.stepper.read
-    model.stepper.read = lambda state, tokens: (read.extend(tokens.ravel()), real(state, tokens))[1]
+    read, real = [], runtime(model).stepper.read
+    runtime(model).stepper.read = lambda state, tokens: (
+        read.extend(tokens.ravel()),
+        real(state, tokens),
+    )[1]
     history, typed = " ".join(prose(2000)) + " ", "Tom and I want an apple pie"
     for length in range(len(typed) + 1):
         model.suggest(history + typed[:length])

@@ -31,8 +31,8 @@ ENDINGS = [
 ]
 
 
-def read(path, **given):
-    return said_once(read_writings(Inputs(path), given), UnicodeBounds(False))
+def read(path, author=None):
+    return said_once(read_writings(Inputs(path), None, author), UnicodeBounds(False))
 
 
 def message(text, sender="Ada <ada@example.org>", html=None):

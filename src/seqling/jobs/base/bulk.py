@@ -1,34 +1,35 @@
-"""Many inputs -> batches of like length, on a few threads."""
+"""Splits many inputs into batches of similar length, and works on them in a few threads."""
 
-import threading
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from seqling.machine import usable_cores
 
-Result = TypeVar("Result")
-_MOST_THREADS = 8
-_WORKER = "seqling-batches"
+ResultT = TypeVar("ResultT")
+_MAX_THREADS = 8
 
 
 def in_batches(
-    work: Callable[[list[int]], Sequence[Result]], lengths: Sequence[int], most_tokens: int
-) -> list[Result]:
-    """Call `work` on lists of indices of like length, and return the results in input order."""
+    work: Callable[[list[int]], Sequence[ResultT]], lengths: Sequence[int], max_tokens: int
+) -> list[ResultT]:
+    """Call `work` on each batch of input indices, and return its results in input order.
+
+    A batch's size times its longest length is at most `max_tokens`, unless it has only one input.
+    """
     batches: list[list[int]] = []
-    # The longest go first, so that no thread is left with a long batch at the end.
+    # The longest go first, so that no thread is left with a slow batch at the end.
     for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
-        if not batches or (len(batches[-1]) + 1) * lengths[batches[-1][0]] > most_tokens:
+        if not batches or (len(batches[-1]) + 1) * lengths[batches[-1][0]] > max_tokens:
             batches.append([])
         batches[-1].append(index)
-    if len(batches) > 1 and not threading.current_thread().name.startswith(_WORKER):
+    if len(batches) > 1:
         from concurrent.futures import ThreadPoolExecutor  # One word should not wait for it.
 
-        with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS), _WORKER) as pool:
-            done = list(pool.map(work, batches))
+        with ThreadPoolExecutor(min(usable_cores(), _MAX_THREADS)) as pool:
+            batch_results = list(pool.map(work, batches))
     else:
-        done = [work(batch) for batch in batches]
-    found: dict[int, Result] = {}
-    for batch, results in zip(batches, done, strict=True):
-        found.update(zip(batch, results, strict=True))
-    return [found[index] for index in range(len(lengths))]
+        batch_results = [work(batch) for batch in batches]
+    by_index: dict[int, ResultT] = {}
+    for batch, results in zip(batches, batch_results, strict=True):
+        by_index.update(zip(batch, results, strict=True))
+    return [by_index[index] for index in range(len(lengths))]

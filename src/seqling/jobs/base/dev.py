@@ -1,4 +1,4 @@
-"""The held-out examples that a run checks its model on."""
+"""Defines the held-out examples that a run checks its model on."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -6,49 +6,61 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from seqling.jobs.base.data import sample
-from seqling.jobs.base.model import Model
+from seqling.jobs.base.runtime import Runtime
 from seqling.modelfile.contents import Contents
 from seqling.results import Figures
 
-OwnModel = TypeVar("OwnModel", bound=Model)
-_REPORTED_IN_A_HURRY = 300
+RuntimeT = TypeVar("RuntimeT", bound=Runtime)
+_REPORTED_WHEN_INTERRUPTED = 300
+_RECITING_PENALTY = 1000  # Larger than any loss.
 
 
 @dataclass(frozen=True)
-class Check:
+class DevCheck:
+    """The result of one check during training."""
+
     loss: float
-    error: float | None = None  # A percentage.
-    samples: list[str] = field(default_factory=list)
-    noise: float = 0.0  # The standard error of `error`.
-    network_loss: float | None = None  # Where `loss` has parts that the training loss lacks.
-    recites: bool = False  # Such a network gives private text away, so any other beats it.
+    error: float | None = None  # The percentage of wrong answers, for jobs that have right ones.
+    samples: list[str] = field(default_factory=list)  # A few answers, to show.
+    standard_error: float = 0.0  # Of `error`.
+    network_loss: float | None = None  # Without the n-gram, if `loss` has one mixed in.
+    recites: bool = False  # The network gives private text away, so any other is better.
 
     @property
     def rank(self) -> list[float]:
-        return [self.error or 0.0, self.loss + 1000 * self.recites]
+        """The error and the loss by which checks are compared. Lower is better."""
+        loss = self.loss + _RECITING_PENALTY if self.recites else self.loss
+        return [self.error or 0.0, loss]
 
-    def beats(self, rank: list[float]) -> bool:
-        """Errors within noise of each other would choose by luck, so then the loss decides."""
+    def beats(self, best_rank: list[float]) -> bool:
+        """Return whether this check is better than the best so far."""
         error, loss = self.rank
-        return loss <= rank[1] if abs(error - rank[0]) <= self.noise else error < rank[0]
+        best_error, best_loss = best_rank
+        if abs(error - best_error) <= self.standard_error:  # The errors would choose by luck.
+            return loss <= best_loss
+        return error < best_error
 
 
-class DevSet(ABC, Generic[OwnModel]):
-    """As much of the dev data as one run can afford."""
+class DevSet(ABC, Generic[RuntimeT]):
+    """As much of the dev data as one run has time for."""
 
-    reported: Sequence[Any]  # The examples that the closing figures cover.
+    reported: Sequence[Any]  # The examples that the final figures cover.
     closing_cost: float  # The time that `finish` and `report` take, in calls to `check`.
 
     @abstractmethod
-    def check(self, model: OwnModel) -> Check: ...
+    def check(self, runtime: RuntimeT) -> DevCheck:
+        """Measure the current weights quickly, on a small sample."""
 
-    def finish(self, model: OwnModel) -> Contents:
-        """Add whatever is fitted once the network is trained."""
-        return model.contents
+    def finish(self, runtime: RuntimeT) -> Contents:
+        """Return the model's contents, with whatever is fitted after the network is trained."""
+        return runtime.contents
 
-    def report(self, model: OwnModel, is_hurried: bool) -> Figures:
-        examples = sample(self.reported, _REPORTED_IN_A_HURRY) if is_hurried else self.reported
-        return self.measure(model, examples)
+    def report(self, runtime: RuntimeT, is_interrupted: bool) -> Figures:
+        """Return the final figures. An interrupted run uses fewer examples, to end soon."""
+        if is_interrupted:
+            return self.measure(runtime, sample(self.reported, _REPORTED_WHEN_INTERRUPTED))
+        return self.measure(runtime, self.reported)
 
     @abstractmethod
-    def measure(self, model: OwnModel, examples: Sequence[Any]) -> Figures: ...
+    def measure(self, runtime: RuntimeT, examples: Sequence[Any]) -> Figures:
+        """Return the figures that `evaluate` would give for these examples."""

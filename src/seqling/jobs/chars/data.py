@@ -12,22 +12,19 @@ from seqling.errors import DataError
 from seqling.ids import END, IGNORED
 from seqling.jobs.base.batches import Batch
 from seqling.jobs.base.data import (
-    FEWEST_EXAMPLES,
+    MIN_EXAMPLES,
     Data,
+    DataRequest,
+    choose_dev,
     fingerprint,
-    held_out,
-    shown,
+    show_tokens,
     warn_of_overlap,
 )
-from seqling.jobs.base.job import Settings
-from seqling.jobs.base.language.model import read_documents
-from seqling.jobs.chars import JOB
 from seqling.jobs.chars.options import CharOptions
-from seqling.jobs.chars.text import CharText
+from seqling.jobs.chars.text import CharText, read_documents
 from seqling.modelfile.contents import Contents
 from seqling.modelfile.storage import Arrays
-from seqling.options import Given
-from seqling.reading.inputs import Inputs
+from seqling.options import FileOptions, TrainOptions
 from seqling.reading.texts import Document
 from seqling.text.hashed import hashes_of
 from seqling.text.prose import wrap_width
@@ -47,7 +44,7 @@ def looks_like_items(texts: list[Document]) -> bool:
     clauses = sum(line.rstrip()[-1:] in ".,;:!?{}。，；：！？" for line in lines)
     indents = Counter(line[0] in BLANKS for line in lines)
     return bool(
-        len(set(lines)) >= FEWEST_EXAMPLES
+        len(set(lines)) >= MIN_EXAMPLES
         and lengths[1] <= 120
         and not is_wrapped
         and clauses < 0.3 * len(lines)
@@ -59,24 +56,26 @@ def looks_like_items(texts: list[Document]) -> bool:
 class CharsData(Data):
     text: CharText
     dev: list[str]
+    window: int
+    carry_state: bool
 
 
 class RunningTextData(CharsData):
-    def _window(self, settings: Settings[CharOptions]) -> int:
-        return min(settings.own.window, self.tokens - 2)
+    def _window(self) -> int:
+        return min(self.window, self.tokens - 2)
 
-    def tokens_a_step(self, settings: Settings[CharOptions]) -> float:
-        return settings.run.batch_size * self._window(settings)
+    def tokens_per_step(self, batch_size: int) -> float:
+        return batch_size * self._window()
 
-    def batches(self, settings: Settings[CharOptions], first_step: int) -> Iterator[Batch]:
+    def batches(self, options: TrainOptions, first_step: int) -> Iterator[Batch]:
         """Rows start at random places and read on through the text, wrapping at its end."""
-        ids, rows, window = self.targets.ids[:-1], settings.run.batch_size, self._window(settings)
+        ids, rows, window = self.targets.ids[:-1], options.batch_size, self._window()
         steps_an_epoch = max(len(ids) // (rows * window), 1)
         for step in count(first_step):
             epoch, place = divmod(step, steps_an_epoch)
-            rng = np.random.default_rng([settings.run.seed, step])
-            if settings.own.carry_state:
-                offset = np.random.default_rng([settings.run.seed, epoch, 1]).integers(len(ids))
+            rng = np.random.default_rng([options.seed, step])
+            if self.carry_state:
+                offset = np.random.default_rng([options.seed, epoch, 1]).integers(len(ids))
                 starts = offset + np.arange(rows) * len(ids) // rows + place * window
                 carried = (rng.random(rows) >= _RESTART_SHARE) & (place > 0)
             else:
@@ -99,22 +98,28 @@ class _Split:
     tables: Arrays = field(default_factory=dict)
 
 
-def prepare(inputs: Inputs, given: Given, base: Contents | None) -> CharsData:
-    own = CharOptions.pick(given)
-    texts, dev = (read_documents(each, given, JOB.name) for each in (inputs, inputs.dev))
-    read_as = own.read_as or ("items" if looks_like_items(texts) else "text")
-    text = CharText(read_as, bool(own.lowercase))
+def prepare(request: DataRequest[FileOptions, CharOptions]) -> CharsData:
+    options, base = request.options, request.base
+    texts = read_documents(request.inputs, request.files)
+    dev = read_documents(request.inputs.dev, request.files)
+    text = request.inherited_text(CharText)
+    if text is None:
+        read_as = options.read_as or ("items" if looks_like_items(texts) else "text")
+        text = CharText(read_as, bool(options.lowercase))
     split = _items(text, texts, dev, base) if text.has_items else _running_text(text, texts, dev)
-    counts: Counter[str] = Counter()
-    for example in split.train:
-        counts.update(example)
-    symbols = commonest(counts, own.min_count or 1)
-    target = Vocabulary([*(base.target_symbols if base else ()), *symbols])
+    if request.resumed:
+        target = Vocabulary(request.resumed.target_symbols)
+    else:
+        counts: Counter[str] = Counter()
+        for example in split.train:
+            counts.update(example)
+        symbols = commonest(counts, options.min_count or 1)
+        target = Vocabulary([*(base.target_symbols if base else ()), *symbols])
     case = "lower case" if text.lowercase else "case kept"
     return (CharsData if text.has_items else RunningTextData)(
         accounts=[document.account for document in texts],
         facts=split.facts | {"tokens": f"characters ({len(target.symbols):,} kinds), {case}"},
-        examples=[shown(example[:41]) for example in split.train[:5]],
+        examples=[show_tokens(example[:41]) for example in split.train[:5]],
         fingerprints={
             "training data": fingerprint(split.train),
             "dev data": fingerprint(split.dev),
@@ -124,6 +129,8 @@ def prepare(inputs: Inputs, given: Given, base: Contents | None) -> CharsData:
         targets=Sequences.of(map(target.encode, split.train)),
         tables=split.tables,
         dev=split.dev,
+        window=options.window,
+        carry_state=options.carry_state,
     )
 
 
@@ -132,7 +139,7 @@ def _items(
 ) -> _Split:
     listed = [item for text in texts for item in _usable(kind, text)]
     items = list(dict.fromkeys(listed))
-    chosen = held_out(items, "distinct items", 1500)
+    chosen = choose_dev(items, "distinct items", 1500)
     train, held = [i for i in items if i not in chosen], [i for i in items if i in chosen]
     if dev:
         train, held = items, [item for text in dev for item in _usable(kind, text)]

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 from seqling.jobs.base.data import sample
-from seqling.jobs.base.dev import Check, DevSet
+from seqling.jobs.base.dev import DevCheck, DevSet
 from seqling.jobs.chars.data import CharsData
-from seqling.jobs.chars.model import CharsModel
+from seqling.jobs.chars.generation import show_samples
+from seqling.jobs.chars.runtime import CharsRuntime
 from seqling.results import Figures
 
 _CHECKED_PIECE = 1000
 
 
-class CharsDev(DevSet[CharsModel]):
+class CharsDev(DevSet[CharsRuntime]):
     def __init__(self, data: CharsData, check_work: float, report_work: float) -> None:
         if data.text.has_items:
             rows_a_token = len(data.targets) / data.tokens
@@ -28,9 +29,9 @@ class CharsDev(DevSet[CharsModel]):
         ]
         self.closing_cost = 4 * sum(map(len, self.reported)) / len(whole)
 
-    def check(self, model: CharsModel) -> Check:
-        samples = model.samples(items=3, texts=1, length=60, allow_copies=True)
-        return Check(model.measure(self.checked)["loss"], samples=samples)
+    def check(self, runtime: CharsRuntime) -> DevCheck:
+        samples = show_samples(runtime, items=3, texts=1, length=60, allow_copies=True)
+        return DevCheck(runtime.measure(self.checked)["loss"], samples=samples)
 
-    def measure(self, model: CharsModel, examples: Sequence[str]) -> Figures:
-        return model.measure(examples)
+    def measure(self, runtime: CharsRuntime, examples: Sequence[str]) -> Figures:
+        return runtime.measure(examples)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from seqling.jobs.base.language.options import CaseOptions
-from seqling.options import SampleOptions, option
+from seqling.jobs.base.options import JobOptions
+from seqling.options import FileOptions, SampleOptions, StackOptions, option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,3 +25,8 @@ class CharSampling(SampleOptions):
     """How one call to `generate` samples."""
 
     allow_copies: bool = option(False, "keep training items and repeats", ["generate"])
+
+
+OPTIONS = JobOptions(
+    "chars", network=StackOptions, files=FileOptions, text=CharOptions, answering=CharSampling
+)

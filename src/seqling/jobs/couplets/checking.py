@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from seqling import limits
 from seqling.errors import DataError
 from seqling.jobs.base.bulk import in_batches
+from seqling.jobs.couplets import view
 from seqling.jobs.couplets.characters import SYSTEMS, leans_of
 from seqling.jobs.couplets.demands import Demands
 from seqling.jobs.couplets.options import CoupletSearch
+from seqling.jobs.couplets.runtime import CoupletsRuntime
 from seqling.jobs.couplets.text import FUNCTION_WORDS, is_punctuation, marks_of, unspaced
 from seqling.jobs.couplets.tones import (
     LAST,
@@ -26,32 +27,29 @@ from seqling.jobs.couplets.tones import (
 from seqling.results import Remark, Verdict
 from seqling.runtime.seq2seq import column
 
-if TYPE_CHECKING:
-    from seqling.jobs.couplets.model import CoupletsModel
-
 _WEAKEST, _OFFERED, _BEAM = 3, 5, 16
 _WORDS = {LEVEL: "level (平)", OBLIQUE: "oblique (仄)"}
 _CLOSING = "，。；！？,.;!?"
 Both = tuple[Reading, Reading]
 
 
-def check(model: "CoupletsModel", upper: str, lower: str, system: str | None) -> Verdict:
+def check(runtime: CoupletsRuntime, upper: str, lower: str, system: str | None) -> Verdict:
     upper, lower = _tidy(upper, "upper"), _tidy(lower, "lower")
     if len(upper) != len(lower):  # One of them may be closed, as a sentence is.
         upper, lower = upper.rstrip(_CLOSING), lower.rstrip(_CLOSING)
     both, faults = judge(upper, lower, system)
-    is_foreign = model.script.is_foreign(upper + lower)
+    is_foreign = runtime.script.is_foreign(upper + lower)
     if len(upper) == len(lower):
-        weak = _weakest(model, upper, lower, {own.position for own in faults})
-        remarks = _with_replacements(model, both, [*faults, *weak], is_foreign)
+        weak = _weakest(runtime, upper, lower, {own.position for own in faults})
+        remarks = _with_replacements(runtime, both, [*faults, *weak], is_foreign)
     else:
         asked = Demands(both[0], marks_of(upper), "", is_foreign)
-        [lines] = model.writer.alternatives([asked], CoupletSearch.beam, _WEAKEST, is_strict=True)
-        offered = [model.writer.text(asked, own.ids) for own in lines]
+        [lines] = runtime.writer.alternatives([asked], CoupletSearch.beam, _WEAKEST, is_strict=True)
+        offered = [runtime.writer.text(asked, own.ids) for own in lines]
         remarks = [replace(faults[0], replacements=offered), *faults[1:]]
     tones = both[0].system, both[0].names, both[1].names
     found = remarks[: len(faults)], remarks[len(faults) :], [*_rarer_readings(both)]
-    return Verdict(upper, lower, *tones, *found)
+    return view.Verdict(upper, lower, *tones, *found)
 
 
 def _tidy(line: str, side: str) -> str:
@@ -162,11 +160,11 @@ def _wrong_repeat(upper: str, lower: str, at: int) -> str:
     return ""
 
 
-def _weakest(model: "CoupletsModel", upper: str, lower: str, faulted: set[int]) -> list[Remark]:
-    source, target = model.as_known(upper, lower)
-    encoded = model.codec.encode_source(source)
-    ids = model.codec.encode_target(target, encoded)[0]
-    log_probs = model.scorer.log_probs(column(encoded.ids), column(ids))[:, 0]
+def _weakest(runtime: CoupletsRuntime, upper: str, lower: str, faulted: set[int]) -> list[Remark]:
+    source, target = runtime.in_model_script(upper, lower)
+    encoded = runtime.codec.encode_source(source)
+    ids = runtime.codec.encode_target(target, encoded)[0]
+    log_probs = runtime.scorer.log_probs(column(encoded.ids), column(ids))[:, 0]
     places = (
         at
         for at, own in enumerate(lower)
@@ -174,19 +172,19 @@ def _weakest(model: "CoupletsModel", upper: str, lower: str, faulted: set[int]) 
         if not is_punctuation(own) and own != upper[at] and log_probs[at] < np.log(0.5)
     )
     return [
-        Remark("weak", "lower", at + 1, _doubt(model, lower[at], target[at], log_probs[at]), [])
+        Remark("weak", "lower", at + 1, _doubt(runtime, lower[at], target[at], log_probs[at]), [])
         for at in sorted(places, key=log_probs.__getitem__)[:_WEAKEST]
     ]
 
 
-def _doubt(model: "CoupletsModel", written: str, known: str, log_prob: float) -> str:
-    if known not in model.codec.target.ids:
+def _doubt(runtime: CoupletsRuntime, written: str, known: str, log_prob: float) -> str:
+    if known not in runtime.codec.target.ids:
         return f"The model does not know {written}."
     return f"The model gives {written} one chance in {np.exp(-float(log_prob)):,.0f} here."
 
 
 def _with_replacements(
-    model: "CoupletsModel", both: Both, remarks: list[Remark], is_foreign: bool
+    runtime: CoupletsRuntime, both: Both, remarks: list[Remark], is_foreign: bool
 ) -> list[Remark]:
     """Search the line again with only that place free, so that what follows it counts too."""
     asked = []
@@ -201,13 +199,15 @@ def _with_replacements(
         asked.append(Demands(replace(given, wanted=wanted), fixed, banned, is_foreign))
 
     def work(batch: list[int]) -> list[Remark]:
-        found = model.writer.search([asked[n] for n in batch], _BEAM, is_strict=True)
+        found = runtime.writer.search([asked[n] for n in batch], _BEAM, is_strict=True)
         return [
-            _offering(remarks[n], asked[n], [model.writer.text(asked[n], own.ids) for own in lines])
+            _offering(
+                remarks[n], asked[n], [runtime.writer.text(asked[n], own.ids) for own in lines]
+            )
             for n, lines in zip(batch, found, strict=True)
         ]
 
-    return in_batches(work, [_BEAM] * len(asked), model.batch_tokens // 16)
+    return in_batches(work, [_BEAM] * len(asked), runtime.batch_tokens // 16)
 
 
 def _offering(remark: Remark, asked: Demands, lines: list[str]) -> Remark:

@@ -7,19 +7,18 @@ from dataclasses import replace
 import numpy as np
 
 from seqling.errors import DataError
-from seqling.exporting.check import best_answers, differences, made_up_ids
+from seqling.exporting.check import BestAnswer, best_answers, differences, random_sources
 from seqling.exporting.exporter import Program
 from seqling.ids import END, RESERVED, UNKNOWN
 from seqling.jobs.base.seq2seq.export import Seq2SeqExporter
 from seqling.jobs.couplets import characters
-from seqling.jobs.couplets.model import MISPLACED, CoupletsModel
 from seqling.jobs.couplets.options import CoupletSearch
+from seqling.jobs.couplets.pipeline import MISPLACED
 from seqling.jobs.couplets.rules import DemandNodes, FormRules
+from seqling.jobs.couplets.runtime import CoupletsRuntime
 from seqling.jobs.couplets.text import FULL_WIDTH, FUNCTION_WORDS, is_punctuation, unspaced
 from seqling.jobs.couplets.tones import OBLIQUE, add_reader, add_reading, codes_of
 from seqling.jobs.couplets.writer import add_writing
-from seqling.options import Given
-from seqling.reading.inputs import Inputs
 from seqling.results import Figures
 from seqling.runtime.beam import Searched, add_search
 from seqling.runtime.graph import Graph, ints
@@ -28,29 +27,25 @@ UNKNOWN_PUNCTUATION = -1
 _PAST_UNICODE = 0x110000
 
 
-class CoupletsExporter(Seq2SeqExporter[CoupletSearch]):
-    def __init__(self, model: CoupletsModel, check: Inputs | None, given: Given) -> None:
-        super().__init__(model, check, given)
-        self.model = model
-
+class CoupletsExporter(Seq2SeqExporter[CoupletsRuntime, CoupletSearch]):
     def add_search(self, g: Graph) -> Searched:
-        rules = _PlainRules(self.model, self.options.tones)
-        return add_search(g, self.contents, rules, self.best_only.beam, math.inf)
+        rules = _PlainRules(self.runtime, self.options.tones)
+        return add_search(g, self.contents, rules, self.beam_size, math.inf)
 
-    def facts(self) -> Mapping[str, object]:
-        return {**super().facts(), "replacements": FULL_WIDTH}
+    def public_metadata(self) -> Mapping[str, object]:
+        return {**super().public_metadata(), "replacements": FULL_WIDTH}
 
     def programs(self) -> dict[str, Program]:
         return super().programs() | {
             "read": add_reader,
-            "write": lambda g: add_writing(g, self.contents, self.codec, self.model.script),
+            "write": lambda g: add_writing(g, self.contents, self.codec, self.runtime.script),
         }
 
-    def library(self) -> Mapping[str, object]:
+    def javascript_metadata(self) -> Mapping[str, object]:
         table = characters.table()
         return {
-            **super().library(),
-            "script": self.model.script.own,
+            **super().javascript_metadata(),
+            "script": self.runtime.script.own,
             "tones": self.options.tones,
             "function_words": FUNCTION_WORDS,
             "misplaced": MISPLACED,
@@ -62,27 +57,29 @@ class CoupletsExporter(Seq2SeqExporter[CoupletSearch]):
 
     def compare(self, graph: bytes) -> Figures:
         """A graph that is given only ids cannot read an unknown character's tone."""
-        model, source, texts = self.model, self.codec.source, list(self.references)
-        texts = texts or ["".join(map(source.__getitem__, ids)) for ids in made_up_ids(len(source))]
+        runtime, source, texts = self.runtime, self.codec.source, list(self.references)
+        texts = texts or [
+            "".join(map(source.__getitem__, ids)) for ids in random_sources(len(source))
+        ]
         lines, ours = [], []
         for line in map(unspaced, texts):
             if all(own in source.ids or is_punctuation(own) for own in line):
-                asked = replace(model.demands(line, self.options), is_foreign=False)
-                for best in model.writer.search([asked], self.best_only.beam, False)[0][:1]:
+                asked = replace(runtime.demands(line, self.options), is_foreign=False)
+                for best in runtime.writer.search([asked], self.beam_size, False)[0][:1]:
                     lines.append(line)
-                    ours.append((tuple(best.ids), best.log_prob))
+                    ours.append(BestAnswer(tuple(best.ids), best.log_prob))
         if not lines:
             raise DataError(
                 "No line could be compared, so the export is not written. Give --check FILE, with "
                 "short couplets that the model can answer and that have no unknown characters."
             )
-        theirs = best_answers(graph, [couplet_ids(model, line) for line in lines])
+        theirs = best_answers(graph, [couplet_ids(runtime, line) for line in lines])
         return differences(ours, theirs) | {"not_comparable": len(texts) - len(lines)}
 
 
-def couplet_ids(model: CoupletsModel, line: str) -> list[int]:
+def couplet_ids(runtime: CoupletsRuntime, line: str) -> list[int]:
     """An unknown character gets an id of its own past the vocabulary, so that repeats show."""
-    ids, size = model.codec.encode_source(line).ids, len(model.codec.source)
+    ids, size = runtime.codec.encode_source(line).ids, len(runtime.codec.source)
     return [
         token
         if token != UNKNOWN
@@ -96,8 +93,8 @@ def couplet_ids(model: CoupletsModel, line: str) -> list[int]:
 class _PlainRules(FormRules):
     """For a caller who gives ids, and perhaps nothing else."""
 
-    def __init__(self, model: CoupletsModel, system: str | None) -> None:
-        super().__init__(model.codec, model.script)
+    def __init__(self, runtime: CoupletsRuntime, system: str | None) -> None:
+        super().__init__(runtime.codec, runtime.script)
         self._system = characters.SYSTEMS.index(system) if system else -1
 
     def demands(self, g: Graph, given: str) -> DemandNodes:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from seqling.options import SearchOptions, option
+from seqling.jobs.base.options import JobOptions
+from seqling.options import EncoderOptions, SearchOptions, TableOptions, TextOptions, option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,3 +21,12 @@ class CoupletSearch(SearchOptions):
     strict_tones: bool = option(False, "make the tone pattern a rule", ["predict"])
     upper: bool = option(False, "write an upper line for a given lower one", ["predict"])
     show_tones: bool = option(False, "print the lines aligned", ["predict"], local=True)
+
+
+OPTIONS = JobOptions(
+    "couplets",
+    network=EncoderOptions,
+    files=TableOptions,
+    text=TextOptions,
+    answering=CoupletSearch,
+)

@@ -2,9 +2,9 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from seqling.jobs.base.seq2seq.text import Seq2SeqText
+from seqling.jobs.base.seq2seq.text import References, Seq2SeqText
 from seqling.text.units import composed
 
 # Keyboards give either width for the same mark.
@@ -28,12 +28,14 @@ def marks_of(line: str) -> dict[int, str]:
 
 @dataclass(frozen=True)
 class CoupletText(Seq2SeqText):
+    corrections: References = field(default_factory=dict, metadata={"since_format": 3})
+
     @staticmethod
-    def tidy(cell: str) -> str:
+    def normalize(cell: str) -> str:
         return unspaced(cell)
 
     @staticmethod
-    def objection(source: str, target: str) -> str | None:
+    def reason_to_skip(source: str, target: str) -> str | None:
         if len(unspaced(source)) != len(unspaced(target)):
             return "lines of unequal length"
         return None if unspaced(source) else "blank"

@@ -3,9 +3,10 @@
 import unicodedata
 from collections.abc import Iterable
 
+from seqling import results
 from seqling.jobs.couplets.demands import read_given
 from seqling.jobs.couplets.options import CoupletSearch
-from seqling.results import Answer, Remark, Verdict
+from seqling.results import Answer, Remark
 
 _WIDE_SPACE = "\u3000"
 _SYSTEMS = {"classical": "classical tones (平水韵)", "modern": "modern tones (普通话)"}
@@ -21,7 +22,14 @@ def aligned(answer: Answer, options: CoupletSearch) -> str:
     return "\n".join(rows) + "\n"
 
 
-def checked(verdict: Verdict) -> str:
+class Verdict(results.Verdict):
+    """The result of `check`, which prints as the command shows it."""
+
+    def __str__(self) -> str:
+        return _checked(self)
+
+
+def _checked(verdict: Verdict) -> str:
     def pointers(side: str) -> list[str]:
         places = {own.position for own in verdict.faults if own.line == side}
         marks = ("×" * (at in places) for at in range(1, max(places, default=0) + 1))

@@ -3,7 +3,16 @@
 from dataclasses import dataclass
 
 from seqling import limits
-from seqling.options import READING, Options, SearchOptions, TextOptions, option
+from seqling.jobs.base.options import JobOptions
+from seqling.options import (
+    DATA_COMMANDS,
+    EncoderOptions,
+    Options,
+    SearchOptions,
+    TableOptions,
+    TextOptions,
+    option,
+)
 
 UNITS = ("characters", "symbols", "tags", "subwords")
 
@@ -28,7 +37,7 @@ class PairSearch(SearchOptions):
     max_length: int | None = option(
         None,
         "most tokens in an answer",
-        ("predict", *READING),
+        ("predict", *DATA_COMMANDS),
         least=1,
         most=10 * limits.PAIR_CHARACTERS,
     )
@@ -36,11 +45,18 @@ class PairSearch(SearchOptions):
         None, "file of real words for answers to favour", ["predict", "evaluate"], local=True
     )
 
-    nbest: int = option(
-        1, "answers for each input", ["predict", "export", "evaluate"], least=1, most=limits.BEAM
+    nbest: int | None = option(
+        None,
+        "number of answers for each input",
+        ["predict", "export", "evaluate"],
+        least=1,
+        most=limits.BEAM,
     )
     lexicon: str | None = option(
-        None, "file of answers that come first", ["predict", "evaluate", "export"], local=True
+        None,
+        "file of answers to give in place of the model's",
+        ["predict", "evaluate", "export"],
+        local=True,
     )
     against: str | None = option(None, "another model to compare with", ["evaluate"], local=True)
 
@@ -61,3 +77,13 @@ class LexiconOptions(Options):
         False, "order by confidence, to check from the top", ["lexicon"]
     )
     align: bool = option(False, "add a column with each letter's sounds", ["lexicon"])
+
+
+OPTIONS = JobOptions(
+    "pairs",
+    network=EncoderOptions,
+    files=TableOptions,
+    text=PairOptions,
+    answering=PairSearch,
+    by_command={"lexicon": LexiconOptions},
+)

@@ -1,41 +1,10 @@
-"""The words job: suggest, complete, generate and score, from an LSTM mixed with an n-gram."""
+"""The words job, which suggests and completes words with an LSTM that is mixed with an n-gram.
 
-from typing import TYPE_CHECKING, Any
-
-from seqling.jobs.base.job import Job, Training
-from seqling.jobs.words.options import WordOptions, WordSampling
-from seqling.options import FileOptions, Given, PrefixOptions
-from seqling.reading.inputs import Inputs
-
-if TYPE_CHECKING:
-    from seqling.exporting.exporter import Exporter
-    from seqling.jobs.words.model import WordsModel
-    from seqling.reporting.findings import Findings
-
-
-class Words(Job["WordsModel"]):
-    name = "words"
-    network, files, own, answering = PrefixOptions, FileOptions, WordOptions, WordSampling
-
-    def model_class(self) -> type["WordsModel"]:
-        from seqling.jobs.words.model import WordsModel
-
-        return WordsModel
-
-    def training(self) -> Training[Any]:
-        from seqling.jobs.words.train import data, defaults, dev
-
-        return Training(data.prepare, defaults.choose, dev.WordsDev)
-
-    def exporter(self, model: "WordsModel", check: Inputs | None, given: Given) -> "Exporter":
-        from seqling.jobs.words.export import WordsExporter
-
-        return WordsExporter(model, check, given)
-
-    def findings(self, model: "WordsModel", test: Inputs | None, given: Given) -> "Findings":
-        from seqling.jobs.words.evaluate.report import findings
-
-        return findings(model, test, given)
-
-
-JOB = Words()
+- `model.py` is what users call, and `runtime.py` gives the probabilities of the next word.
+- `writing/` reads mail, chats and documents, and keeps the author's own text.
+- `tokenize/` splits that text into sentences and words.
+- `privacy/` keeps secrets and rare sentences out of the model.
+- `train/` builds the vocabulary, and chooses the settings.
+- `keyboard/` turns typed text into suggestions. `keyboard/bar.py` shows its steps.
+- `evaluate/` measures a model with a simulated typist.
+"""

@@ -1,21 +1,21 @@
 """A words model as an export, with its n-gram mixed in."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from seqling.exporting.portable import exported_pattern, exported_translation, portable, prose_rules
 from seqling.ids import RESERVED, Floats
 from seqling.jobs.base.language.export import LanguageExporter, StateInput, latest_tokens
-from seqling.jobs.words import model as writing
+from seqling.jobs.words.generation import LONGEST_GENERATED_SENTENCE
 from seqling.jobs.words.keyboard import personal, sounds, suggestions, typos
-from seqling.jobs.words.model import WordsModel
+from seqling.jobs.words.keyboard.bar import Keyboard
 from seqling.jobs.words.privacy import secrets
 from seqling.jobs.words.privacy.counts import thinned
+from seqling.jobs.words.runtime import CACHED_CONTEXTS, WordsRuntime
 from seqling.jobs.words.tokenize import bounds, casing, format1
 from seqling.modelfile.contents import with_prefix
-from seqling.options import Given
-from seqling.reading.inputs import Inputs
 from seqling.runtime.graph import Graph
 from seqling.runtime.ngram import ngram_distribution
 from seqling.text import prose
@@ -23,68 +23,70 @@ from seqling.text.ngram import NGram
 from seqling.text.vocabulary import by_id
 
 
-class WordsExporter(LanguageExporter):
-    def __init__(self, model: WordsModel, check: Inputs | None, given: Given) -> None:
-        super().__init__(model, check, given)
-        self.model = model
+class WordsExporter(LanguageExporter[WordsRuntime]):
+    @cached_property
+    def _suggester(self) -> suggestions.Suggester:
+        return Keyboard(self.runtime).suggester(self.runtime.blocked(None))
 
     def states(self) -> dict[str, StateInput]:
-        if self.model.ngram is None:
+        if self.runtime.ngram is None:
             return super().states()
         return super().states() | {
-            "history": StateInput(type="int64", width=self.model.ngram.order - 1)
+            "history": StateInput(type="int64", width=self.runtime.ngram.order - 1)
         }
 
-    def add_mix(self, g: Graph, tokens: str, log_probs: str) -> str:
-        if self.model.ngram is None:
+    def add_interpolation(self, g: Graph, tokens: str, log_probs: str) -> str:
+        if self.runtime.ngram is None:
             return log_probs
-        width = self.model.ngram.order - 1
+        width = self.runtime.ngram.order - 1
         history = latest_tokens(g, "history", tokens, width, (width, width))
-        weight = float(self.model.text.ngram_weight)
+        weight = float(self.runtime.text.ngram_weight)
         ngram = (
             NGram(thinned(with_prefix(self.contents.tables, "ngram")))
             if g.int8
-            else self.model.ngram
+            else self.runtime.ngram
         )
         counted = g.op("Mul", ngram_distribution(g, ngram, history), weight)
         return g.op("Log", g.op("Add", counted, g.op("Mul", g.op("Exp", log_probs), 1 - weight)))
 
-    def mixed(self, log_probs: Floats, context: Sequence[int]) -> Floats:
-        return np.log(self.model.mixed(log_probs, tuple(context))).astype(np.float32)
+    def interpolate(self, log_probs: Floats, context: Sequence[int]) -> Floats:
+        return np.log(self.runtime.interpolate(log_probs, tuple(context))).astype(np.float32)
 
-    def facts(self) -> Mapping[str, object]:
-        model = self.model
-        end = portable(prose.LAST_END[model.text.wrapped].pattern)
+    def public_metadata(self) -> Mapping[str, object]:
+        runtime = self.runtime
+        end = portable(prose.LAST_END[runtime.text.wrapped].pattern)
         return {
-            "lowercase": model.text.lowercase,
-            "either_case": not model.text.lowercase,
-            "bounds": model.text.bounds,
-            "is_turkic": model.text.is_turkic,
-            "cased": model.text.cased,
-            "spellings": by_id(model.spellings),
-            "suggestable": sorted(model.suggester(model.blocked(None)).ids.tolist()),
+            "lowercase": runtime.text.lowercase,
+            "either_case": not runtime.text.lowercase,
+            "bounds": runtime.text.bounds,
+            "is_turkic": runtime.text.is_turkic,
+            "cased": runtime.text.cased,
+            "spellings": by_id(runtime.spellings),
+            "suggestable": sorted(self._suggester.ids.tolist()),
             "token_pattern": portable(format1.TOKEN.pattern),
             "sentence_start_pattern": rf"(?:{end})(?![\s\S]*?(?:{end}))",
-            **super().facts(),
+            **super().public_metadata(),
         }
 
-    def library(self) -> Mapping[str, object]:
-        model, blocked = self.model, self.model.blocked(None)
-        levels, places = np.unique(model.suggester(blocked).usual, return_inverse=True)
+    def javascript_metadata(self) -> Mapping[str, object]:
+        runtime, blocked = self.runtime, self.runtime.blocked(None)
+        levels, places = np.unique(self._suggester.usual, return_inverse=True)
         jamo = map(chr, [*range(0x1100, 0x1200), *range(0x3131, 0x318F)])
         return {
-            **super().library(),
+            **super().javascript_metadata(),
             **_tokenizing_rules(),
             **_keyboard_rules(),
-            "wrapped": model.text.wrapped,
+            "wrapped": runtime.text.wrapped,
             "usual": {"levels": levels.tolist(), "places": places.tolist()},
-            "blocked": [n for n, own in enumerate(model.spellings, RESERVED) if own in blocked],
+            "blocked": [n for n, own in enumerate(runtime.spellings, RESERVED) if own in blocked],
             "pressed": {own: casing.pressed(own) for own in jamo},
         }
 
     def not_carried(self) -> list[str]:
-        text = self.model.text
-        if text.bounds == "patterns" and any(map(text.splitter.is_unspaced, self.model.spellings)):
+        text = self.runtime.text
+        if text.bounds == "patterns" and any(
+            map(text.splitter.is_unspaced, self.runtime.spellings)
+        ):
             return ["A format 1 model cuts Chinese with rjieba, and JavaScript with ICU."]
         return []
 
@@ -136,8 +138,8 @@ def _tokenizing_rules() -> dict[str, object]:
 def _keyboard_rules() -> dict[str, object]:
     return {
         "model": {
-            "REMEMBERED_CONTEXTS": writing.REMEMBERED_CONTEXTS,
-            "LONGEST_GENERATED_SENTENCE": writing.LONGEST_GENERATED_SENTENCE,
+            "REMEMBERED_CONTEXTS": CACHED_CONTEXTS,
+            "LONGEST_GENERATED_SENTENCE": LONGEST_GENERATED_SENTENCE,
         },
         "personal": {
             "MOST_WORDS": personal.MOST_WORDS,

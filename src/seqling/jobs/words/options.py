@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from seqling.jobs.base.language.options import CaseOptions
-from seqling.options import SampleOptions, option
+from seqling.jobs.base.options import JobOptions
+from seqling.options import FileOptions, PrefixOptions, SampleOptions, option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,3 +29,8 @@ class WordSampling(SampleOptions):
     )
     personal: str | None = option(None, "a layer that `learn` wrote", ["suggest"], local=True)
     as_you_go: bool = option(False, "learn each sentence after typing it", ["evaluate"])
+
+
+OPTIONS = JobOptions(
+    "words", network=PrefixOptions, files=FileOptions, text=WordOptions, answering=WordSampling
+)

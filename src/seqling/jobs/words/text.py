@@ -7,7 +7,7 @@ from functools import cached_property
 from seqling.jobs.words.tokenize.bounds import Bounds, UnicodeBounds
 from seqling.jobs.words.tokenize.casing import Casing, visible
 from seqling.modelfile.contents import TextSettings
-from seqling.options import Given
+from seqling.options import OptionValues
 from seqling.text.vocabulary import Vocabulary
 
 Context = tuple[int, ...]
@@ -26,7 +26,7 @@ class WordText(TextSettings):
     cased: Sequence[str] = ()  # Words such as Sie that are not their twins in lower case.
     has_block_list: bool = False
 
-    def as_options(self) -> Given:
+    def fixed_options(self) -> OptionValues:
         return {"lowercase": self.lowercase}
 
     @cached_property

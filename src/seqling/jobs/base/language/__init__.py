@@ -1,1 +1,1 @@
-"""What jobs that continue a text share."""
+"""What the words and chars jobs share. Both are language models, which continue a text."""

@@ -1,4 +1,4 @@
-"""The options of every job that continues a text."""
+"""Declares the options that words and chars share."""
 
 from dataclasses import dataclass
 

@@ -1,1 +1,1 @@
-"""What jobs that answer a source with a target share."""
+"""What the pairs and couplets jobs share. Both answer a source with a target."""

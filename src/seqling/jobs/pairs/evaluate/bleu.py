@@ -1,6 +1,7 @@
-"""BLEU and chrF, as sacrebleu computes them."""
+"""Computes BLEU and chrF, with sacrebleu."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import regex
 from sacrebleu import BLEU, CHRF
@@ -10,25 +11,20 @@ _HAN = regex.compile(r"\p{Han}")
 
 
 def figures(answers: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, float]:
-    """Each answer may have any number of references."""
-    columns = [
-        [own[n] if n < len(own) else None for own in references]
-        for n in range(max(map(len, references)))
-    ]
-    tokenize = _tokenizer("".join(own[0] for own in references[:200]))
+    """Return the corpus scores of the answers. Each may have any number of references."""
+    # sacrebleu wants every answer's first reference, then every second one, with None for gaps.
+    streams = [list(stream) for stream in zip_longest(*references)]
+    tokenizer = _choose_tokenizer("".join(targets[0] for targets in references[:200]))
     metrics = {
-        "bleu": BLEU(tokenize=tokenize, force=True),
-        "bleu_lowercased": BLEU(tokenize=tokenize, force=True, lowercase=True),
+        "bleu": BLEU(tokenize=tokenizer, force=True),
+        "bleu_lowercased": BLEU(tokenize=tokenizer, force=True, lowercase=True),
         "chrf": CHRF(),
     }
-    return {
-        name: metric.corpus_score(answers, columns).score  # type: ignore[arg-type]
-        for name, metric in metrics.items()
-    }
+    return {name: metric.corpus_score(answers, streams).score for name, metric in metrics.items()}
 
 
-def _tokenizer(sample: str) -> str:
-    """Split at spaces, a line of a script that has none would be one word."""
+def _choose_tokenizer(sample: str) -> str:
+    """Choose by script, since the usual tokenizer takes a line without spaces for one word."""
     unspaced = len(_UNSPACED.findall(sample))
     if unspaced < len(sample) / 2:
         return "13a"

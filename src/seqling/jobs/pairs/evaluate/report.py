@@ -1,113 +1,126 @@
-"""Where a pairs model goes wrong on a test file."""
+"""Finds where a pairs model goes wrong on a test file, for `report`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
-from statistics import mode
 
 from rapidfuzz.distance import Levenshtein
 
-from seqling.jobs.base.seq2seq.model import Lexicon
-from seqling.jobs.pairs.model import PairsModel
-from seqling.options import Given
+from seqling.jobs.base.options import CallOptions
+from seqling.jobs.base.seq2seq.text import group_targets
+from seqling.jobs.pairs.evaluate.baselines import baseline_summary
+from seqling.jobs.pairs.evaluate.metrics import error_rates, nearest_target
+from seqling.jobs.pairs.options import PairOptions, PairSearch
+from seqling.jobs.pairs.predict.pipeline import search_sources
+from seqling.jobs.pairs.predict.runtime import PairsRuntime
+from seqling.jobs.pairs.predict.search import Search
+from seqling.jobs.pairs.text import PairText
+from seqling.options import TableOptions
 from seqling.reading.inputs import Inputs
 from seqling.reporting.findings import SHOWN, Band, Findings, Miss, Stretch, bands
 from seqling.reporting.intervals import Estimate, estimates, random_parts, wilson
-from seqling.results import Figures
+from seqling.results import Figures, Output
 
 # In nats: the model finds its own answer about 20 times as likely as any target in the file.
-_CONFIDENT = 3.0
-_LEAST_DOUBT = 0.05
+_DOUBTED_MARGIN = 3.0
+_MIN_COST_PER_TOKEN = 0.05  # Keeps a ranking from dividing by 0.
+
+
+def findings(
+    runtime: PairsRuntime,
+    test: Inputs | None,
+    options: CallOptions[TableOptions, PairOptions, PairSearch],
+) -> Findings:
+    """Return the figures of the test file, its errors by length and kind, and the worst rows."""
+    if test is None:
+        return Findings()
+    text = runtime.text
+    corpus = runtime.read_examples(test, options.files)
+    references = group_targets(corpus.pairs)
+    sources = list(references)
+    results = search_sources(Search(runtime, options.answering), sources)
+    scores = dict(zip(corpus.pairs, runtime.score_pairs(corpus.pairs), strict=True))
+
+    misses = {}
+    for source, targets in references.items():
+        target_log_probs = {target: scores[source, target].log_prob for target in targets}
+        if miss := _miss(text, source, results[source].outputs[0], target_log_probs):
+            misses[source] = miss
+
+    def measure(part: Sequence[str]) -> Figures:
+        part_references = {source: references[source] for source in part}
+        answers = [results[source].outputs[0].text for source in part_references]
+        pairs = [(source, target) for source, target in corpus.pairs if source in part_references]
+        rates = error_rates(text, answers, part_references)
+        return {"examples": len(part_references), **rates, **runtime.likelihood(pairs)}
+
+    figures = measure(sources)
+    unknown = Counter(symbol for result in results.values() for symbol in result.unknown)
+    confusions = Counter(
+        (stretch.wanted, stretch.got)
+        for miss in misses.values()
+        for stretch in miss.stretches
+        if not stretch.is_same
+    )
+    worst = sorted(misses.values(), key=lambda miss: (-miss.edits / (miss.length + 2), miss.source))
+    # A sentence has many right translations, so preferring another casts no doubt on the file's.
+    doubted = [] if text.has_sentences else _doubted(misses)
+    return Findings(
+        summary=baseline_summary(runtime, references, figures),
+        figures=estimates(figures, random_parts(sources), measure)
+        | {"skipped": Estimate(corpus.skipped)},
+        bands=_errors_by_length(text, sources, misses),
+        bands_show="Token error rate, %" if text.has_sentences else "Examples wrong, %",
+        unknown=unknown.most_common(SHOWN),
+        confusions=confusions.most_common(SHOWN),
+        worst=worst[:SHOWN],
+        doubted=doubted[:SHOWN],
+        doubted_count=len(doubted),
+    )
+
+
+def _miss(
+    text: PairText, source: str, answer: Output, target_log_probs: Mapping[str, float]
+) -> Miss | None:
+    """Describe how the answer differs from its nearest target, or return None if it is right."""
+    edits, length, target = nearest_target(text, answer.text, list(target_log_probs))
+    if not edits:
+        return None
+    wanted, got = text.error_tokens(target), text.error_tokens(answer.text)
+    stretches = align(wanted, got, separator="" if isinstance(wanted, str) else " ")
+    certainty = answer.log_prob / (len(text.split_target(answer.text)) + 1)
+    margin = answer.log_prob - max(target_log_probs.values())
+    return Miss(source, stretches, edits, length, certainty, margin)
 
 
 def align(wanted: Sequence[str], got: Sequence[str], separator: str) -> list[Stretch]:
-    found = []
-    for is_same, run in groupby(Levenshtein.opcodes(wanted, got), key=lambda op: op.tag == "equal"):
-        steps = list(run)
-        own = wanted[steps[0].src_start : steps[-1].src_end]
-        other = got[steps[0].dest_start : steps[-1].dest_end]
-        found.append(Stretch(separator.join(own), separator.join(other), is_same))
-    return found
+    """Split two sequences into stretches that are in turn the same and different."""
+    stretches = []
+    for is_same, group in groupby(Levenshtein.opcodes(wanted, got), lambda op: op.tag == "equal"):
+        opcodes = list(group)
+        wanted_part = wanted[opcodes[0].src_start : opcodes[-1].src_end]
+        got_part = got[opcodes[0].dest_start : opcodes[-1].dest_end]
+        stretches.append(Stretch(separator.join(wanted_part), separator.join(got_part), is_same))
+    return stretches
 
 
-def _summary(model: PairsModel, references: Lexicon, figures: Figures) -> str:
-    commonest = mode(target for targets in references.values() for target in targets)
-    baselines = {
-        "Copying the input": [source.partition("\t")[0] for source in references],
-        "Always giving the commonest answer": [commonest] * len(references),
-    }
-    if model.steps and len(model.text.source_units) == 1:
-        usual = model.steps.usual_symbols()
-        baselines["Giving each symbol its commonest counterpart"] = [
-            model.text.join_target(
-                [usual[n] for n in model.codec.encode_source(own).ids if usual.get(n)]
-            )
-            for own in references
-        ]
-    rates = {name: model.error_rates(own, references) for name, own in baselines.items()}
-    if "chrf" in figures and not model.text.edits_only:
-        name = max(rates, key=lambda own: rates[own]["chrf"])
-        return (
-            f"The model's answers match the file's to {figures['chrf']:.0f} points of 100, by "
-            f"shared runs of letters (chrF). {name} would reach {rates[name]['chrf']:.0f}."
-        )
-    key, what = ("token_error_rate", "words") if "chrf" in figures else ("wer", "examples")
-    name = min(rates, key=lambda own: (rates[own][key], rates[own]["token_error_rate"]))
-    own, trivial = (max(100 - each[key], 0) for each in (figures, rates[name]))
-    return (
-        f"The model gets {own:.1f}% of the {what} exactly right. {name} would get {trivial:.1f}%."
-    )
+def _doubted(misses: Mapping[str, Miss]) -> list[Miss]:
+    """Return the misses where the file is more likely wrong than the model, likeliest first."""
+
+    def suspicion(miss: Miss) -> float:
+        # A hard input makes every answer unlikely, but a slip in the file leaves the model sure.
+        return miss.margin / (_MIN_COST_PER_TOKEN - miss.certainty)
+
+    doubted = [miss for miss in misses.values() if miss.margin >= _DOUBTED_MARGIN]
+    return sorted(doubted, key=suspicion, reverse=True)
 
 
-def findings(model: PairsModel, test: Inputs | None, given: Given) -> Findings:
-    if test is None:
-        return Findings()
-    (pairs, skipped), options = model.read_examples(test, given), model.search_options(given)
-    references = model.references(pairs)
-    searched = dict(zip(references, model.search(list(references), options), strict=True))
-    best = {source: outputs[0] for source, (outputs, _) in searched.items()}
-    scores = dict(zip(pairs, model.score_pairs(pairs), strict=True))
-    separator = "" if isinstance(model.comparable(""), str) else " "
-    misses = {}
-    for source, targets in references.items():
-        answer = best[source]
-        edits, length, target = model.nearest(answer.text, targets)
-        if edits:
-            stretches = align(model.comparable(target), model.comparable(answer.text), separator)
-            certainty = answer.log_prob / (len(model.text.split_target(answer.text)) + 1)
-            margin = answer.log_prob - max(scores[source, own].log_prob for own in targets)
-            misses[source] = Miss(source, stretches, edits, length, certainty, margin)
-
-    def measure(sources: Sequence[str]) -> Figures:
-        own = {source: references[source] for source in sources}
-        rates = model.error_rates([best[source].text for source in own], own)
-        listed = [pair for pair in pairs if pair[0] in own]
-        return {"examples": len(own), **rates, **model.likelihood(listed)}
-
-    lengths = [len(model.text.split_source(source)) for source in references]
-    if is_sentences := model.text.has_sentences:  # Nearly every sentence has some error.
-        shares = [misses[s].edits / misses[s].length if s in misses else 0 for s in references]
-        by_length = bands(lengths, [100 * share for share in shares])
-    else:
-        by_length = [
-            Band(band.label, band.count, band.value, wilson(band.value, band.count))
-            for band in bands(lengths, [100 * (source in misses) for source in references])
-        ]
-    wrong = list(misses.values())
-    changes = Counter((s.wanted, s.got) for m in wrong for s in m.stretches if not s.is_same)
-    # A sentence has many right translations, so preferring another casts no doubt on the file's.
-    doubted = [] if is_sentences else [miss for miss in wrong if miss.margin >= _CONFIDENT]
-    figures = measure(list(references))
-    return Findings(
-        summary=_summary(model, references, figures),
-        figures=estimates(figures, random_parts(list(references)), measure)
-        | {"skipped": Estimate(skipped)},
-        bands=by_length,
-        bands_show="Token error rate, %" if is_sentences else "Examples wrong, %",
-        unknown=Counter(s for _, unknown in searched.values() for s in unknown).most_common(SHOWN),
-        confusions=changes.most_common(SHOWN),
-        worst=sorted(wrong, key=lambda m: (-m.edits / (m.length + 2), m.source))[:SHOWN],
-        # A hard input makes every answer unlikely. A slip in the file leaves the model sure.
-        doubted=sorted(doubted, key=lambda m: m.margin / (m.certainty - _LEAST_DOUBT))[:SHOWN],
-        doubted_count=len(doubted),
-    )
+def _errors_by_length(text: PairText, sources: list[str], misses: Mapping[str, Miss]) -> list[Band]:
+    lengths = [len(text.split_source(source)) for source in sources]
+    if text.has_sentences:  # Nearly every sentence has some error, so tokens are counted.
+        shares = {source: miss.edits / miss.length for source, miss in misses.items()}
+        return bands(lengths, [100 * shares.get(source, 0) for source in sources])
+    return [
+        Band(band.label, band.count, band.value, wilson(band.value, band.count))
+        for band in bands(lengths, [100 if source in misses else 0 for source in sources])
+    ]

@@ -1,197 +1,219 @@
-"""Lines of text, for a model that was trained on single words."""
+"""Splits a line into words and joins their answers, for a model trained on single words."""
 
-import math
 import re
 import unicodedata
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from seqling.jobs.base.seq2seq.codec import PairCodec
-from seqling.jobs.pairs.predict.chunks import alternatives
-from seqling.results import Answer, Output, Word
+from seqling.jobs.pairs.predict.chunks import combine_outputs
+from seqling.results import Answer, Word
 from seqling.text.units import BLANKS, composed
 
 if TYPE_CHECKING:
     from regex import Pattern
 
-_LETTER = r"\p{L}\p{M}\u200c\u200d"
 JOINERS = "'’-‐"
-# These belong to the sentence, even if some training word has one.
-AT_THE_EDGE = '.,;:!?…"“”«»()'
-CHUNK = re.compile(r"\S+")
-_CACHED_CHUNKS = 200_000
+EDGE_PUNCTUATION = '.,;:!?…"“”«»()'  # Belongs to the sentence, even if a training word has it.
+RUN = re.compile(r"\S+")  # What stands between two spaces.
+_LETTER = r"\p{L}\p{M}\u200c\u200d"
+_WORD_SEPARATORS = (" | ", " ‖ ", " ¦ ")
+_CACHED_RUNS = 200_000
 
 
 class Token(NamedTuple):
+    """A word of a line, or something that passes through, such as punctuation or a number."""
+
     text: str
     start: int
-    is_word: bool  # Otherwise it passes through.
+    is_word: bool
+
+    @property
+    def end(self) -> int:
+        """The position after the token's last character."""
+        return self.start + len(self.text)
 
 
-class _Patterns(NamedTuple):
+class WordPatterns(NamedTuple):
+    """Patterns in which every symbol of the model's training words counts as a letter."""
+
     word: "Pattern[str]"
-    token: "Pattern[str]"
-    compound: "Pattern[str]"
-
-
-def _escaped(characters: Iterable[str]) -> str:
-    """For a character class, in Python and in JavaScript alike."""
-    return "".join(f"\\{own}" if own in "\\]^-[" else own for own in characters)
+    token: "Pattern[str]"  # A word, a number, or any other one character.
+    compound: "Pattern[str]"  # Words with hyphens or apostrophes between them.
 
 
 class RunningText:
+    """Splits and joins the lines of one model."""
+
     def __init__(self, codec: PairCodec) -> None:
         self._codec = codec
-        marks = {*codec.source.symbols, *codec.replacements} - {" "}
-        self.inside = _LETTER + _escaped(sorted(own for own in marks if not own.isalpha()))
-        self._spells = codec.text.target_unit == "characters"
-        self._bound = next(own for own in (" | ", " ‖ ", " ¦ ") if own[1] not in codec.target.ids)
-        self._is_word = lru_cache(_CACHED_CHUNKS)(self._has_a_known_letter)
-        self._plain = lru_cache(_CACHED_CHUNKS)(self._plain_tokens)
+        # Answers such as phones have spaces of their own, so words need another separator.
+        self._separator = next(
+            separator for separator in _WORD_SEPARATORS if separator.strip() not in codec.target.ids
+        )
+        self._is_word = lru_cache(_CACHED_RUNS)(self._has_known_letter)
+        self._split_run = lru_cache(_CACHED_RUNS)(self._split_run_uncached)
 
     @cached_property
-    def patterns(self) -> "_Patterns":
-        import regex  # A plain word should not wait for it.
+    def patterns(self) -> WordPatterns:
+        """The patterns that find words."""
+        import regex  # A single word should not wait for this import.
 
-        letter = f"[{self.inside}]"
-        token, compound = (
-            rf"{letter}+|\d+(?:[.,:]\d+)*|\X",
-            f"{letter}+(?:[{_escaped(JOINERS)}]{letter}*)+",
+        symbols = {*self._codec.source.symbols, *self._codec.replacements} - {" "}
+        non_letters = sorted(symbol for symbol in symbols if not symbol.isalpha())
+        letter = f"[{_LETTER}{_escaped(non_letters)}]"
+        return WordPatterns(
+            word=regex.compile(f"{letter}+"),
+            token=regex.compile(rf"{letter}+|\d+(?:[.,:]\d+)*|\X"),
+            compound=regex.compile(f"{letter}+(?:[{_escaped(JOINERS)}]{letter}*)+"),
         )
-        return _Patterns(*map(regex.compile, (f"{letter}+", token, compound)))
 
-    def _has_a_known_letter(self, text: str) -> bool:
-        if text[:1].isalpha() and text[0] in self._codec.source.ids:
+    def _has_known_letter(self, text: str) -> bool:
+        known = self._codec.source.ids
+        if text[:1].isalpha() and text[0] in known:
             return True
-        letters = [own for own in unicodedata.normalize("NFD", text) if own.isalpha()]
-        source, codec = self._codec.source, self._codec
-        spellings = (own for c in letters for own in (c, c.lower(), c.upper(), c.casefold()[0]))
-        return (
-            bool(letters) if codec.text.copy_unseen else any(own in source.ids for own in spellings)
+        letters = [letter for letter in unicodedata.normalize("NFD", text) if letter.isalpha()]
+        if self._codec.text.copy_unseen:  # Such a model can read any letter.
+            return bool(letters)
+        return any(
+            form in known
+            for letter in letters
+            for form in (letter, letter.lower(), letter.upper(), letter.casefold()[0])
         )
 
     def is_one_input(self, line: str) -> bool:
-        """Whether it is like a training source, or has a tab, which only a wrong input has."""
+        """Return whether the line is a single word, and so needs no splitting."""
         line = line.strip(BLANKS)
-        if not line or "\t" in line:
+        if not line or "\t" in line:  # The codec refuses a tab, and says why.
             return True
         return self._is_word(line) if line.isalpha() else bool(self.patterns.word.fullmatch(line))
 
     def tokens(self, line: str, listed: Container[str] = ()) -> list[Token]:
-        """A `listed` word stays whole, whatever is in it."""
-        split = partial(self._listed_tokens, listed=listed) if listed else self._plain
+        """Split a line into tokens. A `listed` word stays whole, whatever is in it."""
+        split = partial(self._split_run_keeping, listed=listed) if listed else self._split_run
         return [
-            Token(text, chunk.start() + start, is_word)
-            for chunk in CHUNK.finditer(line)
-            for text, start, is_word in split(chunk[0])
+            Token(text, run.start() + start, is_word)
+            for run in RUN.finditer(line)
+            for text, start, is_word in split(run[0])
         ]
 
-    def as_searched(self, word: str) -> str:
-        """A sentence's first word need not be searched again for its capital."""
-        is_same = self._codec.ignores_case and not self._codec.text.copy_unseen
-        return word[0].lower() + word[1:] if is_same and word[0] not in "Iİ" else word
+    def searched_spelling(self, word: str) -> str:
+        """Return the word without its capital, if the model would answer both alike."""
+        is_caseless = self._codec.ignores_case and not self._codec.text.copy_unseen
+        if is_caseless and word[0] not in "Iİ":  # Their lower case depends on the language.
+            return word[0].lower() + word[1:]
+        return word
 
-    def _plain_tokens(self, chunk: str) -> list[Token]:
-        found = []
-        for match in self.patterns.token.finditer(chunk):
-            word = match[0].strip(AT_THE_EDGE)
-            if not self._is_word(word):
-                found.append(Token(match[0], match.start(), False))
+    def _split_run_uncached(self, run: str) -> list[Token]:
+        tokens = []
+        for match in self.patterns.token.finditer(run):
+            core = match[0].strip(EDGE_PUNCTUATION)
+            if not self._is_word(core):
+                tokens.append(Token(match[0], match.start(), False))
                 continue
-            before, _, after = match[0].partition(word)
-            start = match.start() + len(before)
-            parts = (
-                (before, match.start(), False),
-                (word, start, True),
-                (after, start + len(word), False),
-            )
-            found += [Token(*own) for own in parts if own[0]]
-        # A hyphen or an apostrophe that only parts two words has no sound.
-        return [
-            own
-            for n, own in enumerate(found)
-            if not (own.text in JOINERS and 0 < n < len(found) - 1)
-            or not (found[n - 1].is_word and found[n + 1].is_word)
-        ]
+            opening, _, closing = match[0].partition(core)
+            word = Token(core, match.start() + len(opening), True)
+            if opening:
+                tokens.append(Token(opening, match.start(), False))
+            tokens.append(word)
+            if closing:
+                tokens.append(Token(closing, word.end, False))
 
-    def _listed_tokens(self, chunk: str, listed: Container[str]) -> list[Token]:
-        plain = self._plain(chunk)
-        if len(plain) == 1 and plain[0].is_word:
-            return plain
-        compound = self.patterns.compound.search(chunk)
-        for whole in (chunk, chunk.strip(AT_THE_EDGE), compound[0] if compound else ""):
-            if whole and whole in listed:
-                start = chunk.index(whole)
-                after = self._plain(chunk[(end := start + len(whole)) :])
-                later = [own._replace(start=own.start + end) for own in after]
-                return [*self._plain(chunk[:start]), Token(whole, start, True), *later]
-        # An elided word is listed with its apostrophe.
-        longer = [chunk[own.start : own.start + len(own.text) + 1] for own in plain]
-        return [
-            Token(text, own.start, True)
-            if text[-1] in "'’" and own.is_word and text in listed
-            else own
-            for own, text in zip(plain, longer, strict=True)
-        ]
+        def joins_two_words(index: int) -> bool:  # Such a hyphen or apostrophe has no sound.
+            is_inner_joiner = tokens[index].text in JOINERS and 0 < index < len(tokens) - 1
+            return is_inner_joiner and tokens[index - 1].is_word and tokens[index + 1].is_word
 
-    def answer(
-        self, line: str, tokens: list[Token], of: Callable[[str], Answer], nbest: int
+        return [token for index, token in enumerate(tokens) if not joins_two_words(index)]
+
+    def _split_run_keeping(self, run: str, listed: Container[str]) -> list[Token]:
+        tokens = self._split_run(run)
+        if len(tokens) == 1 and tokens[0].is_word:
+            return tokens
+        compound = self.patterns.compound.search(run)
+        for text in (run, run.strip(EDGE_PUNCTUATION), compound[0] if compound else ""):
+            if text and text in listed:
+                word = Token(text, run.index(text), True)
+                before, after = self._split_run(run[: word.start]), self._split_run(run[word.end :])
+                shifted = [token._replace(start=word.end + token.start) for token in after]
+                return [*before, word, *shifted]
+
+        def with_apostrophe(token: Token) -> Token:  # An elided word, such as l', is listed so.
+            text = run[token.start : token.end + 1]
+            is_elided = token.is_word and text[-1] in "'’" and text in listed
+            return Token(text, token.start, True) if is_elided else token
+
+        return [with_apostrophe(token) for token in tokens]
+
+    def join_answers(
+        self, line: str, tokens: list[Token], word_answers: Mapping[str, Answer], nbest: int
     ) -> Answer:
-        answers = [of(own.text) if own.is_word else None for own in tokens]
-        each = [own.outputs for own in answers if own is not None]
-        outputs = [
-            Output(
-                self._joined(line, tokens, (own.text for own in parts)),
-                sum(own.log_prob for own in parts),
-                any(own.truncated for own in parts),
-                bool(parts) and all(own.from_lexicon for own in parts),
-                math.prod(own.confidence for own in parts),
-                any(own.too_long for own in parts),
+        """Return the answer to a line, given the answer to each of its words."""
+        gaps = self._gaps(line, tokens)
+
+        def join(texts: list[str]) -> str:
+            return composed(
+                "".join(gap + text for gap, text in zip(gaps, [*texts, ""], strict=True))
             )
-            for parts in alternatives(each, nbest)
-        ]
-        unknown = [
-            symbol
-            for token, own in zip(tokens, answers, strict=True)
-            for symbol in (token.text if own is None else own.unknown)
-        ]
-        found = Answer.to(line, outputs, unknown)
-        found.words = [*map(word_of, tokens, answers)]
-        return found
+
+        words: list[Word] = []
+        word_outputs = []
+        unknown: list[str] = []
+        for token in tokens:
+            if token.is_word:
+                word_answer = word_answers[token.text]
+                words.append(_answered_word(token, word_answer))
+                word_outputs.append(word_answer.outputs)
+                unknown += word_answer.unknown
+            else:
+                words.append(Word(token.text, token.start, token.end, None, 0.0, False))
+                unknown += token.text
+        answer = Answer.to(line, combine_outputs(word_outputs, nbest, join), unknown)
+        answer.words = words
+        return answer
 
     def _gaps(self, line: str, tokens: list[Token]) -> list[str]:
-        """What an answer has before, between and after its words' own."""
-        words = [own for own in tokens if own.is_word]
-        if self._spells:
-            ends = [0, *(own.start + len(own.text) for own in words)]
-            starts = [*(own.start for own in words), len(line)]
-            return [line[end:start] for end, start in zip(ends, starts, strict=True)]
-        marked = ("\t" if own.is_word else f"<{own.text}>" for own in tokens)
-        return self._bound.join(marked).split("\t")
-
-    def _joined(self, line: str, tokens: list[Token], answers: Iterator[str]) -> str:
-        return composed("".join(gap + next(answers, "") for gap in self._gaps(line, tokens)))
+        """Return the text that stands before, between and after the words' answers."""
+        if self._codec.text.target_unit == "characters":  # The answer keeps the line's layout.
+            words = [token for token in tokens if token.is_word]
+            starts = [0, *(word.end for word in words)]
+            stops = [*(word.start for word in words), len(line)]
+            return [line[start:stop] for start, stop in zip(starts, stops, strict=True)]
+        template = ("\t" if token.is_word else f"<{token.text}>" for token in tokens)
+        return self._separator.join(template).split("\t")
 
     def word_pairs(self, line: str, target: str) -> Sequence[tuple[str, str]] | None:
-        """Each word with its part of `target`, if that is laid out as an answer is."""
+        """Pair each word with its part of `target`. Return None if that is not laid out so."""
         tokens = self.tokens(line)
-        first, *gaps = self._gaps(line, tokens)
-        if not target.startswith(first) or not target.endswith(gaps[-1] if gaps else first):
+        gaps = self._gaps(line, tokens)
+        if not (target.startswith(gaps[0]) and target.endswith(gaps[-1])):
             return None
-        parts, rest = [], target[len(first) :]
-        for gap in gaps[:-1]:
-            part, found, rest = rest.partition(gap or "\t")
-            if not found:
+        words = [token.text for token in tokens if token.is_word]
+        if not words:
+            return []
+        answers, rest = [], target.removeprefix(gaps[0])
+        for gap in gaps[1:-1]:
+            answer, separator, rest = rest.partition(gap or "\t")
+            if not separator:
                 return None
-            parts.append(part)
-        parts += [rest.removesuffix(gap) for gap in gaps[-1:]]
-        return list(zip((own.text for own in tokens if own.is_word), parts, strict=True))
+            answers.append(answer)
+        answers.append(rest.removesuffix(gaps[-1]))
+        return list(zip(words, answers, strict=True))
 
 
-def word_of(token: Token, answer: Answer | None) -> Word:
-    end = token.start + len(token.text)
-    if answer is None:
-        return Word(token.text, token.start, end, None, 0.0, False)
+def as_single_word(answer: Answer) -> Answer:
+    """Fill in the `words` of an answer whose input was one word, and return the answer."""
+    if answer.outputs:
+        word = answer.input.strip(BLANKS)
+        answer.words = [_answered_word(Token(word, answer.input.index(word), True), answer)]
+    return answer
+
+
+def _answered_word(token: Token, answer: Answer) -> Word:
     best = answer.outputs[0]
-    return Word(token.text, token.start, end, best.text, best.confidence, best.from_lexicon)
+    return Word(token.text, token.start, token.end, best.text, best.confidence, best.from_lexicon)
+
+
+def _escaped(characters: Iterable[str]) -> str:
+    """Escape characters for a character class, in a way that JavaScript accepts too."""
+    return "".join(f"\\{mark}" if mark in "\\]^-[" else mark for mark in characters)

@@ -1,72 +1,80 @@
-"""The one search of a pairs model: the graph that an export holds, with its settings as inputs."""
+"""Sets up a beam search from the caller's options, and ranks the distinct answers that it finds."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from typing import NamedTuple
+from typing import TypeVar
 
-import numpy as np
+from seqling.jobs.base.bulk import in_batches
+from seqling.jobs.base.seq2seq.codec import Source
+from seqling.jobs.pairs.options import PairSearch
+from seqling.jobs.pairs.predict.beam import Beam, Hypothesis
+from seqling.jobs.pairs.predict.runtime import PairsRuntime
 
-from seqling.ids import Ids
-from seqling.jobs.pairs.predict.rules import PairRules
-from seqling.modelfile.contents import Contents
-from seqling.runtime.beam import add_search
-from seqling.runtime.blocks import open_session
-from seqling.runtime.graph import Graph, Value
-from seqling.text.vocabulary import Sequences
+ResultT = TypeVar("ResultT")
+PRUNING_MARGIN = 5.0  # In nats. At 3, pruning changes one answer in 300.
 
 
-class Found(NamedTuple):
-    ids: list[int]
-    log_prob: float  # Of `tokens`.
-    merit: float
-    truncated: bool
-    tokens: list[int]  # As the decoder wrote them: `ids`, or a stepping decoder's actions.
+class Search:
+    """A model's beam search, with one set of options."""
 
+    def __init__(self, runtime: PairsRuntime, options: PairSearch) -> None:
+        self.runtime, self.options = runtime, options
+        self.beam = _choose_beam(runtime, options)
+        self._preferences = None
+        if options.prefer is not None:
+            from seqling.jobs.pairs.predict.preferences import read_preferences
 
-@dataclass(frozen=True)
-class Breadth:
-    beam: int
-    margin: float  # In nats. A row this far behind its input's best is dropped.
+            self._preferences = read_preferences(options.prefer)
 
+    def in_batches(
+        self, sources: Sequence[Source], work: Callable[[list[Source]], list[ResultT]]
+    ) -> list[ResultT]:
+        """Call `work` on batches of the sources, and return its result for each source.
 
-def add_searcher(g: Graph, contents: Contents, rules: Callable[[Value], PairRules]) -> None:
-    beam, max_length = (g.input(name, np.int64, ()) for name in ("beam", "max_length"))
-    margin, own = g.input("margin", np.float32, ()), rules(max_length)
-    own.ngram_weight = g.input("ngram_weight", np.float32, ())
-    found = add_search(g, contents, own, beam, margin)
-    for name, kind in (("ids", np.int64), ("tokens", np.int64)):
-        g.output(name, getattr(found, name), kind, ("B", "K", "T"))
-    for name in ("log_probs", "merits"):
-        g.output(name, getattr(found, name), np.float32, ("B", "K"))
-    g.output("truncated", found.truncated, np.bool_, ("B", "K"))
-
-
-class Searcher:
-    def __init__(self, contents: Contents, rules: Callable[[Value], PairRules]) -> None:
-        add_searcher(g := Graph(), contents, rules)
-        self._session = open_session(g.serialized())
-
-    def search(
-        self, sources: Sequence[Sequence[int]], breadth: Breadth, max_length: int, weight: float
-    ) -> list[list[Found]]:
-        feed = {
-            "source": Sequences.of(sources).padded(np.arange(len(sources)))[:-1].T,
-            "beam": np.array(breadth.beam),
-            "margin": np.array(breadth.margin, np.float32),
-            "max_length": np.array(max_length),
-            "ngram_weight": np.array(weight, np.float32),
-        }
-        ids, tokens, log_probs, merits, truncated = self._session.run(None, feed)
-        kept = merits > merits[:, :1] - breadth.margin
-        rows = (
-            _unpadded(ids[kept]),
-            *(own[kept].tolist() for own in (log_probs, merits, truncated)),
+        Batches run in several threads, so one can turn ids into text while another is searching.
+        """
+        if not sources:
+            return []
+        _ = self.runtime.beam_session  # Opened here, or else each thread would open one.
+        live_hypotheses: float = self.beam.size
+        if math.isfinite(self.beam.margin):
+            live_hypotheses /= 3  # Few stay within the margin.
+        if self.runtime.transducer:
+            live_hypotheses /= 2  # Each reads only one symbol of its source, and so costs less.
+        costs = [(len(source.ids) + 1) * math.ceil(live_hypotheses) for source in sources]
+        return in_batches(
+            lambda batch: work([sources[index] for index in batch]),
+            costs,
+            self.runtime.batch_tokens // 2,
         )
-        found = map(Found, *rows, _unpadded(tokens[kept]))
-        return [list(islice(found, count)) for count in kept.sum(axis=1).tolist()]
+
+    def hypotheses(self, batch: Sequence[Source]) -> list[list[Hypothesis]]:
+        """Search one batch, and return each source's hypotheses, best first."""
+        return self.runtime.beam_session.run(
+            [source.ids for source in batch],
+            self.beam,
+            self.options.max_length or 0,
+            self.runtime.text.ngram_weight,
+        )
+
+    def candidates(self, batch: Sequence[Source]) -> list[dict[str, Hypothesis]]:
+        """Search one batch, and return each source's distinct answers by their text, best first."""
+        candidates = []
+        for source, hypotheses in zip(batch, self.hypotheses(batch), strict=True):
+            by_text: dict[str, Hypothesis] = {}
+            for hypothesis in hypotheses:
+                by_text.setdefault(self.runtime.codec.decode(hypothesis.ids, source), hypothesis)
+            candidates.append(self._preferences.rerank(by_text) if self._preferences else by_text)
+        return candidates
 
 
-def _unpadded(rows: Ids) -> list[list[int]]:
-    lengths = np.count_nonzero(rows, axis=1).tolist()
-    return [row[:length] for row, length in zip(rows.tolist(), lengths, strict=True)]
+def _choose_beam(runtime: PairsRuntime, options: PairSearch) -> Beam:
+    size = options.beam
+    margin = PRUNING_MARGIN * (1 + runtime.text.ngram_weight)
+    if options.prefer or (runtime.text.edits_sentences and size > 1):
+        # A preferred word, or the next word of a sentence, may lift a hypothesis from far behind.
+        size *= 4
+        margin *= 2.5
+    if options.answer_count > 1:  # A caller who asks for alternatives gets them, however unlikely.
+        margin = math.inf
+    return Beam(max(size, options.answer_count), margin)

@@ -1,54 +1,64 @@
-"""Made-up examples, by changing symbols that a target merely copies."""
+"""Makes up training examples, by changing symbols that a target merely copies from its source."""
 
 import numpy as np
 
-from seqling.ids import COPY, END, RESERVED, UNKNOWN
+from seqling.ids import COPY, END, RESERVED, UNKNOWN, Ids
 from seqling.jobs.base.batches import Batch
 from seqling.jobs.pairs.transducer.alignment import standing_at
 from seqling.text.vocabulary import Sequences
 
-_UNKNOWN_SHARE = 0.01
-_REDRAWN_SHARE = 0.6  # Of a made-up stem's letters.
+_HIDDEN_SHARE = 0.01  # Of the copied symbols, those that become UNKNOWN.
+_REPLACED_SHARE = 0.6  # Of a made-up stem's letters.
+_MADE_UP_ROWS, _MAX_MADE_UP_SHARE = 100, 0.8  # In an epoch, and as a share of its rows.
+# The chance that a row has a first, a second and a third symbol hidden.
+_HIDING_CHANCES = (0.15, 0.05, 0.03)
 
 
-class Redrawing:
-    """For a stepping decoder, whose actions stay the same when a copied symbol changes.
+class StemHallucination:
+    """Replaces copied letters with random ones, after Anastasopoulos and Neubig (2019).
 
-    A small table teaches that stems are copied only if it has more stems than it can memorise.
+    A small table has so few stems that a network would memorise them, and not learn to copy. This
+    is for a transducer, whose actions stay the same when a copied letter changes.
     """
 
-    def __init__(self, walked: Sequences, actions: Sequences, edits_only: bool) -> None:
-        self._letters = walked.ids[standing_at(actions)[actions.ids == COPY]]
-        self._share = 0.0 if edits_only else min(0.8, 100 / len(actions))
+    def __init__(self, stems: Sequences, actions: Sequences, edits_only: bool) -> None:
+        self._copied_letters = stems.ids[standing_at(actions)[actions.ids == COPY]]
+        self._row_share = min(_MAX_MADE_UP_SHARE, _MADE_UP_ROWS / len(actions))
+        if edits_only:  # What such a model changes depends on the whole word.
+            self._row_share = 0.0
 
-    def __call__(self, batch: Batch, rng: np.random.Generator) -> Batch:
-        source, actions = batch.source, np.maximum(batch.targets, END)
+    def apply(self, batch: Batch, rng: np.random.Generator) -> None:
+        """Change the batch's sources in place."""
+        source = batch.source
         assert source is not None
+        actions = np.maximum(batch.targets, END)  # [T, B]
         is_copy = actions == COPY
-        places, rows = (actions % 2).cumsum(axis=0) - 1, np.indices(actions.shape)[1]
-        # The symbols next to a change decide it, and stay as they are.
-        around = np.pad(is_copy, ((1, 2), (0, 0)), constant_values=((True, False), (0, 0)))
-        is_inner = is_copy & around[:-3] & around[2:-1] & around[3:]
-        is_redrawn = is_inner & (rng.random(batch.rows) < self._share)
-        is_redrawn &= rng.random(actions.shape) < _REDRAWN_SHARE
-        if is_redrawn.any():
-            at = places[is_redrawn], rows[is_redrawn]
-            source[at] = rng.choice(self._letters, len(at[0]))
-        is_hidden = is_copy & (rng.random(actions.shape) < _UNKNOWN_SHARE)
-        source[places[is_hidden], rows[is_hidden]] = UNKNOWN
-        return batch
+        positions = (actions % 2).cumsum(axis=0) - 1  # Of the source symbol that a copy reads.
+        rows = np.indices(actions.shape)[1]
+
+        # The letters next to a change decide it, so one before and two after must be copies too.
+        padded = np.pad(is_copy, ((1, 2), (0, 0)), constant_values=((True, False), (0, 0)))
+        is_inner = is_copy & padded[:-3] & padded[2:-1] & padded[3:]
+        is_replaced = is_inner & (rng.random(batch.rows) < self._row_share)
+        is_replaced &= rng.random(actions.shape) < _REPLACED_SHARE
+        if is_replaced.any():
+            letters = rng.choice(self._copied_letters, np.count_nonzero(is_replaced))
+            source[positions[is_replaced], rows[is_replaced]] = letters
+
+        is_hidden = is_copy & (rng.random(actions.shape) < _HIDDEN_SHARE)
+        source[positions[is_hidden], rows[is_hidden]] = UNKNOWN
 
 
-def hide_copied_symbols(batch: Batch, to_target: np.ndarray, rng: np.random.Generator) -> None:
-    """Make some symbols UNKNOWN on both sides, which teaches the network to copy unseen ones."""
+def hide_copied_symbols(batch: Batch, source_to_target: Ids, rng: np.random.Generator) -> None:
+    """Make some symbols UNKNOWN on both sides, in place, which teaches copying unseen ones."""
     source, targets = batch.source, batch.targets
     assert source is not None
-    # Later rounds take fewer of the same rows, so that a few rows have several to copy.
-    luck = rng.random(batch.rows)
-    for share in (0.15, 0.05, 0.03):
-        picked = source[rng.integers(len(source), size=batch.rows), np.arange(batch.rows)]
-        in_source, in_target = source == picked, targets == to_target[picked]
-        hidden = (luck < share) & (to_target[picked] >= RESERVED)
-        hidden &= in_source.sum(axis=0) == in_target.sum(axis=0)
-        source[in_source & hidden] = UNKNOWN
-        targets[in_target & hidden] = UNKNOWN
+    draws = rng.random(batch.rows)  # One for all rounds, so that a few rows get several to copy.
+    for chance in _HIDING_CHANCES:
+        symbols = source[rng.integers(len(source), size=batch.rows), np.arange(batch.rows)]  # [B]
+        in_source = source == symbols
+        in_target = targets == source_to_target[symbols]
+        is_chosen = (draws < chance) & (source_to_target[symbols] >= RESERVED)
+        is_chosen &= in_source.sum(axis=0) == in_target.sum(axis=0)
+        source[in_source & is_chosen] = UNKNOWN
+        targets[in_target & is_chosen] = UNKNOWN

@@ -1,92 +1,117 @@
-"""What --from means for pairs: corrections, more of the same, or a move to something else."""
+"""Decides what --from means for pairs: corrections, more data of the same kind, or a new task."""
 
 import logging
 import math
 from dataclasses import dataclass, replace
 
-from seqling.jobs.base.data import FEWEST_EXAMPLES, held_out, sample
-from seqling.jobs.base.seq2seq.data import Split
-from seqling.jobs.base.seq2seq.model import Lexicon
-from seqling.jobs.pairs.model import PairsModel
+from seqling.jobs.base.data import MIN_EXAMPLES, choose_dev, sample
+from seqling.jobs.base.seq2seq.data import MAX_DEV_SOURCES, Split
+from seqling.jobs.base.seq2seq.text import References, group_targets
+from seqling.jobs.pairs.evaluate.metrics import error_rates
 from seqling.jobs.pairs.options import PairSearch
-from seqling.options import Given
+from seqling.jobs.pairs.predict.pipeline import answer_inputs
+from seqling.jobs.pairs.predict.runtime import PairsRuntime
+from seqling.jobs.pairs.predict.search import Search
 from seqling.reading.pairs import Pair
 
 log = logging.getLogger(__name__)
 # Fewer sources than this can teach no new language, however wrong the model is about them.
-_FEWEST_FOR_A_MOVE, _MOST_CORRECTIONS = 50, 1000
-# Percentages of symbols wrong. Hard words get as many as a related language, but no new symbols.
-_HARD_WORDS, _NOTHING_IN_COMMON = 33.0, 55.0
+_MIN_SOURCES_OF_A_TASK = 50
+_MAX_CORRECTIONS = 1000
 _SMALL_SHARE = 0.1
+# The highest token error rates, in percent, at which data still counts as the same task. Hard words
+# can get as many errors as a related language does, but they bring no new symbols.
+_MAX_ERROR_RATE, _MAX_ERROR_RATE_WITH_NEW_SYMBOLS = 55.0, 33.0
 
 
 @dataclass(frozen=True)
-class Continuation:
-    base: PairsModel
-    keeps: bool
-    share: float  # Of all the examples that the model will have learnt from, the new ones'.
+class FineTuning:
+    """How a run goes on from the --from model."""
+
+    base: PairsRuntime
+    keeps: bool  # Whether the model should keep what it knows.
+    new_share: float  # The new examples, as a share of all that the model will have learnt from.
     are_corrections: bool
-    corrections: Lexicon  # With the old model's own, where they still hold.
-    has_own_dev: bool = False  # The dev rows are training rows, so nothing is fitted on them.
+    corrections: References  # The new model's lexicon, with the old one's entries that still hold.
+    dev_is_training_data: bool = False  # Nothing may then be fitted on the dev set.
 
     @property
-    def rate_share(self) -> float:
-        """A few rows must not shake the network out of what many taught it."""
-        return math.sqrt(self.share) if self.keeps else 1.0
+    def rate_factor(self) -> float:
+        """The factor for the learning rate. A few rows must not undo what many have taught."""
+        return math.sqrt(self.new_share) if self.keeps else 1.0
 
     @property
-    def most_epochs(self) -> float:
-        return 10 + 300 * self.share if self.keeps and self.share < _SMALL_SHARE else math.inf
+    def max_epochs(self) -> float:
+        """The number of times that the run may read the new rows."""
+        if self.keeps and self.new_share < _SMALL_SHARE:
+            return 10 + 300 * self.new_share
+        return math.inf
 
     @property
-    def meaning(self) -> str:
+    def explanation(self) -> str:
+        """A line that tells the user what was decided."""
         if not self.keeps:
             return "this data is unlike what the model knows, so it moves on; --keep overrides"
-        kind = "corrections" if self.are_corrections else "more data"
-        return f"taken as {kind}, so the model keeps what it knows; --no-keep overrides"
+        meaning = "corrections" if self.are_corrections else "more data"
+        return f"taken as {meaning}, so the model keeps what it knows; --no-keep overrides"
 
 
-def continued(base: PairsModel, split: Split, given: Given) -> tuple[Continuation, Split]:
-    references, old = base.references(split.train), base.contents.record.all_examples
-    keeps = given.get("keep")
-    if keeps is None:
-        keeps = len(references) < _FEWEST_FOR_A_MOVE or _is_familiar(base, references)
-    is_few = len(references) < max(_FEWEST_FOR_A_MOVE, min(old * _SMALL_SHARE, _MOST_CORRECTIONS))
-    are_corrections, share = keeps and is_few, len(references) / (len(references) + old)
-    earlier = base.text.corrections if keeps else {}
-    anew = set(map(base.lexicon_key, references)) if earlier else set()
-    corrections = {s: own for s, own in earlier.items() if base.lexicon_key(s) not in anew}
-    found = Continuation(
-        base, keeps, share, are_corrections, corrections | (references if are_corrections else {})
-    )
-    rows = split.train
+def plan_fine_tuning(
+    base: PairsRuntime, split: Split, keep: bool | None
+) -> tuple[FineTuning, Split]:
+    """Decide what the new pairs are. Return the decision, and the split with a dev set to suit."""
+    references = group_targets(split.train)
+    new_count, old_count = len(references), base.contents.record.all_examples
+    if keep is None:
+        keep = new_count < _MIN_SOURCES_OF_A_TASK or _is_same_task(base, references)
+    few = max(_MIN_SOURCES_OF_A_TASK, min(old_count * _SMALL_SHARE, _MAX_CORRECTIONS))
+    are_corrections = keep and new_count < few
+    corrections = base.lexicon.without(references).entries if keep else {}
     if are_corrections:
-        # One new capital or hyphen would change how every other input is read.
-        usual = [own for own in rows if _is_spelt_as_usual(base, own)]
-        split = replace(split, train=usual or rows, weights=[], adds_symbols=False)
-    dev = [pair for pair in split.dev if not base.has_seen(pair[0])]
+        corrections = corrections | references
+    fine_tuning = FineTuning(
+        base, keep, new_count / (new_count + old_count), are_corrections, corrections
+    )
+
+    all_pairs = split.train
+    if are_corrections:
+        # One new capital or hyphen in the vocabulary would change how every other input is read.
+        trainable = [pair for pair in all_pairs if _has_only_known_symbols(base, pair)]
+        split = replace(split, train=trainable or all_pairs, weights=[], adds_symbols=False)
+
+    dev = [(source, target) for source, target in split.dev if not base.has_seen(source)]
     if left_out := len(split.dev) - len(dev):
         log.warning("The --from model was trained on %d dev rows, which are left out.", left_out)
     if dev:
-        return found, replace(split, dev=dev)
+        return fine_tuning, replace(split, dev=dev)
     if not are_corrections:
-        size = len(held_out(list(references), "distinct sources", 1000))
+        dev_size = len(choose_dev(list(references), "distinct sources", MAX_DEV_SOURCES))
         unseen = [source for source in references if not base.has_seen(source)]
-        if len(unseen) >= FEWEST_EXAMPLES:
-            return found, split.holding_out(set(sample(unseen, size)))
+        if len(unseen) >= MIN_EXAMPLES:
+            return fine_tuning, split.holding_out(set(sample(unseen, dev_size)))
     origin = "the same rows, which show only what was learnt"
-    return replace(found, has_own_dev=True), replace(split, dev=rows, origin=origin)
+    split = replace(split, dev=all_pairs, dev_origin=origin)
+    return replace(fine_tuning, dev_is_training_data=True), split
 
 
-def _is_spelt_as_usual(base: PairsModel, pair: Pair) -> bool:
-    read, written = base.text.split_source(pair[0]), base.text.split_target(pair[1])
-    return base.codec.source.ids.keys() >= {*read} and base.codec.target.ids.keys() >= {*written}
+def _has_only_known_symbols(base: PairsRuntime, pair: Pair) -> bool:
+    source, target = pair
+    knows_source = base.codec.source.ids.keys() >= set(base.text.split_source(source))
+    return knows_source and _knows_target_symbols(base, target)
 
 
-def _is_familiar(base: PairsModel, references: Lexicon) -> bool:
-    chosen = {source: references[source] for source in sample(list(references), 200)}
-    answers = base.answers_to(list(chosen), PairSearch(beam=1))
-    known = base.codec.target.ids.keys()
-    with_news = sum(not known >= {*base.text.split_target(own[0])} for own in chosen.values())
-    most = _HARD_WORDS if with_news > len(chosen) * _SMALL_SHARE else _NOTHING_IN_COMMON
-    return base.error_rates(answers, chosen)["token_error_rate"] <= most
+def _knows_target_symbols(base: PairsRuntime, target: str) -> bool:
+    return base.codec.target.ids.keys() >= set(base.text.split_target(target))
+
+
+def _is_same_task(base: PairsRuntime, references: References) -> bool:
+    """Return whether the old model already answers a sample of the new pairs fairly well."""
+    sampled = {source: references[source] for source in sample(list(references), 200)}
+    answers = answer_inputs(Search(base, PairSearch(beam=1)), list(sampled), base.lexicon)
+    error_rate = error_rates(base.text, answers, sampled)["token_error_rate"]
+    with_new_symbols = sum(
+        not _knows_target_symbols(base, targets[0]) for targets in sampled.values()
+    )
+    if with_new_symbols > len(sampled) * _SMALL_SHARE:
+        return error_rate <= _MAX_ERROR_RATE_WITH_NEW_SYMBOLS
+    return error_rate <= _MAX_ERROR_RATE

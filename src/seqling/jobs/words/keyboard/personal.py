@@ -4,16 +4,18 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from seqling.errors import OptionError
 from seqling.ids import RESERVED, Doubles
-from seqling.jobs.base.model import PersonalLayer, strings
+from seqling.jobs.base.model import require_strings
 from seqling.jobs.words.blocking import Blocked
+from seqling.jobs.words.keyboard.bar import Keyboard
 from seqling.jobs.words.keyboard.suggestions import Suggester
 from seqling.jobs.words.keyboard.typos import WordList
+from seqling.jobs.words.options import OPTIONS
 from seqling.jobs.words.privacy.secrets import announced, is_secret
 from seqling.jobs.words.tokenize.bounds import LONGEST_SENTENCE, can_be_offered, is_word, pieces
 from seqling.jobs.words.tokenize.casing import visible
@@ -27,9 +29,6 @@ from seqling.results import Suggestion
 from seqling.text import prose
 from seqling.text.units import composed
 
-if TYPE_CHECKING:
-    from seqling.jobs.words.model import WordsModel
-
 _KIND = "personal layer"
 START = "\n"  # Stands before a sentence. No token is a blank.
 MOST_WORDS, MOST_RUNS = 20_000, 150_000
@@ -40,9 +39,12 @@ WORDS_SHARE, WORDS_TO_TRUST = 0.3, 300
 DOUBT = 3.0
 
 
-class Personal(PersonalLayer):
-    def __init__(self, model: "WordsModel", path: FilePath | None) -> None:
-        self._model, self._text, self._path = model, model.text, Path(path) if path else None
+class Personal:
+    def __init__(self, keyboard: Keyboard, path: FilePath | None) -> None:
+        self._keyboard = keyboard
+        self._vocabulary = keyboard.runtime.vocabulary
+        self._text = keyboard.runtime.text
+        self._path = Path(path) if path else None
         self._counts: dict[str, int] = {}  # The least lately used first.
         self._runs: dict[tuple[str, ...], dict[str, int]] = {}  # What follows one token, or two.
         self._spellings: dict[str, str] = {}
@@ -57,7 +59,7 @@ class Personal(PersonalLayer):
 
     def _number(self) -> None:
         """Give the words that the model lacks ids after its own."""
-        self._known = len(self._model.vocabulary)
+        self._known = len(self._vocabulary)
         self._ids: dict[str, int] = {}
         self._new_words: list[str] = []
         self._uses = np.zeros(self._known + MOST_WORDS + LONGEST_SENTENCE + 1)
@@ -67,21 +69,21 @@ class Personal(PersonalLayer):
             self._uses[self._id(symbol)] = count
 
     def _id(self, symbol: str) -> int:
-        if (token := self._model.vocabulary.ids.get(symbol) or self._ids.get(symbol)) is None:
+        if (token := self._vocabulary.ids.get(symbol) or self._ids.get(symbol)) is None:
             token = self._ids[symbol] = self._known + len(self._new_words)
             self._new_words.append(symbol)
             self._suggester = None
         return token
 
     def learn(self, text: str) -> None:
-        lines = composed(strings([text])[0]).split("\n")
+        lines = composed(require_strings([text])[0]).split("\n")
         self.learn_sentences(
             self._text.splitter.sentences(prose.paragraphs(lines, prose.wrap_width(lines)))
         )
 
     def learn_from(self, data: TextData, **options: Any) -> int:
-        given = self._model.kind.accept(options, "learn")
-        writings = read_writings(Inputs(data), given)
+        chosen = OPTIONS.parse("learn", options)
+        writings = read_writings(Inputs(data), chosen.files.encoding, chosen.text.author)
         sentences = said_once(writings, self._text.splitter)
         self.learn_sentences(sentences)
         return len(sentences)
@@ -131,13 +133,14 @@ class Personal(PersonalLayer):
 
     def forget(self, word: str) -> None:
         """Forget it in any letter case, with its possessives. Writing it again brings it back."""
-        tokens = self._text.splitter.tokenize(composed(strings([word])[0]))
+        tokens = self._text.splitter.tokenize(composed(require_strings([word])[0]))
         gone = Blocked.of_words(tokens, self._text)
         self._keep({own for own in self._counts if own not in gone}, least=1)
-        self._hidden |= {own for own in self._model.vocabulary.symbols if own in gone}
+        self._hidden |= {own for own in self._vocabulary.symbols if own in gone}
 
     def suggest(self, text: str, n: int = 3, **options: Any) -> list[Suggestion]:
-        return self._model.suggest_over(self, strings([text]), n, options)[0]
+        block = OPTIONS.parse("suggest", options).answering.block
+        return self._keyboard.suggest(require_strings([text]), n, block, self)[0]
 
     def suggester(self, plain: Suggester, blocked: Blocked) -> Suggester:
         if self._suggester is None or self._suggester[0] is not plain:
@@ -176,7 +179,7 @@ class Personal(PersonalLayer):
         return self._without_hidden(found)
 
     def _without_hidden(self, shares: Doubles) -> Doubles:
-        shares[self._model.vocabulary.encode(self._hidden)] = 0
+        shares[self._vocabulary.encode(self._hidden)] = 0
         return shares
 
     def save(self) -> None:
@@ -196,7 +199,7 @@ class Personal(PersonalLayer):
     def _read(self, path: Path) -> None:
         header, _ = storage.read(path, _KIND)
         self._counts, self._spellings = header["counts"], header["spellings"]
-        self._hidden = self._model.vocabulary.ids.keys() & header["hidden"]
+        self._hidden = self._vocabulary.ids.keys() & header["hidden"]
         self._runs = {tuple(context): following for context, following in header["runs"]}
 
 

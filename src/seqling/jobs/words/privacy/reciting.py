@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from seqling.ids import END, UNKNOWN, Ids
 from seqling.jobs.base.bulk import in_batches
-from seqling.jobs.words.model import WordsModel
+from seqling.jobs.base.language.runtime import BATCH_TOKENS, LanguageRuntime
 from seqling.text.vocabulary import Sequences
 
 _SHORTEST, _RUN = 9, 3
@@ -39,25 +39,25 @@ class Recital:
 
         self._train, self._dev = rare(train, 1), rare(dev, 0)
 
-    def is_given_by(self, model: WordsModel) -> bool:
+    def is_given_by(self, runtime: LanguageRuntime) -> bool:
         """Whether it completes clearly more sentences of the training text than held-out ones."""
-        if not (own := _completed(model, self._train)):
+        if not (own := _completed(runtime, self._train)):
             return False
         scale = len(self._train) / max(len(self._dev), 1)
-        fair = _completed(model, self._dev) * scale
+        fair = _completed(runtime, self._dev) * scale
         return own - fair > 1.5 * math.sqrt(own + fair * scale)
 
 
-def _completed(model: WordsModel, rows: Sequences) -> int:
+def _completed(runtime: LanguageRuntime, rows: Sequences) -> int:
     def work(batch: list[int]) -> list[bool]:
         targets, lengths = rows.padded(np.array(batch)), rows.lengths[batch]
         inputs = np.vstack([np.full(len(batch), END), targets[:-1]])
         written = np.empty_like(targets)
-        for span, log_probs, _ in model.windows(model.stepper.start(len(batch)), inputs):
+        for span, log_probs, _ in runtime.windows(runtime.stepper.start(len(batch)), inputs):
             log_probs[:, :, UNKNOWN] = -np.inf
             written[span] = log_probs.argmax(axis=2)
         places = np.arange(len(targets))[:, None]
         is_wrong = (written != targets) & (places >= (lengths - 1) // 2) & (places < lengths)
         return [not own for own in is_wrong.any(axis=0)]
 
-    return sum(in_batches(work, rows.lengths.tolist(), 1024))
+    return sum(in_batches(work, rows.lengths.tolist(), BATCH_TOKENS))

@@ -5,39 +5,42 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 
 from seqling.errors import OptionError
 from seqling.ids import END, IGNORED, UNKNOWN, Doubles
 from seqling.jobs.base.batches import Batch, bucketed
-from seqling.jobs.base.data import Data, fingerprint, held_out, shown, warn_of_overlap
-from seqling.jobs.base.job import Settings
-from seqling.jobs.base.language.model import read_documents
-from seqling.jobs.words import JOB
+from seqling.jobs.base.data import (
+    Data,
+    DataRequest,
+    choose_dev,
+    fingerprint,
+    show_tokens,
+    warn_of_overlap,
+)
 from seqling.jobs.words.blocking import Blocked
-from seqling.jobs.words.model import WordsModel
+from seqling.jobs.words.generation import sample_sentences
 from seqling.jobs.words.options import WordOptions
 from seqling.jobs.words.privacy.counts import private_counts
 from seqling.jobs.words.privacy.secrets import HIDDEN, announced, is_secret
+from seqling.jobs.words.runtime import WordsRuntime
 from seqling.jobs.words.text import WordText
-from seqling.jobs.words.tokenize import format1
 from seqling.jobs.words.tokenize.bounds import is_segmented, is_word, pieces
 from seqling.jobs.words.tokenize.casing import is_turkic
 from seqling.jobs.words.writing.files import read_writings
 from seqling.jobs.words.writing.repeats import all_sentences, said_once
 from seqling.modelfile.contents import Contents
-from seqling.options import Given
+from seqling.options import FileOptions, TrainOptions
 from seqling.reading.account import Account
-from seqling.reading.inputs import Inputs
 from seqling.results import percent
-from seqling.text import prose
 from seqling.text.ngram import Tables
 from seqling.text.vocabulary import Sequences, Tally, Vocabulary, commonest
 
 _MOST_EPOCHS, _FEWEST_STEPS = 5.0, 10
-_MOST_WORDS = 50_000
+WordsRequest = DataRequest[FileOptions, WordOptions]
+MAX_WORDS = 50_000
+MIN_COUNT = 2
 # Marks a sentence's first word while counting: its capital says nothing about the word.
 _FIRST = "\n"
 # Marks a word that its sentence calls a password or a code.
@@ -69,25 +72,25 @@ class WordsData(Data):
     def _rehearsal(self) -> tuple[Sequences, Doubles]:
         """The rows to train on, and how much of an epoch each should be."""
         assert self.base
-        old = WordsModel(self.base)
+        old = WordsRuntime(self.base)
         renumber = np.array([END, UNKNOWN, *self.target.encode(old.vocabulary.symbols)], np.int32)
-        recalled = Sequences(renumber[old.recalled(_REHEARSED_SENTENCES).ids])
+        recalled = Sequences(renumber[sample_sentences(old, _REHEARSED_SENTENCES).ids])
         sizes, share = [len(self.targets), len(recalled)], self.rehearsed_share
         weights = (np.array([1 - share, share]) / sizes).repeat(sizes)
         return Sequences(np.append(self.targets.ids, recalled.ids)), weights
 
-    def most_steps(self, batch_size: int) -> float:
+    def max_steps(self, batch_size: int) -> float:
         """The less text there is, the fewer readings it takes to learn it by heart."""
         epochs = _MOST_EPOCHS * max(self.tokens / 30_000, 1) ** 0.25
         own_rows = batch_size * (1 - self.rehearsed_share)
         return max(epochs * len(self.targets) / own_rows, _FEWEST_STEPS)
 
-    def batches(self, settings: Settings[Any], first_step: int) -> Iterator[Batch]:
+    def batches(self, options: TrainOptions, first_step: int) -> Iterator[Batch]:
         if not self.rehearsed_share:
-            yield from super().batches(settings, first_step)
+            yield from super().batches(options, first_step)
             return
-        (rows, weights), run = self._rehearsal, settings.run
-        for chosen in bucketed(rows.lengths, run.batch_size, run.seed, first_step, weights):
+        rows, weights = self._rehearsal
+        for chosen in bucketed(rows.lengths, options.batch_size, options.seed, first_step, weights):
             yield Batch(rows.padded(chosen, IGNORED))
 
 
@@ -100,47 +103,44 @@ class _Read:
     facts: dict[str, str]
 
 
-def prepare(inputs: Inputs, given: Given, base: Contents | None) -> WordsData:
-    own, is_old_run = WordOptions.pick(given), given.get("begun_in_format") == 1
-    old = base.text_as(WordText) if base else None
-    if old and old.has_block_list and not own.block:
+def prepare(request: WordsRequest) -> WordsData:
+    """Read the author's sentences, build a vocabulary without secrets, and turn them into ids."""
+    options, base = request.options, request.base
+    base_text = base.text_as(WordText) if base else None
+    if base_text and base_text.has_block_list and not options.block:
         raise OptionError(
             "The --from model was trained with a --block list, of which it keeps no trace. Give "
             "--block again; an empty file blocks nothing.",
             "block",
         )
-    read = _read_as_format_1(inputs, given) if is_old_run else _read(inputs, given, old)
+    read = _read(request)
     text, train, dev = read.text, read.train, read.dev
-    if dev is not None:
-        warn_of_overlap(dev, train, "sentences")
+    if dev is None:
+        train, dev = hold_out(train)
     else:
-        # By place, not by wording: a phrase that someone often writes must stay in training.
-        held = held_out(range(len(train)), "sentences", 2000)
-        dev = [train[index] for index in sorted(held)]
-        train = [sentence for index, sentence in enumerate(train) if index not in held]
+        warn_of_overlap(dev, train, "sentences")
 
-    tally = Tally(own for sentence in train for own in _marked(sentence, text, is_old_run))
-    if not (old or is_old_run) and text.lowercase:
+    tally = Tally(tokens for sentence in train for tokens in _marked(sentence, text))
+    if not base and text.lowercase and text.bounds != "patterns":  # Those have no cased words.
         text = replace(text, cased=_cased(text, tally))
-    blocked = Blocked.of(own.block, text, base)
+    blocked = Blocked.of(options.block, text, base)
     counts: Counter[str] = Counter()
     for token, total in tally.counts.items():
         counts[_symbol(text, token)] += total
-    secrets = (
-        set(filter(format1.was_secret, counts)) if is_old_run else _secrets(text, tally, counts)
-    )
-    allowed = {
-        s: n for s, n in counts.items() if s not in blocked and s not in secrets and s != HIDDEN
-    }
-    kept = base.target_symbols if base else []
-    if not is_old_run:
-        kept = [s for s in kept if s not in blocked and s not in secrets and not is_secret(s)]
-    target = Vocabulary([*kept, *commonest(allowed, own.min_count or 2)[:_MOST_WORDS]])
-    spellings = _spellings(text, tally) | (old.spellings if old else {})
+    if request.resumed:
+        target = Vocabulary(request.resumed.target_symbols)
+    else:
+        target = _vocabulary(request, counts, blocked, _secrets(text, tally, counts))
+    spellings = _spellings(text, tally) | (base_text.spellings if base_text else {})
     spellings = {s: word for s, word in spellings.items() if s != word and s in target.ids}
-    fingerprints = {"training data": fingerprint(train), "dev data": fingerprint(dev)}
-    if not is_old_run:  # A hash of the list itself would let anyone test a guess.
-        fingerprints["vocabulary or --block list"] = fingerprint(target.symbols)
+    fingerprints = {
+        "training data": fingerprint(train),
+        "dev data": fingerprint(dev),
+        # A hash of the list itself would let anyone test a guess at what is in it.
+        "vocabulary or --block list": fingerprint(
+            symbol for symbol in target.symbols if symbol not in blocked
+        ),
+    }
     left_out = len(counts.keys() - target.ids.keys() - {HIDDEN})
     return WordsData(
         accounts=read.accounts,
@@ -150,7 +150,7 @@ def prepare(inputs: Inputs, given: Given, base: Contents | None) -> WordsData:
             "tokens": f"words ({len(target.symbols):,} kinds; {left_out:,} "
             "rare or private ones left out)",
         },
-        examples=[shown(text.splitter.tokenize(sentence[:400])) for sentence in train[:5]],
+        examples=[show_tokens(text.splitter.tokenize(sentence[:400])) for sentence in train[:5]],
         fingerprints=fingerprints,
         text=replace(
             text,
@@ -162,28 +162,54 @@ def prepare(inputs: Inputs, given: Given, base: Contents | None) -> WordsData:
         target=target,
         targets=tally.rows(target, partial(_symbol, text)),
         dev=dev,
-        uses_ngram=own.ngram,
+        uses_ngram=options.ngram,
         base=base,
     )
 
 
-def _read(inputs: Inputs, given: Given, old: WordText | None) -> _Read:
-    writings = read_writings(inputs, given)
+def hold_out(sentences: list[str]) -> tuple[list[str], list[str]]:
+    """Return the sentences to train on, and those for the dev set."""
+    # They are chosen by position, so that a phrase that someone often writes stays in training.
+    dev_indices = choose_dev(range(len(sentences)), "sentences", 2000)
+    train = [sentence for index, sentence in enumerate(sentences) if index not in dev_indices]
+    return train, [sentences[index] for index in sorted(dev_indices)]
+
+
+def _vocabulary(
+    request: WordsRequest, counts: Counter[str], blocked: Blocked, secrets: set[str]
+) -> Vocabulary:
+    """Return the --from model's words and the commonest new ones, less any that are private."""
+
+    def is_allowed(symbol: str) -> bool:
+        return symbol not in blocked and symbol not in secrets
+
+    base_symbols = request.base.target_symbols if request.base else []
+    kept = [symbol for symbol in base_symbols if is_allowed(symbol) and not is_secret(symbol)]
+    allowed = {
+        symbol: count for symbol, count in counts.items() if is_allowed(symbol) and symbol != HIDDEN
+    }
+    new = commonest(allowed, request.options.min_count or MIN_COUNT)[:MAX_WORDS]
+    return Vocabulary([*kept, *new])
+
+
+def _read(request: WordsRequest) -> _Read:
+    inputs, options, encoding = request.inputs, request.options, request.files.encoding
+    writings = read_writings(inputs, encoding, options.author)
     blocks = (block for own in writings for passage in own.passages for block in passage.blocks)
     sample = list(islice(chain.from_iterable(blocks), 2000))
     wrapped = sum(own.wrapped_lines for own in writings)
     unwrapped = sum(
         len(b) for w in writings if not w.wrapped_lines for p in w.passages for b in p.blocks
     )
-    text = old or WordText(
-        lowercase=given.get("lowercase", True),
+    text = request.inherited_text(WordText) or WordText(
+        lowercase=options.lowercase is not False,
         wrapped=wrapped > unwrapped,
         spellings={},
         bounds="segmented" if is_segmented(sample) else "unicode",
         is_turkic=is_turkic("".join(sample)[:200_000]),
     )
     train = said_once(writings, text.splitter)
-    dev = inputs.dev and read_writings(inputs.dev, {**given, "author": None})
+    dev = inputs.dev and read_writings(inputs.dev, encoding, author=None)
     share = percent(wrapped, wrapped + unwrapped)
     facts = {"read as": f"sentences; {share:.0f}% of the text is hard-wrapped"}
     if text.bounds == "segmented":
@@ -194,22 +220,10 @@ def _read(inputs: Inputs, given: Given, old: WordText | None) -> _Read:
     return _Read(text, train, all_sentences(dev, text.splitter) if dev else None, accounts, facts)
 
 
-def _read_as_format_1(inputs: Inputs, given: Given) -> _Read:
-    documents, dev = (read_documents(own, given, JOB.name) for own in (inputs, inputs.dev))
-    wrapped = sum(len(own.lines) * (1 if prose.wrap_width(own.lines) else -1) for own in documents)
-    text, train = (
-        WordText(given.get("lowercase", True), wrapped > 0, {}),
-        format1.sentences_as_read(documents, True),
-    )
-    documents[0].account.examples = len(train)
-    held = format1.sentences_as_read(dev, False) if dev else None
-    return _Read(text, train, held, [own.account for own in documents], {})
-
-
-def _marked(sentence: str, text: WordText, is_old_run: bool) -> Iterator[list[str]]:
+def _marked(sentence: str, text: WordText) -> Iterator[list[str]]:
     tokens = text.splitter.tokenize(sentence)
     first = next((index for index, token in enumerate(tokens) if is_word(token)), None)
-    for index in [] if is_old_run else set(announced(tokens)):
+    for index in set(announced(tokens)):
         tokens[index] = _ANNOUNCED + tokens[index]
     if first is not None and tokens[first][0] != _ANNOUNCED:
         tokens[first] = _FIRST + tokens[first]

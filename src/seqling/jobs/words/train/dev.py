@@ -7,10 +7,14 @@ import numpy as np
 
 from seqling.ids import UNKNOWN, Doubles
 from seqling.jobs.base.data import sample
-from seqling.jobs.base.dev import Check, DevSet
-from seqling.jobs.base.language.model import UNSEEN_COST
-from seqling.jobs.words.model import WordsModel
+from seqling.jobs.base.dev import DevCheck, DevSet
+from seqling.jobs.base.language.runtime import UNSEEN_COST
+from seqling.jobs.words.evaluate.evaluation import measure
+from seqling.jobs.words.generation import WordSampler
+from seqling.jobs.words.keyboard.bar import Keyboard
+from seqling.jobs.words.options import WordSampling
 from seqling.jobs.words.privacy.reciting import Recital
+from seqling.jobs.words.runtime import WordsRuntime
 from seqling.jobs.words.tokenize.bounds import pieces
 from seqling.jobs.words.train.data import WordsData
 from seqling.modelfile.contents import Contents
@@ -19,7 +23,7 @@ from seqling.text.ngram import NGram, fit_mix, mix
 from seqling.text.vocabulary import Sequences
 
 
-class WordsDev(DevSet[WordsModel]):
+class WordsDev(DevSet[WordsRuntime]):
     def __init__(self, data: WordsData, check_work: float, report_work: float) -> None:
         def about(tokens: float) -> list[str]:
             return sample(data.dev, int(tokens * len(data.targets) / data.tokens))
@@ -46,22 +50,22 @@ class WordsDev(DevSet[WordsModel]):
         weight = fit_mix(self._counted, np.exp(network))
         return weight, np.log(mix(weight, self._counted, np.exp(network)))
 
-    def check(self, model: WordsModel) -> Check:
-        network = model.network_log_probs(self._rows)
+    def check(self, runtime: WordsRuntime) -> DevCheck:
+        network = runtime.network_log_probs(self._rows)
         log_probs = self._mix(network)[1] - UNSEEN_COST * (self._rows.ids == UNKNOWN)
-        samples = model.generate(count=2, seed=0, temperature=0.8)
-        return Check(
+        samples = WordSampler(runtime, WordSampling(count=2, seed=0, temperature=0.8)).generate()
+        return DevCheck(
             -float(log_probs.mean()),
             samples=samples,
             network_loss=-float(network.mean()),
-            recites=self._recital.is_given_by(model),
+            recites=self._recital.is_given_by(runtime),
         )
 
-    def finish(self, model: WordsModel) -> Contents:
-        weight, _ = self._mix(model.network_log_probs(self._rows))
+    def finish(self, runtime: WordsRuntime) -> Contents:
+        weight, _ = self._mix(runtime.network_log_probs(self._rows))
         tables = {f"ngram.{name}": table for name, table in self._tables.items()}
-        text = replace(model.text, ngram_weight=weight)
-        return replace(model.contents, text=text, tables=model.contents.tables | tables)
+        text = replace(runtime.text, ngram_weight=weight)
+        return replace(runtime.contents, text=text, tables=runtime.contents.tables | tables)
 
-    def measure(self, model: WordsModel, examples: Sequence[str]) -> Figures:
-        return model.measure(examples)
+    def measure(self, runtime: WordsRuntime, examples: Sequence[str]) -> Figures:
+        return measure(Keyboard(runtime), examples)

@@ -15,7 +15,6 @@ from seqling.jobs.words.writing.chat import is_chat, read_chat, read_json_chat
 from seqling.jobs.words.writing.mail import mail_format, read_mail
 from seqling.jobs.words.writing.markup import docx_lines, html_lines, markdown_lines
 from seqling.jobs.words.writing.passages import Passage, Writing, blocks_of
-from seqling.options import FileOptions, Given
 from seqling.reading.account import Account
 from seqling.reading.inputs import Inputs
 from seqling.reading.texts import Document, no_text, read_document, read_each
@@ -29,14 +28,13 @@ _UNKNOWN_MARKER = re.compile(r"(?i)<unk>")
 _NAMED_AUTHORS = 8
 
 
-def read_writings(inputs: Inputs, given: Given) -> list[Writing]:
-    encoding = FileOptions.pick(given).encoding
+def read_writings(inputs: Inputs, encoding: str | None, author: str | None) -> list[Writing]:
     writings = read_each(
         inputs.without_targets("words"),
         lambda path: [_read_file(path, encoding)],
         lambda document: [_read_lines(document)],
     )
-    _keep_author(writings, given.get("author"))
+    _keep_author(writings, author)
     if not any(passage.blocks for own in writings for passage in own.passages):
         raise no_text([own.account for own in writings])
     return writings

@@ -1,0 +1,110 @@
+"""Gives a words model's probabilities, which are the network's interpolated with the n-gram's."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from seqling.ids import END, Doubles, Floats
+from seqling.jobs.base.language.runtime import LanguageRuntime, row_totals
+from seqling.jobs.words.blocking import Blocked
+from seqling.jobs.words.text import Context, WordText
+from seqling.jobs.words.tokenize.bounds import pieces
+from seqling.modelfile.contents import Contents, with_prefix
+from seqling.results import Score
+from seqling.runtime.language import TextState
+from seqling.text import prose
+from seqling.text.ngram import NGram, mix
+from seqling.text.units import composed
+from seqling.text.vocabulary import Sequences, unknown_among
+
+CACHED_CONTEXTS = 8
+
+
+class _Prediction(NamedTuple):
+    distribution: Doubles
+    state: TextState
+
+
+class WordsRuntime(LanguageRuntime):
+    """A words model's vocabulary, n-gram and session."""
+
+    text_class = WordText
+
+    def __init__(self, contents: Contents) -> None:
+        super().__init__(contents)
+        self.text = contents.text_as(WordText)
+        tables = with_prefix(contents.tables, "ngram")
+        self.ngram = NGram(tables) if tables else None
+        # Each symbol as it is usually written, such as London for london.
+        self.spellings = [self.text.spellings.get(word, word) for word in contents.target_symbols]
+        # Replaced whole and never changed, so that threads can share the model.
+        self._cache: dict[Context, _Prediction] = {}
+
+    def encode(self, tokens: Sequence[str]) -> Context:
+        """Return the ids of these tokens."""
+        return self.text.encode(tokens, self.vocabulary)
+
+    def blocked(self, path: str | None) -> Blocked:
+        """Return the words never to offer: those in this file, and any that the model blocks."""
+        return Blocked.of(path, self.text, self.contents)
+
+    def distribution(self, tokens: Sequence[str]) -> Doubles:
+        """Return the probabilities [V] of the token that follows this start of a sentence.
+
+        Recent states are cached, so while someone types, the network reads only the new words.
+        """
+        context, cache = self.encode(tokens), self._cache
+        if context not in cache:
+            prefixes = (cached for cached in cache if cached == context[: len(cached)])
+            prefix = max(prefixes, key=len, default=None)
+            if prefix is None:
+                log_probs, state = self.read(self.stepper.start(1), (END, *context))
+            else:
+                log_probs, state = self.read(cache[prefix].state, context[len(prefix) :])
+            cache = dict(list(cache.items())[1 - CACHED_CONTEXTS :])
+            cache[context] = _Prediction(self.interpolate(log_probs, context), state)
+            self._cache = cache
+        return cache[context].distribution
+
+    def interpolate(self, log_probs: Floats, context: Context) -> Doubles:
+        """Return the probabilities [V] of the network and of the n-gram, mixed."""
+        network = np.exp(log_probs).astype(np.float64)
+        if self.ngram is None:
+            return network + 1e-45  # Keeps the logarithm of the rarest word finite.
+        return mix(self.text.ngram_weight, self.ngram.distribution(context), network)
+
+    def score(self, texts: Sequence[str]) -> list[Score]:
+        """Return each text's log-probability, as the sum of its sentences'."""
+        sentences = []
+        for text in texts:
+            lines = composed(text).split("\n")
+            paragraphs = prose.paragraphs(lines, prose.wrap_width(lines))
+            sentences.append(list(self.text.splitter.sentences(paragraphs)))
+        return self.score_sentences(texts, sentences)
+
+    def score_sentences(
+        self, texts: Sequence[str], sentences: Sequence[Sequence[str]]
+    ) -> list[Score]:
+        """Return a score for each of `texts`, given each one's sentences."""
+        tokenize = self.text.splitter.tokenize
+        token_rows = [  # For each text, a row for each sentence or part of a very long one.
+            [tokens for sentence in text_sentences for tokens in pieces(tokenize(sentence))]
+            for text_sentences in sentences
+        ]
+        id_rows = [[self.encode(tokens) for tokens in text_rows] for text_rows in token_rows]
+        rows = Sequences.of(ids for text_rows in id_rows for ids in text_rows)
+        log_probs = self.network_log_probs(rows)
+        if self.ngram is not None:
+            ngram_probs = self.ngram.probabilities(rows.ids)
+            log_probs = np.log(mix(self.text.ngram_weight, ngram_probs, np.exp(log_probs)))
+
+        totals, scores = iter(row_totals(log_probs, rows)), []
+        for text, text_tokens, text_ids in zip(texts, token_rows, id_rows, strict=True):
+            unknown = []
+            for tokens, ids in zip(text_tokens, text_ids, strict=True):
+                unknown += unknown_among(tokens, ids)
+            log_prob = sum(islice(totals, len(text_ids)), 0.0)
+            scores.append(Score(text, log_prob, sum(len(ids) + 1 for ids in text_ids), unknown))
+        return scores

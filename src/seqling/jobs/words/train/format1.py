@@ -1,0 +1,65 @@
+"""Rebuilds the tokenization of a format 1 checkpoint, which holds weights but no vocabulary."""
+
+from collections import Counter
+
+import regex
+
+from seqling.jobs.base.data import Recovered, fingerprint
+from seqling.jobs.words.blocking import Blocked
+from seqling.jobs.words.text import WordText
+from seqling.jobs.words.tokenize.format1 import ADDRESS, PatternBounds
+from seqling.jobs.words.train.data import MAX_WORDS, MIN_COUNT, WordsRequest, hold_out
+from seqling.modelfile.contents import Tokenization
+from seqling.reading.texts import Document, read_texts
+from seqling.text import prose
+from seqling.text.vocabulary import Vocabulary, commonest
+
+_SECRET_DIGITS = 5
+
+
+def recover(request: WordsRequest) -> Recovered:
+    """Return the text settings, vocabulary and fingerprints that version 0.1.0 gave this data."""
+    inputs, options, base = request.inputs, request.options, request.base
+    documents = read_texts(inputs.without_targets("words"), request.files.encoding)
+    wrapped_lines = sum(len(file.lines) for file in documents if prose.wrap_width(file.lines))
+    is_wrapped = wrapped_lines > sum(len(file.lines) for file in documents) / 2
+    text = WordText(lowercase=options.lowercase is not False, wrapped=is_wrapped, spellings={})
+
+    train = _sentences(documents, is_training=True)
+    if inputs.dev:
+        dev_documents = read_texts(inputs.dev.without_targets("words"), request.files.encoding)
+        dev = _sentences(dev_documents, is_training=False)
+    else:
+        train, dev = hold_out(train)
+
+    counts = Counter(
+        text.symbol(token) for sentence in train for token in text.splitter.tokenize(sentence)
+    )
+    blocked = Blocked.of(options.block, text, base)
+    allowed = {
+        word: count
+        for word, count in counts.items()
+        if word not in blocked and not _was_secret(word)
+    }
+    words = commonest(allowed, options.min_count or MIN_COUNT)[:MAX_WORDS]
+    vocabulary = Vocabulary([*(base.target_symbols if base else ()), *words])
+    fingerprints = {"training data": fingerprint(train), "dev data": fingerprint(dev)}
+    return Recovered(Tokenization(text, [], vocabulary.symbols), fingerprints)
+
+
+def _sentences(documents: list[Document], is_training: bool) -> list[str]:
+    files = [tuple(document.lines) for document in documents]
+    if is_training:  # Training left out repeated files and quoted lines.
+        files = [
+            tuple("" if line.startswith(">") else line for line in lines)
+            for lines in dict.fromkeys(files)
+        ]
+    return [
+        sentence
+        for lines in files
+        for sentence in PatternBounds().sentences(prose.paragraphs(lines, prose.wrap_width(lines)))
+    ]
+
+
+def _was_secret(word: str) -> bool:
+    return sum(map(str.isdigit, word)) >= _SECRET_DIGITS or bool(regex.fullmatch(ADDRESS, word))

@@ -1,0 +1,77 @@
+"""Checks that a resumed run is the run that was stopped, and prepares its data as it was then."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from seqling.errors import OptionError
+from seqling.ids import Weights
+from seqling.jobs.base.data import Data, DataRequest
+from seqling.jobs.base.job import AnyJob
+from seqling.machine import launched
+from seqling.modelfile.contents import with_prefix
+from seqling.options import OptionValues, flag, parse_duration
+from seqling.training.checkpoint import Checkpoint
+from seqling.training.plan import Plan, with_base_fingerprint
+
+# These say how the data is saved, or what does the work, so they may differ on resuming.
+_MAY_CHANGE = ("threads", "device", "block", "encoding", "format", "sheet", "header")
+_REMEDY = "Restore it, or leave out --resume to start afresh."
+
+
+def with_saved_options(given: OptionValues, saved: OptionValues) -> OptionValues:
+    """Fill in the options that were left out. Refuse any that differ from the saved ones."""
+    for name, value in given.items():
+        if name not in _MAY_CHANGE and not _is_same(name, value, saved.get(name)):
+            earlier = "was not given" if saved.get(name) is None else f"was {saved[name]}"
+            raise OptionError(
+                f"Cannot resume: {flag(name)} {earlier} and is now {value}. {_REMEDY}", name
+            )
+    if saved.get("processes", 1) != launched("WORLD_SIZE", 1):  # The cores are divided afresh.
+        saved = {name: value for name, value in saved.items() if name != "threads"}
+    return {**saved, **given}
+
+
+def _is_same(name: str, value: Any, saved: Any) -> bool:
+    if name == "time" and saved is not None:
+        return parse_duration(value) == parse_duration(saved)
+    return bool(value == saved)
+
+
+def resumed_data(job: AnyJob, request: DataRequest[Any, Any], checkpoint: Checkpoint) -> Data:
+    """Prepare the data with the checkpoint's vocabularies. Refuse data that has changed.
+
+    A checkpoint before format 3 has no vocabularies, so they are built again from the data: for
+    format 1 by the job's `recover_format1`, and for format 2 by `prepare` itself.
+    """
+    training = job.training()
+    if not (checkpoint.began_in_format_1 and training.recover_format1):
+        data: Data = training.prepare(replace(request, resumed=checkpoint.tokenization))
+        _check_unchanged(with_base_fingerprint(data.fingerprints, request.base), checkpoint)
+        return data
+
+    tokenization, fingerprints = training.recover_format1(request)
+    _check_unchanged(with_base_fingerprint(fingerprints, request.base), checkpoint)
+    data = training.prepare(replace(request, resumed=tokenization))
+    if data.fingerprints["dev data"] != fingerprints["dev data"]:
+        checkpoint.state.best_rank = None  # It is from another dev set, so it cannot be compared.
+    return data
+
+
+def _check_unchanged(fingerprints: Mapping[str, str], checkpoint: Checkpoint) -> None:
+    for name in {**fingerprints, **checkpoint.fingerprints}:
+        if fingerprints.get(name) != checkpoint.fingerprints.get(name):
+            raise OptionError(
+                f"Cannot resume: the {name} has changed since the run began. {_REMEDY}"
+            )
+
+
+def best_weights(plan: Plan, checkpoint: Checkpoint) -> list[Weights]:
+    """Return the best weights of the run so far. Refuse any that do not fit the vocabulary."""
+    ensemble = plan.settings.network.ensemble
+    members = [with_prefix(checkpoint.arrays, f"best.{member}") for member in range(ensemble)]
+    if {name: weight.shape for name, weight in members[0].items()} != plan.layout.shapes():
+        raise OptionError(
+            f"Cannot resume: the vocabulary has changed since the run began. {_REMEDY}"
+        )
+    return members
