@@ -1,1 +1,1 @@
-"""Files, as people save them -> examples."""
+"""Read training and test examples from files as people save them, and from Python objects."""

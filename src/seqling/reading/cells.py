@@ -1,4 +1,4 @@
-"""A table -> the cells of its source and target columns, and an account of how it was read."""
+"""Pick the source and target cells out of a table, and record how the table was read."""
 
 import logging
 import re
@@ -10,173 +10,249 @@ from seqling.errors import DataError
 from seqling.options import TableOptions
 from seqling.reading.account import Account
 from seqling.reading.columns import (
-    Choice,
+    ColumnChoice,
     TrainedColumns,
     choose_columns,
+    column_index,
     columns_in_use,
-    place_of,
+    has_column_options,
     requested,
 )
-from seqling.reading.dictionaries import entries_of, has_scores, is_dictionary
+from seqling.reading.dictionaries import dictionary_entries, has_score_column, is_dictionary
 from seqling.reading.header import TARGET_NAMES, find_header
-from seqling.reading.rows import Row, Table, damage_in, no_pairs, tidy
+from seqling.reading.rows import Row, Table, damaged_rows_error, no_pairs_error, tidy_rows
 
 log = logging.getLogger(__name__)
 _SNIFFED_ROWS = 500
+_ROWS_SEARCHED_FOR_TRAINED_NAMES = 20
+_WEIGHT = re.compile(r"(\d{1,18}(\.\d*)?|\.\d+)([eE][-+]?\d\d?)?")
+_MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
 @dataclass(frozen=True)
-class Cells:
-    columns: TrainedColumns  # With the header's names, if it has one.
+class SelectedCells:
+    """A table's rows, cut down to the source cells followed by the target cell."""
+
+    columns: TrainedColumns  # With the header's names, if the table has a header.
     rows: Iterator[Row]
-    weights: dict[int, float]  # By line. Filled in as `rows` is read.
+    weights: dict[int, float]  # By line number. Filled in as `rows` is read.
     labels: dict[int, str]  # Likewise, from the --by column.
 
 
-@dataclass(frozen=True)
-class _Top:
-    header: list[str]
-    body: list[Row]  # The first rows under it.
-
-
-def chosen_cells(
+def select_cells(
     table: Table, options: TableOptions, trained: TrainedColumns, account: Account
-) -> Cells:
-    rest = tidy(table.rows)
-    head = list(islice(rest, _SNIFFED_ROWS))
-    options = _with_trained_names(options, trained, head)
-    account.facts = {"format": table.format} | (
-        {"encoding": table.encoding} if table.encoding else {}
-    )
-    top = _top(head, table, options, account)
-    header, body, weights = top.header, top.body, dict[int, float]()
-    # Tables joined end to end repeat their header.
-    rest = (row for row in rest if row[1] != top.header) if header else rest
-    if (
-        not (requested(options) or options.weight_column or options.by)
-        and body
-        and has_scores(body)
-    ):
-        body, rest = [(n, cells[:-1]) for n, cells in body], ((n, cells[:-1]) for n, cells in rest)
+) -> SelectedCells:
+    """Return the source and target cells of each row, and note the layout in `account`.
+
+    The layout is decided from the first rows alone. The later rows are read lazily.
+    """
+    later_rows = tidy_rows(table.rows)
+    first_rows = list(islice(later_rows, _SNIFFED_ROWS))
+    options = _with_trained_names(options, trained, first_rows)
+    account.facts = {"format": table.format}
+    if table.encoding:
+        account.facts["encoding"] = table.encoding
+    header, sample = _split_off_header(first_rows, table, options, account)
+    if header:
+        later_rows = _without_repeated_header(later_rows, header)
+
+    weights: dict[int, float] = {}
+    if not has_column_options(options) and sample and has_score_column(sample):
+        sample = list(_without_last_cell(sample))
+        later_rows = _without_last_cell(later_rows)
+        # seqling prints the sources and then the target, whatever the training file's order was.
         trained = TrainedColumns(tuple(range(len(trained.places))))
-    elif _may_be_dictionary(options, trained, header) and is_dictionary(body):
-        header = [header[0], [own for own in header if own][-1]] if header else []
-        body, rest = list(entries_of(body, weights)), entries_of(rest, weights)
+    elif _may_be_dictionary(options, trained, header) and is_dictionary(sample):
+        if header:  # Any probability columns between the word and its phones are taken out.
+            last_name = [name for name in header if name][-1]
+            header = [header[0], last_name]
+        sample = list(dictionary_entries(sample, weights))
+        later_rows = dictionary_entries(later_rows, weights)
 
-    weight = [place_of(account.name, header, own) for own in [options.weight_column] if own]
-    in_use = [index for index in columns_in_use(header, body) if index not in weight]
-    by = [place_of(account.name, header, own) for own in [options.by] if own]
-    if len(in_use) > (len(trained.places) or 2):  # Otherwise it is one of the source columns.
-        in_use = [index for index in in_use if index not in by]
+    weight_index = _optional_column_index(account.name, header, options.weight_column)
+    label_index = _optional_column_index(account.name, header, options.by)
+    in_use = [index for index in columns_in_use(header, sample) if index != weight_index]
+    # With no column to spare, the --by column is one of the source columns too.
+    if len(in_use) > (len(trained.places) or 2):
+        in_use = [index for index in in_use if index != label_index]
     choice = choose_columns(account.name, options, header, in_use, trained)
-    if (widest := max(*choice.places, *weight, *by)) >= max(len(cells) for _, cells in head):
-        raise DataError(
-            f"{account.name} has no column {widest + 1}. "
-            "Choose others with --source-column and --target-column."
-        )
-    names = tuple(header[index] for index in choice.places if index < len(header))
-    labels = [f"{i + 1} ({header[i]})" if i < len(header) else str(i + 1) for i in choice.places]
-    account.facts["columns"] = f"source {', '.join(labels[:-1])}; target {labels[-1]}"
-    rows = _weighed(chain(body, rest), weight[0], weights, account) if weight else chain(body, rest)
-    labels_by_line: dict[int, str] = {}
-    rows = _labelled(rows, by[0], labels_by_line) if by else rows
-    unused = weight + by + [0] * (bool(header) and 0 not in in_use)  # That one is an index.
-    return Cells(
-        TrainedColumns(choice.places, names),
-        _picked(rows, table, choice, unused),
-        weights,
-        labels_by_line,
+    other_columns = [index for index in (weight_index, label_index) if index is not None]
+    _check_columns_exist([*choice.indices, *other_columns], first_rows, account.name)
+    if header and 0 not in in_use:
+        other_columns.append(0)  # A data frame's index.
+    account.facts["columns"] = _describe_columns(choice.indices, header)
+
+    rows: Iterable[Row] = chain(sample, later_rows)
+    labels: dict[int, str] = {}
+    if weight_index is not None:
+        rows = _recording_weights(rows, weight_index, weights, account.name)
+    if label_index is not None:
+        rows = _recording_labels(rows, label_index, labels)
+    names = tuple(header[index] for index in choice.indices if index < len(header))
+    return SelectedCells(
+        columns=TrainedColumns(choice.indices, names),
+        rows=_pick_cells(rows, table, choice, other_columns),
+        weights=weights,
+        labels=labels,
     )
-
-
-def _may_be_dictionary(options: TableOptions, trained: TrainedColumns, header: list[str]) -> bool:
-    is_plain = requested(options) in ([], ["1", "2"]) and trained.places in ((), (0, 1))
-    is_turned = bool(header) and header[0].casefold() in TARGET_NAMES
-    return is_plain and not (options.weight_column or options.by or is_turned)
 
 
 def _with_trained_names(
-    options: TableOptions, trained: TrainedColumns, head: list[Row]
+    options: TableOptions, trained: TrainedColumns, first_rows: list[Row]
 ) -> TableOptions:
-    """A header that has the names a model was trained with decides, whatever their order."""
-    wanted = {name.casefold() for name in trained.names if not name.isdecimal()}
-    has_them = any(wanted <= {cell.casefold() for cell in cells} for _, cells in head[:20])
-    if not wanted or not has_them or requested(options):
+    """Return options that choose columns by the training file's names, if this table has them.
+
+    The names then decide, whatever their order. Columns that the user chose still come first.
+    """
+    trained_names = {name.casefold() for name in trained.names if not name.isdecimal()}
+    has_trained_names = any(
+        trained_names <= {cell.casefold() for cell in cells}
+        for _, cells in first_rows[:_ROWS_SEARCHED_FOR_TRAINED_NAMES]
+    )
+    if not trained_names or not has_trained_names or requested(options):
         return options
-    *sources, target = trained.names
-    return replace(options, source_column=",".join(sources), target_column=target)
+    *source_names, target_name = trained.names
+    return replace(options, source_column=",".join(source_names), target_column=target_name)
 
 
-def _top(head: list[Row], table: Table, options: TableOptions, account: Account) -> _Top:
-    """Pass over the title and the header."""
-    titles = next((n for n, (_, cells) in enumerate(head) if sum(map(bool, cells)) > 1), None)
-    if titles is None:
-        if not head:
-            raise (
-                damage_in(account.name, table.damaged) if table.damaged else no_pairs(account.name)
-            )
-        hint = " If spaces part them, add --format lexicon; for parallel files, --targets."
-        cause = _no_separator(table) + hint * (table.format == "TSV")
-        raise DataError(f"{account.name}, line {head[0][0]}: {cause}")
-    header_at: int | None = 0 if table.has_header or options.header else None
-    if header_at is None and options.header is None:
-        names = (
-            own
-            for own in (*requested(options), options.weight_column, options.by)
-            if own and not own.isdecimal()
-        )
-        header_at = find_header([cells for _, cells in head[titles:]], names)
-    if titles := titles + (header_at or 0):
-        account.skipped["a title, or no second column"] = [number for number, _ in head[:titles]]
-    if header_at is None:
-        return _Top([], head[titles:])
-    line, header = head[titles]
+def _split_off_header(
+    first_rows: list[Row], table: Table, options: TableOptions, account: Account
+) -> tuple[list[str], list[Row]]:
+    """Skip any title rows, and return the header (empty if there is none) and the rows below."""
+    title_count = _first_row_with_two_cells(first_rows, table, account.name)
+    header_index = _header_index(first_rows[title_count:], table, options)
+    title_count += header_index or 0
+    if title_count:
+        title_lines = [line_number for line_number, _ in first_rows[:title_count]]
+        account.skipped["a title, or no second column"] = title_lines
+    if header_index is None:
+        return [], first_rows[title_count:]
+    (header_line, header), *data_rows = first_rows[title_count:]
     if not table.has_header:
-        account.facts["header"] = f"line {line}"
-        log.info("%s: line %d is a header; --no-header reads it as data", account.name, line)
-    return _Top(header, [row for row in head[titles + 1 :] if row[1] != header])
+        account.facts["header"] = f"line {header_line}"
+        log.info("%s: line %d is a header; --no-header reads it as data", account.name, header_line)
+    return header, list(_without_repeated_header(data_rows, header))
 
 
-def _no_separator(table: Table) -> str:
+def _first_row_with_two_cells(first_rows: list[Row], table: Table, file_name: str) -> int:
+    """Return the index of the first row with two or more filled cells, or refuse the table."""
+    if not first_rows:
+        if table.damaged:
+            raise damaged_rows_error(file_name, table.damaged)
+        raise no_pairs_error(file_name)
+    for index, (_, cells) in enumerate(first_rows):
+        if sum(map(bool, cells)) > 1:
+            return index
+    first_line, _ = first_rows[0]
+    message = f"{file_name}, line {first_line}: {_no_separator_message(table)}"
+    if table.format == "TSV":
+        message += (
+            " If spaces separate them, add --format lexicon."
+            " If the targets are in another file, name it with --targets."
+        )
+    raise DataError(message)
+
+
+def _header_index(rows: list[Row], table: Table, options: TableOptions) -> int | None:
+    """Return which row is the header, as the format or the user says, or else as detected."""
+    if table.has_header or options.header:
+        return 0
+    if options.header is not None:  # The user gave --no-header.
+        return None
+    columns = [*requested(options), options.weight_column, options.by]
+    chosen_names = [column for column in columns if column and not column.isdecimal()]
+    return find_header([cells for _, cells in rows], chosen_names)
+
+
+def _without_repeated_header(rows: Iterable[Row], header: list[str]) -> Iterator[Row]:
+    """Drop the copies of the header that are left when tables are joined end to end."""
+    return ((line_number, cells) for line_number, cells in rows if cells != header)
+
+
+def _without_last_cell(rows: Iterable[Row]) -> Iterator[Row]:
+    return ((line_number, cells[:-1]) for line_number, cells in rows)
+
+
+def _may_be_dictionary(options: TableOptions, trained: TrainedColumns, header: list[str]) -> bool:
+    """Return whether all that is known of the columns fits a word followed by its phones."""
+    has_default_columns = requested(options) in ([], ["1", "2"]) and trained.places in ((), (0, 1))
+    has_target_first = bool(header) and header[0].casefold() in TARGET_NAMES
+    return has_default_columns and not (options.weight_column or options.by or has_target_first)
+
+
+def _optional_column_index(file_name: str, header: list[str], column: str | None) -> int | None:
+    return column_index(file_name, header, column) if column else None
+
+
+def _check_columns_exist(indices: list[int], first_rows: list[Row], file_name: str) -> None:
+    table_width = max(len(cells) for _, cells in first_rows)
+    if max(indices) >= table_width:
+        raise DataError(
+            f"{file_name} has no column {max(indices) + 1}. "
+            "Choose others with --source-column and --target-column."
+        )
+
+
+def _describe_columns(indices: tuple[int, ...], header: list[str]) -> str:
+    """Return a description such as "source 1 (word); target 2 (ipa)"."""
+    *sources, target = [
+        f"{index + 1} ({header[index]})" if index < len(header) else str(index + 1)
+        for index in indices
+    ]
+    return f"source {', '.join(sources)}; target {target}"
+
+
+def _no_separator_message(table: Table) -> str:
     return (
         f"found no {table.separator}. Write each line as the source, a {table.separator}, then "
         "the target."
     )
 
 
-def _picked(rows: Iterable[Row], table: Table, choice: Choice, unused: list[int]) -> Iterator[Row]:
-    places, known = choice.places, {*choice.places, *unused}
-    for number, cells in rows:
-        if len(cells) == 2 and places == (0, 1):
-            yield number, cells
+def _pick_cells(
+    rows: Iterable[Row], table: Table, choice: ColumnChoice, other_columns: list[int]
+) -> Iterator[Row]:
+    """Yield the chosen cells of each row, and note rows of the wrong width in `table.damaged`.
+
+    `other_columns` may be filled too, though they are neither source nor target.
+    """
+    indices = choice.indices
+    allowed = {*indices, *other_columns}
+    for line_number, cells in rows:
+        if len(cells) == 2 and indices == (0, 1):
+            yield line_number, cells
         elif len(cells) == 1:
-            table.damaged[number] = _no_separator(table)
-        elif choice.ignores_others or all(n in known for n, cell in enumerate(cells) if cell):
-            yield number, [cells[index] if index < len(cells) else "" for index in places]
+            table.damaged[line_number] = _no_separator_message(table)
+        elif choice.ignores_others or all(i in allowed for i, cell in enumerate(cells) if cell):
+            yield line_number, [cells[i] if i < len(cells) else "" for i in indices]
         else:
-            table.damaged[number] = (
+            table.damaged[line_number] = (
                 f"this row has more columns than the others. Remove the extra {table.separator}, "
                 "or choose with --source-column and --target-column."
             )
 
 
-def _labelled(rows: Iterable[Row], place: int, labels: dict[int, str]) -> Iterator[Row]:
-    for number, cells in rows:
-        labels[number] = "".join(cells[place : place + 1])
-        yield number, cells
+def _recording_labels(rows: Iterable[Row], index: int, labels: dict[int, str]) -> Iterator[Row]:
+    """Yield the rows unchanged, and store the cell in column `index` of each in `labels`."""
+    for line_number, cells in rows:
+        labels[line_number] = cells[index] if index < len(cells) else ""
+        yield line_number, cells
 
 
-def _weighed(
-    rows: Iterable[Row], place: int, weights: dict[int, float], account: Account
+def _recording_weights(
+    rows: Iterable[Row], index: int, weights: dict[int, float], file_name: str
 ) -> Iterator[Row]:
-    for number, cells in rows:
-        cell = "".join(cells[place : place + 1]) or "1"
-        # A decimal comma is read as one, unless it may as well part thousands.
-        plain = cell if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell) else cell.replace(",", ".")
-        if not re.fullmatch(r"(\d{1,18}(\.\d*)?|\.\d+)([eE][-+]?\d\d?)?", plain):
+    """Yield the rows unchanged, and store the number in column `index` of each in `weights`."""
+    for line_number, cells in rows:
+        cell = cells[index] if index < len(cells) else ""
+        number = cell or "1"
+        # A comma is read as a decimal point, unless it could equally separate thousands.
+        if not _MAYBE_THOUSANDS.fullmatch(number):
+            number = number.replace(",", ".")
+        if not _WEIGHT.fullmatch(number):
             raise DataError(
-                f"{account.name}, line {number}: the weight is {cell!r:.40}. Write a number, 0 or "
-                "more, such as 1200 or 0.5."
+                f"{file_name}, line {line_number}: the weight is {cell!r:.40}. Write a number, 0 "
+                "or more, such as 1200 or 0.5."
             )
-        weights[number] = float(plain)
-        yield number, cells
+        weights[line_number] = float(number)
+        yield line_number, cells

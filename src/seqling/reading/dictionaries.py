@@ -1,81 +1,104 @@
-"""What dictionaries hold besides words and phones: comments, variants and probabilities."""
+"""Read pronouncing dictionaries, which may hold comments, variant numbers and probabilities."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from seqling.reading.rows import ALTERNATIVE, Row
+from seqling.reading.rows import ANSWER_SEPARATOR, Row
 from seqling.text.units import BLANKS, has_many_words, looks_like_symbols, split
 
-COMMENTS = (";;;", "# ", "## ")
-_VARIANT = re.compile(r"(?<=.)\(\d+\)\Z")
-_NOTE = re.compile(r" # (?=.*[a-z]{3}).*")  # A bare # is a phone in some sets.
+COMMENT_PREFIXES = (";;;", "# ", "## ")
+_VARIANT_NUMBER = re.compile(r"(?<=.)\(\d+\)\Z")  # As in READ(2).
+_TRAILING_COMMENT = re.compile(r" # (?=.*[a-z]{3}).*")  # A bare # is a phone in some sets.
 _NUMBER = r"(?:\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)"
 _DECIMAL = r"(?:[01]\.\d+|\d(?:\.\d+)?[eE]-\d+)"
-# Kaldi has one probability and the Montreal Forced Aligner one or four. Bare digits are phones.
-_ODDS = re.compile(rf"({_DECIMAL})(?:(?:\s+\d+\.\d+){{3}})?\s+(?!\d+\.\d)(?=\S)")
-_ODDS_IN_CELLS = re.compile(rf"({_NUMBER})(?:(?:\t{_NUMBER}){{3}})?\t(?!{_NUMBER}\Z)(?=[^\t]+\Z)")
-_MARKED = re.compile(r"^\d|[#,;]")
-_SCORE = re.compile(r"(-\d+|0)\.\d{4}|1\.0000")
-_BETWEEN_ANSWERS = re.compile(r"(?<=[/\]])\s*[,;]\s*(?=[/\[])")
+# Kaldi has one probability and the Montreal Forced Aligner one or four. Bare digits are phones,
+# unless they have a cell to themselves. In both patterns, group 1 is the first probability.
+_PROBABILITIES = re.compile(rf"({_DECIMAL})(?:(?:\s+\d+\.\d+){{3}})?\s+(?!\d+\.\d)(?=\S)")
+_PROBABILITY_CELLS = re.compile(
+    rf"({_NUMBER})(?:(?:\t{_NUMBER}){{3}})?\t(?!{_NUMBER}\Z)(?=[^\t]+\Z)"
+)
+_PROBABILITIES_AFTER_WORD = re.compile(rf" {_DECIMAL}(?:(?: {_NUMBER}){{3}})?\Z")
+# A sign that a cell may hold a probability, a comment or several answers.
+_MORE_THAN_PHONES = re.compile(r"^\d|[#,;]")
+_PRINTED_SCORE = re.compile(r"(-\d+|0)\.\d{4}|1\.0000")
+_BETWEEN_ANSWERS = re.compile(r"(?<=[/\]])\s*[,;]\s*(?=[/\[])")  # As in /ɹid/, /ɹɛd/.
+_MIN_SHARE_OF_ENTRIES = 0.9
 
 
 def lexicon_rows(lines: list[str]) -> Iterator[Row]:
-    """A word, then its phones, with spaces or a tab between."""
-    for number, line in enumerate(lines, 1):
-        if not line.startswith(COMMENTS) and line != "#":
-            entry = re.sub(r" # .*", "", line).strip(BLANKS)
-            word, _, symbols = entry.partition("\t" if "\t" in entry else " ")
-            yield (
-                number,
-                [_VARIANT.sub("", word), " ".join(split(symbols.replace("\t", " "), "symbols"))],
-            )
+    """Split each line into a word and its phones, at the first tab or else the first space."""
+    for line_number, line in enumerate(lines, 1):
+        if line.startswith(COMMENT_PREFIXES) or line == "#":
+            continue
+        entry = re.sub(r" # .*", "", line).strip(BLANKS)
+        word, _, pronunciation = entry.partition("\t" if "\t" in entry else " ")
+        phones = split(pronunciation.replace("\t", " "), "symbols")
+        yield line_number, [_VARIANT_NUMBER.sub("", word), " ".join(phones)]
 
 
-def has_scores(rows: Sequence[Row]) -> bool:
-    """Whether this is what `predict --nbest` prints, or `lexicon` writes."""
-    return all(len(cells) > 2 and _SCORE.fullmatch(cells[-1]) for _, cells in rows)
+def has_score_column(rows: Sequence[Row]) -> bool:
+    """Return whether every row ends in a score, as `predict --nbest` and `lexicon` write it."""
+    return all(len(cells) > 2 and _PRINTED_SCORE.fullmatch(cells[-1]) for _, cells in rows)
 
 
 def is_dictionary(rows: Sequence[Row]) -> bool:
-    """Whether nearly every row is a word and its pronunciation, with only probabilities between."""
-    entries = [own for own in (_entry(cells)[0] for _, cells in rows) if len(own) == 2]
-    if len(entries) < 0.9 * len(rows) or not entries or has_many_words([own[0] for own in entries]):
+    """Return whether nearly every row is a word and its phones, with only probabilities between."""
+    parsed_rows = [_split_off_probability(cells) for _, cells in rows]
+    entries = [cells for cells, _ in parsed_rows if len(cells) == 2]
+    if not entries or len(entries) < _MIN_SHARE_OF_ENTRIES * len(rows):
         return False
-    sources, targets = zip(*entries, strict=True)
-    has_odds = sum(_entry(cells)[1] is not None for _, cells in rows) > len(rows) / 2
-    has_variants = sum(_VARIANT.sub("", own) in sources for own in sources if own[-1:] == ")") > 1
-    is_bracketed = sum(own[:1] in "/[" and own[-1:] in "/]" for own in targets) > len(rows) / 2
+    words, pronunciations = zip(*entries, strict=True)
+    if has_many_words(words):
+        return False
+    variant_count = sum(
+        _VARIANT_NUMBER.sub("", word) in words for word in words if word.endswith(")")
+    )
+    bracketed_count = sum(map(_is_bracketed, pronunciations))
+    probability_count = sum(probability is not None for _, probability in parsed_rows)
     return (
-        has_variants
-        or is_bracketed
-        or looks_like_symbols(targets)
-        or (has_odds and not has_many_words(targets))
+        variant_count > 1
+        or bracketed_count > len(rows) / 2
+        or looks_like_symbols(pronunciations)
+        or (probability_count > len(rows) / 2 and not has_many_words(pronunciations))
     )
 
 
-def entries_of(rows: Iterable[Row], weights: dict[int, float]) -> Iterator[Row]:
-    """Give each row as a word and its answers, and note any probability by its line."""
-    for number, cells in rows:
-        # Most rows are plain, and a large dictionary should not wait for the patterns.
-        if len(cells) != 2 or " " in cells[0] or cells[0][-1:] == ")" or _MARKED.search(cells[1]):
-            cells, weight = _entry(cells)
-            if weight is not None:
-                weights[number] = weight
-            if len(cells) == 2:
-                answers = _NOTE.sub("", cells[1])
-                is_bracketed = answers[:1] in "/[" and answers[-1:] in "/]"
-                answers = _BETWEEN_ANSWERS.sub(ALTERNATIVE, answers) if is_bracketed else answers
-                cells = [_VARIANT.sub("", cells[0]), answers]
-        yield number, cells
+def dictionary_entries(rows: Iterable[Row], weights: dict[int, float]) -> Iterator[Row]:
+    """Yield each row as a word and its answers, and store any probability in `weights` by line."""
+    for line_number, cells in rows:
+        # Most rows are plain, and a large dictionary should not wait for the slower patterns.
+        if len(cells) == 2:
+            word, answers = cells
+            if " " not in word and word[-1:] != ")" and not _MORE_THAN_PHONES.search(answers):
+                yield line_number, cells
+                continue
+        cells, probability = _split_off_probability(cells)
+        if probability is not None:
+            weights[line_number] = probability
+        if len(cells) == 2:
+            word, answers = cells
+            answers = _TRAILING_COMMENT.sub("", answers)
+            if _is_bracketed(answers):
+                answers = _BETWEEN_ANSWERS.sub(ANSWER_SEPARATOR, answers)
+            cells = [_VARIANT_NUMBER.sub("", word), answers]
+        yield line_number, cells
 
 
-def _entry(cells: list[str]) -> tuple[list[str], float | None]:
-    word, rest = cells[0], "\t".join(cells[1:]).rstrip("\t")
-    # A tab after the probability leaves it with the word.
-    if re.search(rf" {_DECIMAL}(?:(?: {_NUMBER}){{3}})?\Z", word):
-        word, odds = re.split(rf" (?={_DECIMAL})", word, maxsplit=1)
-        rest = f"{odds} {rest}"
-    found = _ODDS_IN_CELLS.match(rest) or _ODDS.match(rest)
-    if found and float(found[1]) <= 1:
-        return [word, *rest[found.end() :].split("\t")], float(found[1])
-    return [word, *rest.split("\t")] if len(cells) > 1 else cells, None
+def _is_bracketed(pronunciation: str) -> bool:
+    return pronunciation[:1] in "/[" and pronunciation[-1:] in "/]"
+
+
+def _split_off_probability(cells: list[str]) -> tuple[list[str], float | None]:
+    """Return a row's cells without its probabilities, and the first probability if it has any."""
+    word = cells[0]
+    after_word = "\t".join(cells[1:]).rstrip("\t")
+    # If the only tab comes after the probability, the probability is in the word's cell.
+    if _PROBABILITIES_AFTER_WORD.search(word):
+        word, probabilities = re.split(rf" (?={_DECIMAL})", word, maxsplit=1)
+        after_word = f"{probabilities} {after_word}"
+    match = _PROBABILITY_CELLS.match(after_word) or _PROBABILITIES.match(after_word)
+    if match and (probability := float(match[1])) <= 1:
+        return [word, *after_word[match.end() :].split("\t")], probability
+    if len(cells) > 1:
+        return [word, *after_word.split("\t")], None
+    return cells, None

@@ -1,4 +1,4 @@
-"""pandas and Polars frames and NumPy arrays, known by what they can do, so that none is needed."""
+"""Read pandas and Polars data frames, which are recognised by their methods, without an import."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,24 +7,29 @@ import numpy as np
 
 
 def is_frame(data: object) -> bool:
+    """Return whether `data` is a pandas or Polars data frame."""
     return hasattr(data, "columns") and (hasattr(data, "iter_rows") or hasattr(data, "itertuples"))
 
 
 def is_listed(value: object) -> bool:
+    """Return whether `value` is a list, a tuple or a NumPy array."""
     return isinstance(value, list | tuple | np.ndarray)
 
 
 def column_names(frame: Any) -> list[str]:
+    """Return the names of a frame's columns as strings."""
     return [str(name) for name in frame.columns]
 
 
 def frame_rows(frame: Any) -> Iterator[list[str]]:
+    """Yield the cells of each row of a frame as strings."""
     rows = frame.iter_rows() if hasattr(frame, "iter_rows") else frame.itertuples(index=False)
-    return ([*map(_text_of, row)] for row in rows)
+    return ([*map(_cell_text, row)] for row in rows)
 
 
-def _text_of(value: Any) -> str:
+def _cell_text(value: Any) -> str:
+    """Return a cell as text. A list is joined with spaces, and a missing value is empty."""
     if is_listed(value):
-        return " ".join(map(_text_of, value))
+        return " ".join(map(_cell_text, value))
     is_missing = value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>"))
     return "" if is_missing else str(value)

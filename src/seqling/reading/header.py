@@ -1,4 +1,4 @@
-"""Which row of a table, if any, names its columns."""
+"""Detect which row of a table, if any, is the header that names its columns."""
 
 import re
 from collections import Counter
@@ -25,50 +25,55 @@ _LANGUAGE_CODES = """
 """
 _NAME_WORDS = {*SOURCE_NAMES, *TARGET_NAMES, *_USUAL_NAMES.split()}
 _LANGUAGES = set(_LANGUAGE_CODES.split())
-_PLAIN_NAME = re.compile(r"[^\W\d_]{2}[\w ()/.-]{0,40}")
-_ENOUGH_ROWS = 8
+_PLAUSIBLE_NAME = re.compile(r"[^\W\d_]{2}[\w ()/.-]{0,40}")
+_SEARCHED_ROWS = 5
+_MIN_ROWS_TO_COMPARE = 8
 
 
-def find_header(rows: Sequence[Sequence[str]], names: Iterable[str]) -> int | None:
-    """A title may have several cells too, so the header may not be the first of `rows`."""
-    wanted, found = {composed(name).casefold() for name in names}, None
-    for index, cells in enumerate(rows[:5]):
-        if wanted and wanted <= {cell.casefold() for cell in cells}:
+def find_header(rows: Sequence[Sequence[str]], chosen_names: Iterable[str]) -> int | None:
+    """Return the index of the header among `rows`, or None if there is no header.
+
+    A title may have several cells too, so the header need not be the first row. A row that has all
+    the column names that the user chose is preferred to one that only looks like a header.
+    """
+    names = {composed(name).casefold() for name in chosen_names}
+    header_index = None
+    for index, cells in enumerate(rows[:_SEARCHED_ROWS]):
+        if names and names <= {cell.casefold() for cell in cells}:
             return index
-        if found is None and _is_header(cells, rows[:index], rows[index + 1 :]):
-            found = index
-    return 0 if wanted and found is None else found
+        if header_index is None and _is_header(cells, rows[:index], rows[index + 1 :]):
+            header_index = index
+    if names and header_index is None:
+        return 0  # Choosing a column by name implies a header.
+    return header_index
 
 
 def _is_header(
     cells: Sequence[str], above: Sequence[Sequence[str]], below: Sequence[Sequence[str]]
 ) -> bool:
-    """It is one if it holds the usual names, or a name unlike anything else in its column.
-
-    Under rows that could be data it needs both, since they would be skipped as titles.
-    """
-    filled = [cell.lower() for cell in cells if cell]
-    is_named = sum(map(_is_usual_name, filled)) >= max(2, len(filled) / 2)
-    is_named |= len(filled) > 1 and set(filled) <= _LANGUAGES
-    is_named &= len({cell.removesuffix("s") for cell in filled}) == len(filled)
-    stands_out = all(map(_PLAIN_NAME.fullmatch, filled)) and any(
-        _stands_out(cell, [row[index] for row in below if index < len(row) and row[index]])
-        for index, cell in enumerate(cells)
+    """Return whether a row has the usual column names, or a name unlike the rest of its column."""
+    names = [cell.lower() for cell in cells if cell]
+    has_usual_names = _are_usual_names(names)
+    stands_out = all(map(_PLAUSIBLE_NAME.fullmatch, names)) and any(
+        _stands_out(cell, _filled_cells_in_column(below, index)) for index, cell in enumerate(cells)
     )
-    if any(sum(map(bool, row)) == len(filled) for row in above):
-        return is_named and (stands_out or {"source", "target"} <= set(filled))
-    return is_named or (not above and (stands_out or _is_titled(cells, below)))
+    # Rows above a header are skipped as titles. If they could be data, both signs are needed.
+    could_follow_data = any(sum(map(bool, row)) == len(names) for row in above)
+    if could_follow_data:
+        return has_usual_names and (stands_out or {"source", "target"} <= set(names))
+    if has_usual_names:
+        return True
+    return not above and (stands_out or _is_only_capitalised_row(cells, below))
 
 
-def _is_titled(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Each cell is one capitalised word, and no row below is like that."""
-
-    def is_like(row: Sequence[str]) -> bool:
-        return all(
-            cell.isalpha() and cell[0].isupper() and cell[1:].islower() for cell in row if cell
-        )
-
-    return len(below) >= 2 * _ENOUGH_ROWS and is_like(cells) and not any(map(is_like, below))
+def _are_usual_names(names: list[str]) -> bool:
+    """Return whether at least half of these are usual column names, or all are language codes."""
+    # A row such as "form, forms" is an example of inflection.
+    if len({name.removesuffix("s") for name in names}) < len(names):
+        return False
+    if len(names) > 1 and set(names) <= _LANGUAGES:
+        return True
+    return sum(map(_is_usual_name, names)) >= max(2, len(names) / 2)
 
 
 def _is_usual_name(cell: str) -> bool:
@@ -76,12 +81,33 @@ def _is_usual_name(cell: str) -> bool:
     return bool(words) and all({word, word.removesuffix("s")} & _NAME_WORDS for word in words)
 
 
-def _stands_out(cell: str, column: list[str]) -> bool:
-    if len(column) < _ENOUGH_ROWS or not cell:
+def _is_only_capitalised_row(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Return whether each cell is one capitalised word, while no row below is like that."""
+    if len(below) < 2 * _MIN_ROWS_TO_COMPARE:
+        return False
+    return _is_capitalised(cells) and not any(map(_is_capitalised, below))
+
+
+def _is_capitalised(row: Sequence[str]) -> bool:
+    return all(cell.isalpha() and cell[0].isupper() and cell[1:].islower() for cell in row if cell)
+
+
+def _filled_cells_in_column(rows: Sequence[Sequence[str]], index: int) -> list[str]:
+    return [row[index] for row in rows if index < len(row) and row[index]]
+
+
+def _stands_out(name: str, column: list[str]) -> bool:
+    """Return whether `name` shares no token with its column, while 99% of the cells share one."""
+    if len(column) < _MIN_ROWS_TO_COMPARE or not name:
         return False
     unit = choose_unit(column)
-    rows = [set(split(text, unit)) for text in (cell, *column)]
-    counts = Counter(token for row in rows for token in row)
-    is_alien = [all(counts[token] == 1 for token in row) for row in rows]
-    is_long = len(cell) > 3 if unit == "characters" else max(map(len, rows[0])) > 3
-    return is_alien[0] and is_long and sum(is_alien[1:]) <= len(column) / 100
+    name_tokens = set(split(name, unit))
+    column_tokens = [set(split(cell, unit)) for cell in column]
+    cell_counts = Counter(token for tokens in (name_tokens, *column_tokens) for token in tokens)
+
+    def shares_nothing(tokens: set[str]) -> bool:
+        return all(cell_counts[token] == 1 for token in tokens)
+
+    name_length = len(name) if unit == "characters" else max(map(len, name_tokens))
+    outlier_count = sum(map(shares_nothing, column_tokens))
+    return shares_nothing(name_tokens) and name_length > 3 and outlier_count <= len(column) / 100

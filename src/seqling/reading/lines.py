@@ -1,4 +1,4 @@
-"""Bytes -> lines, for files, gzipped files and pipes alike."""
+"""Decode files, gzipped files and pipes into lines of text."""
 
 import codecs
 import gzip
@@ -18,43 +18,55 @@ from seqling.errors import DataError, NotTextError
 log = logging.getLogger(__name__)
 
 FilePath = str | PathLike[str]
-_BLOCK_BYTES = 1 << 20
 UNDECODED = re.compile("[\udc80-\udcff]")  # What a LineReader makes of a bad byte.
+_BLOCK_BYTES = 1 << 20
 _SNIFFED_BYTES = 16 << 20
-_LEAST_CONFIDENCE, _HEAD_START = 0.01, 0.15
+_GZIP_MAGIC = b"\x1f\x8b"
+_BYTE_ORDER_MARK = "\ufeff"
+_REPLACEMENT_CHARACTER = "\ufffd"
+_MIN_CONFIDENCE = 0.01
+_CP1252_HEAD_START = 0.15
 
 
 class LineReader:
-    """Gives lines as soon as they arrive, in constant memory. Only LF, CRLF and CR end a line."""
+    """Reads lines as soon as they arrive, in constant memory. Only LF, CRLF and CR end a line."""
 
     def __init__(self, stream: io.BufferedIOBase, name: str, encoding: str) -> None:
-        self.name, self._stream = name, stream
-        # One bad byte spoils only its own line.
+        self.name = name
+        self._stream = stream
+        # With this error handler, a bad byte spoils only the line that it is in.
         self._decoder = codecs.getincrementaldecoder(encoding)("surrogateescape")
 
     def blocks(self) -> Iterator[list[str]]:
-        """A line past the length limit is cut to one character more than the limit."""
-        newlines, pending = io.IncrementalNewlineDecoder(self._decoder, translate=True), ""
-        while True:
-            with _reading(self.name):
-                data = self._stream.read1(_BLOCK_BYTES)
+        """Yield the complete lines of each block of bytes that arrives.
+
+        An unfinished line is cut to one character more than the length limit.
+        """
+        decoder = io.IncrementalNewlineDecoder(self._decoder, translate=True)
+        unfinished_line = ""
+        is_at_end = False
+        while not is_at_end:
+            with _explaining_read_errors(self.name):
+                block = self._stream.read1(_BLOCK_BYTES)
+            is_at_end = not block
             try:
-                *lines, pending = (pending + newlines.decode(data, not data)).split("\n")
+                text = decoder.decode(block, final=is_at_end)
             except UnicodeError:
                 raise DataError(f"{self.name} is not in that encoding. Check --encoding.") from None
-            pending = pending[: limits.LINE_CHARACTERS + 1]
-            yield _unmarked([*lines, pending] if pending and not data else lines)
-            if not data:
-                return
+            *lines, unfinished_line = (unfinished_line + text).split("\n")
+            unfinished_line = unfinished_line[: limits.LINE_CHARACTERS + 1]
+            if is_at_end and unfinished_line:
+                lines.append(unfinished_line)
+            yield _without_byte_order_marks(lines)
 
 
-def _unmarked(lines: list[str]) -> list[str]:
-    """Files joined with `cat` have a byte order mark at the start of each."""
-    return [line.removeprefix("\ufeff") for line in lines]
+def _without_byte_order_marks(lines: list[str]) -> list[str]:
+    # Files joined with `cat` keep the mark that each began with, so any line may have one.
+    return [line.removeprefix(_BYTE_ORDER_MARK) for line in lines]
 
 
 @contextmanager
-def _reading(name: object) -> Iterator[None]:
+def _explaining_read_errors(name: object) -> Iterator[None]:
     try:
         yield
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
@@ -64,96 +76,122 @@ def _reading(name: object) -> Iterator[None]:
 
 
 @contextmanager
-def _opened(path: FilePath) -> Iterator[io.BufferedIOBase]:
-    with _reading(path):
+def _open_unpacked(path: FilePath) -> Iterator[io.BufferedIOBase]:
+    """Open a file for its bytes, and unpack them if it is gzipped, whatever its name."""
+    with _explaining_read_errors(path):
         file = Path(path).open("rb")  # noqa: SIM115
     with file:
-        yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+        is_gzipped = file.peek(len(_GZIP_MAGIC)).startswith(_GZIP_MAGIC)
+        yield gzip.GzipFile(fileobj=file) if is_gzipped else file
 
 
-def _bytes_of(path: FilePath, most: int) -> bytearray:
+def _read_bytes(path: FilePath, limit: int) -> bytearray:
+    """Return a file's unpacked bytes, stopping after the block that passes `limit`."""
     data = bytearray()
-    with _opened(path) as stream, _reading(path):
-        while len(data) <= most and (block := stream.read(_BLOCK_BYTES)):
+    with _open_unpacked(path) as stream, _explaining_read_errors(path):
+        while len(data) <= limit and (block := stream.read(_BLOCK_BYTES)):
             data += block
     return data
 
 
-def encoding_of(data: bytearray, name: FilePath) -> str:
-    """Text that is UTF-8 but for a few bytes is damaged UTF-8, whatever chardet might call it."""
+def detect_encoding(data: bytearray, path: FilePath) -> str:
+    """Return the encoding of a file's bytes, or refuse them if it cannot be detected."""
     text = data.decode(errors="replace")
-    bad = text.count("\ufffd") - data.count("\ufffd".encode())
-    good = len(text) - len(text.encode("ascii", "ignore")) - bad
-    if b"\0" not in data and good >= 2 * bad:
+    invalid_count = text.count(_REPLACEMENT_CHARACTER) - data.count(_REPLACEMENT_CHARACTER.encode())
+    valid_non_ascii_count = len(text) - len(text.encode("ascii", "ignore")) - invalid_count
+    has_null_bytes = b"\0" in data
+    # Text that is UTF-8 but for a few bytes is damaged UTF-8, whatever chardet might call it.
+    if not has_null_bytes and valid_non_ascii_count >= 2 * invalid_count:
         return "utf-8"
     import chardet
 
-    # It weighs only the start of what it is given, where a file may well have no accents.
-    start = 0 if b"\0" in data else data.rfind(b"\n", 0, text.index("\ufffd")) + 1
-    guesses = chardet.detect_all(data[start:], True, prefer_superset=True, compat_names=False)
-    for guess in guesses:  # An accent or two leave a dozen code pages level, and Excel writes this.
-        guess["confidence"] += (guess["encoding"] == "cp1252") * _HEAD_START / (bad**2 or 1)
-    found = max(guesses, key=lambda guess: guess["confidence"])
-    if found["encoding"] is None:
-        raise NotTextError(f"{name} is not a text file. Save it as plain text.")
-    if found["confidence"] < _LEAST_CONFIDENCE:
+    # chardet weighs only the start of its input, where a file may well have no accents, so its
+    # input starts at the first line that is not UTF-8.
+    start = 0 if has_null_bytes else data.rfind(b"\n", 0, text.index(_REPLACEMENT_CHARACTER)) + 1
+    guesses = chardet.detect_all(
+        data[start:], ignore_threshold=True, prefer_superset=True, compat_names=False
+    )
+    for guess in guesses:
+        # An accent or two fit a dozen code pages equally well, and Excel writes this one.
+        if guess["encoding"] == "cp1252":
+            guess["confidence"] += _CP1252_HEAD_START / (invalid_count**2 or 1)
+    best_guess = max(guesses, key=lambda guess: guess["confidence"])
+    encoding = best_guess["encoding"]
+    if encoding is None:
+        raise NotTextError(f"{path} is not a text file. Save it as plain text.")
+    if best_guess["confidence"] < _MIN_CONFIDENCE:
         raise DataError(
-            f"{name} is not UTF-8, and its encoding cannot be told. Name it with --encoding, such "
-            "as cp1252 or shift_jis, or save the file as UTF-8."
+            f"{path} is not UTF-8, and its encoding could not be detected. Name it with "
+            "--encoding, such as cp1252 or shift_jis, or save the file as UTF-8."
         )
-    if not found["encoding"].startswith("utf"):
+    if not encoding.startswith("utf"):
         log.warning(
-            "%s is not UTF-8: reading it as %s. --encoding overrides.", name, found["encoding"]
+            "%s is not UTF-8: reading it as %s. If that is wrong, give --encoding.", path, encoding
         )
-    return found["encoding"]
+    return encoding
 
 
-def sniffed_encoding(path: FilePath) -> str:
-    """A pipe is UTF-8, since its first line may be all that there is to guess from."""
-    return encoding_of(_bytes_of(path, _SNIFFED_BYTES), path) if os.path.isfile(path) else "utf-8"
+def sniff_encoding(path: FilePath) -> str:
+    """Return a file's encoding, as detected from its first bytes."""
+    # A pipe is taken as UTF-8, since its first line may be all that there is to guess from.
+    if not os.path.isfile(path):
+        return "utf-8"
+    return detect_encoding(_read_bytes(path, _SNIFFED_BYTES), path)
 
 
 @contextmanager
 def open_lines(path: FilePath, encoding: str | None) -> Iterator[LineReader]:
-    encoding = encoding or sniffed_encoding(path)
-    with _opened(path) as stream:
+    """Open a file or pipe of any size, to be read a block of lines at a time."""
+    encoding = encoding or sniff_encoding(path)
+    with _open_unpacked(path) as stream:
         yield LineReader(stream, str(path), encoding)
 
 
 def too_large(path: FilePath) -> DataError:
+    """Return the error for a file that is past the size limit once unpacked."""
     return DataError(
         f"{path} unpacks to more than the limit of {limits.UNPACKED_BYTES // 10**6} MB. "
         "Use a part of it."
     )
 
 
-def check_length(line: str, place: str = "") -> None:
+def check_length(line: str, location: str = "") -> None:
+    """Refuse a line that is past the length limit. Any `location` opens the message."""
     if len(line) > limits.LINE_CHARACTERS:
+        subject = f"{location}the line" if location else "The line"
         raise DataError(
-            f"{place}{'the' if place else 'The'} line is past the limit of "
-            f"{limits.LINE_CHARACTERS:,} characters. Break it into shorter lines."
+            f"{subject} is past the limit of {limits.LINE_CHARACTERS:,} characters. "
+            "Break it into shorter lines."
         )
 
 
 def read_lines(path: FilePath, encoding: str | None = None) -> tuple[list[str], str]:
-    """Read a whole file, within the limits. Also give its encoding."""
-    if len(data := _bytes_of(path, limits.UNPACKED_BYTES)) > limits.UNPACKED_BYTES:
+    """Return all the lines of a file, and its encoding. Refuse a file that is past a limit."""
+    data = _read_bytes(path, limits.UNPACKED_BYTES)
+    if len(data) > limits.UNPACKED_BYTES:
         raise too_large(path)
-    encoding = encoding or (encoding_of(data, path) if os.path.isfile(path) else "utf-8")
-    try:
-        text = io.IncrementalNewlineDecoder(None, translate=True).decode(
-            data.decode(encoding), True
-        )
-    except UnicodeError as error:
-        before = data[: getattr(error, "start", 0)].decode(encoding, "replace")
-        line = len(re.findall(r"\r\n?|\n", before)) + 1
-        raise DataError(
-            f"{path}, line {line}: this is not {encoding} text. "
-            "Mend that line, or name the file's encoding with --encoding."
-        ) from None
-    del data
+    if not encoding:
+        encoding = detect_encoding(data, path) if os.path.isfile(path) else "utf-8"
+    text = _decode(data, encoding, path)
+    del data  # A large file should not be in memory as bytes, text and lines at once.
     lines = text.removesuffix("\n").split("\n") if text else []
     if max(map(len, lines), default=0) > limits.LINE_CHARACTERS:
-        longest = max(range(len(lines)), key=lambda index: len(lines[index]))
-        check_length(lines[longest], f"{path}, line {longest + 1}: ")
-    return _unmarked(lines) if "\ufeff" in text else lines, encoding
+        longest_index = max(range(len(lines)), key=lambda index: len(lines[index]))
+        check_length(lines[longest_index], f"{path}, line {longest_index + 1}: ")
+    if _BYTE_ORDER_MARK in text:
+        lines = _without_byte_order_marks(lines)
+    return lines, encoding
+
+
+def _decode(data: bytearray, encoding: str, path: FilePath) -> str:
+    """Return the text with every line end as LF, or name the first line that does not decode."""
+    try:
+        text = data.decode(encoding)
+    except UnicodeError as error:
+        text_before = data[: getattr(error, "start", 0)].decode(encoding, "replace")
+        line_number = len(re.findall(r"\r\n?|\n", text_before)) + 1
+        raise DataError(
+            f"{path}, line {line_number}: this is not {encoding} text. "
+            "Correct that line, or name the file's encoding with --encoding."
+        ) from None
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)

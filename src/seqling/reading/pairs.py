@@ -1,7 +1,7 @@
-"""Tables, parallel files and Python lists -> (source, target) pairs."""
+"""Read (source, target) pairs from tables, parallel files and Python lists."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
 
@@ -9,50 +9,61 @@ from seqling import limits
 from seqling.errors import DataError
 from seqling.options import TableOptions
 from seqling.reading.account import Account
-from seqling.reading.columns import UNTRAINED, TrainedColumns, requested
+from seqling.reading.columns import UNTRAINED, TrainedColumns, has_column_options
 from seqling.reading.frames import column_names, frame_rows, is_frame, is_listed
 from seqling.reading.lines import FilePath, read_lines
-from seqling.reading.rows import ALTERNATIVE, Row, Table, damage_in, no_pairs, tidy
+from seqling.reading.rows import (
+    ANSWER_SEPARATOR,
+    Row,
+    Table,
+    damaged_rows_error,
+    no_pairs_error,
+    tidy_rows,
+)
 from seqling.text.units import BLANKS
 
 Pair = tuple[str, str]  # Several source columns are joined by tabs.
 PairData = FilePath | Iterable[FilePath] | Iterable[Sequence[str]]
-# Gives the reason to skip a pair, if it has one.
-Objection = Callable[[str, str], str | None]
+# A job's check of a source and target. Returns the reason to skip the pair, or None to keep it.
+PairCheck = Callable[[str, str], str | None]
 
-
-_MOST_DAMAGED = 0.01
+_MAX_DAMAGED_SHARE = 0.01
 _SHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
 
 
 @dataclass
 class PairCorpus:
-    objection: Objection | None
+    """The pairs read from one or more files, with an account of each file."""
+
+    check_pair: PairCheck | None
     pairs: list[Pair] = field(default_factory=list)
     accounts: list[Account] = field(default_factory=list)
-    columns: tuple[int, ...] = (0, 1)  # Counted from 0: the source columns, then the target's.
-    names: tuple[str, ...] = ()  # Theirs, in the first header.
-    has_mixed_orders: bool = False
-    _weights: dict[int, float] = field(default_factory=dict)  # By place in `pairs`.
-    _labels: list[str] = field(default_factory=list)
+    columns: tuple[int, ...] = (0, 1)  # Indices from 0: the source columns, then the target's.
+    names: tuple[str, ...] = ()  # The names of those columns in the first header.
+    has_mixed_orders: bool = False  # Whether the files have those columns in different places.
+    _weights: dict[int, float] = field(default_factory=dict)  # By index in `pairs`.
+    _labels: list[str] = field(default_factory=list)  # Each pair's cell in the --by column.
 
     @property
     def skipped(self) -> int:
+        """The number of rows skipped in all the files."""
         return sum(account.skipped_count for account in self.accounts)
 
     def groups(self) -> dict[str, list[Pair]]:
-        """The pairs of each label in the --by column. A row with several tags is under each."""
-        found: dict[str, list[Pair]] = {}
-        for pair, labels in zip(self.pairs, self._labels, strict=False):
-            for label in dict.fromkeys(own.strip() for own in labels.split(";")):
-                found.setdefault(label, []).append(pair)
-        return dict(sorted(found.items()))
+        """Return the pairs by their label in the --by column. One with several tags is in each."""
+        pairs_by_label: dict[str, list[Pair]] = {}
+        for pair, cell in zip(self.pairs, self._labels, strict=False):
+            for label in dict.fromkeys(tag.strip() for tag in cell.split(";")):
+                pairs_by_label.setdefault(label, []).append(pair)
+        return dict(sorted(pairs_by_label.items()))
 
     @property
     def weights(self) -> list[float]:
-        """One for each pair, unless all are alike."""
-        each = [self._weights.get(n, 1.0) for n in range(len(self.pairs) * bool(self._weights))]
-        return each if len(set(each)) > 1 else []
+        """The weight of each pair, or an empty list if all weigh the same."""
+        if not self._weights:
+            return []
+        weights = [self._weights.get(index, 1.0) for index in range(len(self.pairs))]
+        return weights if len(set(weights)) > 1 else []
 
     def add(
         self,
@@ -62,28 +73,30 @@ class PairCorpus:
         damaged: Mapping[int, str] = {},
         labels: Mapping[int, str] = {},
     ) -> None:
-        """A few damaged rows among many are skipped. More say that the file is misunderstood."""
-        before = len(self.pairs)
-        for number, cells in rows:
-            source, weight = "\t".join(cells[:-1]), weights.get(number)
-            for target in cells[-1].split(ALTERNATIVE):
-                pair = source, target.strip(" ")
-                if reason := "weight 0" if weight == 0 else _fault(cells, pair, self.objection):
-                    account.skipped[reason].append(number)
+        """Add the usable pairs of one file, and note the other rows in its account.
+
+        The three mappings are by line number, and may be filled in as `rows` is read.
+        """
+        count_before = len(self.pairs)
+        for line_number, cells in rows:
+            source = "\t".join(cells[:-1])
+            weight = weights.get(line_number)
+            for answer in cells[-1].split(ANSWER_SEPARATOR):
+                pair = source, answer.strip(" ")
+                reason = "weight 0" if weight == 0 else _skip_reason(cells, pair, self.check_pair)
+                if reason:
+                    account.skipped[reason].append(line_number)
                     continue
                 if weight:
                     self._weights[len(self.pairs)] = weight
                 if labels:
-                    self._labels.append(labels[number])
+                    self._labels.append(labels[line_number])
                 self.pairs.append(pair)
-        account.examples = len(self.pairs) - before
-        if len(damaged) > (account.examples + account.skipped_count) * _MOST_DAMAGED:
-            raise damage_in(account.name, damaged)
-        for line, cause in sorted(damaged.items()):
-            account.skipped[cause.partition(". ")[0]].append(line)
+        account.examples = len(self.pairs) - count_before
+        _skip_damaged_rows(account, damaged)
         account.warn_of_skips()
         if not account.examples:
-            raise no_pairs(account.name)
+            raise no_pairs_error(account.name)
         self.accounts.append(account)
 
 
@@ -92,26 +105,32 @@ def read_pairs(
     options: TableOptions,
     targets: FilePath | None = None,
     trained: TrainedColumns = UNTRAINED,
-    objection: Objection | None = None,
+    check_pair: PairCheck | None = None,
 ) -> PairCorpus:
-    data = data.items() if isinstance(data, Mapping) else data
+    """Return the pairs in table files, data frames, two parallel files, or a list or dict.
+
+    `targets` is the second of two parallel files. `trained` gives a table's default columns.
+    """
+    if isinstance(data, Mapping):
+        data = data.items()
     items: list[Any] = [data] if _is_table(data) else list(data)  # type: ignore[arg-type]
-    corpus = PairCorpus(objection)
-    is_rows = not items or not all(map(_is_table, items))
-    has_choices = requested(options) or options.weight_column or options.by
-    if (is_rows or targets is not None) and has_choices:
+    are_examples = not items or not all(map(_is_table, items))
+    if (are_examples or targets is not None) and has_column_options(options):
         raise DataError("Columns can be chosen only in a table file. Leave the column options out.")
-    if is_rows:
-        items = [*map(_with_joined_symbols, items)]
-        corpus.columns = tuple(range(max(2, _listed_width(items))))
-        corpus.add(Account("the list"), _listed_rows(items, len(corpus.columns)))
+    corpus = PairCorpus(check_pair)
+    if are_examples:
+        examples = [*map(_with_joined_symbols, items)]
+        column_count = max(2, _first_example_width(examples))
+        corpus.columns = tuple(range(column_count))
+        corpus.add(Account("the list"), _example_rows(examples, column_count))
     elif targets is not None:
         if len(items) > 1:
             raise DataError("--targets goes with one file of sources. Join the files first.")
-        account = Account(str(items[0]))
-        corpus.add(account, _parallel_rows(items[0], targets, options, account))
+        [source_path] = items
+        account = Account(str(source_path))
+        corpus.add(account, _parallel_rows(source_path, targets, options, account))
     else:
-        _read_tables(corpus, items, options, trained)
+        _add_tables(corpus, items, options, trained)
     return corpus
 
 
@@ -119,76 +138,104 @@ def _is_table(data: object) -> bool:
     return isinstance(data, str | PathLike) or is_frame(data)
 
 
-def _with_joined_symbols(row: Any) -> Any:
-    if not is_listed(row):
-        return row
-    are_symbols = (is_listed(cell) and all(isinstance(own, str) for own in cell) for cell in row)
-    return [" ".join(cell) if joins else cell for cell, joins in zip(row, are_symbols, strict=True)]
+def _skip_reason(cells: list[str], pair: Pair, check_pair: PairCheck | None) -> str | None:
+    """Return why a pair from this row cannot be used, or None if it can."""
+    source, target = pair
+    if not cells[0]:
+        return "empty source"
+    if not target:
+        return "empty target"
+    if len(source) > limits.PAIR_CHARACTERS or len(target) > limits.PAIR_CHARACTERS:
+        return f"past the limit of {limits.PAIR_CHARACTERS:,} characters a side"
+    text = source + target
+    if not text.isprintable():  # One quick test spares most rows the four searches below.
+        tabs_between_sources = len(cells) - 2
+        if text.count("\t") > tabs_between_sources or "\n" in text or "\r" in text:
+            return "a tab or line break inside a cell"
+        if ANSWER_SEPARATOR in source:
+            return "several sources in one cell"
+    if "#" in text and (errors := _SHEET_ERRORS.intersection(cells)):
+        return f"the spreadsheet error {min(errors)}"
+    return check_pair(source, target) if check_pair else None
+
+
+def _skip_damaged_rows(account: Account, damaged: Mapping[int, str]) -> None:
+    """Note a few damaged rows as skipped. More mean that the file is misread, so refuse it."""
+    if len(damaged) > (account.examples + account.skipped_count) * _MAX_DAMAGED_SHARE:
+        raise damaged_rows_error(account.name, damaged)
+    for line_number, message in sorted(damaged.items()):
+        cause, _, _remedy = message.partition(". ")
+        account.skipped[cause].append(line_number)
+
+
+def _add_tables(
+    corpus: PairCorpus, paths_or_frames: list[Any], options: TableOptions, trained: TrainedColumns
+) -> None:
+    """Add the pairs of each table to `corpus`, and record which columns they came from."""
+    from seqling.reading.cells import select_cells  # A first answer should not wait for these.
+    from seqling.reading.tables import read_table
+
+    layouts: list[TrainedColumns] = []
+    for path_or_frame in paths_or_frames:
+        if is_frame(path_or_frame):
+            table = _frame_table(path_or_frame)
+            account = Account("the frame")
+        else:
+            table = read_table(path_or_frame, options)
+            account = Account(str(path_or_frame))
+        # A later file may have the names of an earlier one in another order.
+        expected_columns = TrainedColumns(trained.places, trained.names or corpus.names)
+        selected = select_cells(table, options, expected_columns, account)
+        corpus.add(account, selected.rows, selected.weights, table.damaged, selected.labels)
+        layouts.append(selected.columns)
+        corpus.names = corpus.names or selected.columns.names
+    # A file with a header can always be read by its names, and one without only by its order.
+    headerless_layouts = (layout for layout in layouts if not layout.names)
+    corpus.columns = next(headerless_layouts, layouts[0]).places
+    corpus.has_mixed_orders = len({layout.places for layout in layouts}) > 1
 
 
 def _frame_table(frame: Any) -> Table:
     rows = enumerate([column_names(frame), *frame_rows(frame)])
-    return Table(rows, "data frame", "second column", has_header=True)
+    return Table(rows, format="data frame", separator="second column", has_header=True)
 
 
-def _read_tables(
-    corpus: PairCorpus, paths: list[Any], options: TableOptions, trained: TrainedColumns
-) -> None:
-    from seqling.reading.cells import chosen_cells  # A first answer should not wait for these.
-    from seqling.reading.tables import read_table
-
-    layouts: list[TrainedColumns] = []
-    for path in paths:
-        table = _frame_table(path) if is_frame(path) else read_table(path, options)
-        account = Account("the frame" if is_frame(path) else str(path))
-        # A later file with the same names may have them in another order.
-        like = trained if trained.names or not corpus.names else TrainedColumns(names=corpus.names)
-        cells = chosen_cells(table, options, replace(like, places=trained.places), account)
-        corpus.add(account, cells.rows, cells.weights, table.damaged, cells.labels)
-        layouts.append(cells.columns)
-        corpus.names = corpus.names or cells.columns.names
-    # A file with a header can always be read by its names, and one without only by its order.
-    corpus.columns = next((own for own in layouts if not own.names), layouts[0]).places
-    corpus.has_mixed_orders = len({own.places for own in layouts}) > 1
+def _with_joined_symbols(example: Any) -> Any:
+    """Return the example with any cell that is a list of strings joined by spaces."""
+    if not is_listed(example):
+        return example
+    return [" ".join(cell) if _is_symbol_list(cell) else cell for cell in example]
 
 
-def _fault(cells: list[str], pair: Pair, objection: Objection | None) -> str | None:
-    source, target = pair
-    if not target or not cells[0]:
-        return "empty target" if cells[0] else "empty source"
-    both = source + target
-    if len(both) > limits.PAIR_CHARACTERS < max(len(source), len(target)):
-        return f"past the limit of {limits.PAIR_CHARACTERS:,} characters a side"
-    if not both.isprintable():
-        if both.count("\t") >= len(cells) - 1 or "\n" in both or "\r" in both:
-            return "a tab or line break inside a cell"
-        if ALTERNATIVE in source:
-            return "several sources in one cell"
-    if "#" in both and (errors := _SHEET_ERRORS.intersection(cells)):
-        return f"the spreadsheet error {min(errors)}"
-    return objection(source, target) if objection else None
+def _is_symbol_list(cell: Any) -> bool:
+    return is_listed(cell) and all(isinstance(symbol, str) for symbol in cell)
 
 
-def _listed_width(items: list[Any]) -> int:
-    first = items[0] if items and isinstance(items[0], list | tuple) else ()
-    return sum(str(cell).count("\t") + 1 for cell in first)
+def _first_example_width(examples: list[Any]) -> int:
+    """Return how many columns the first example has. A tab inside a cell starts another."""
+    if not examples or not isinstance(examples[0], list | tuple):
+        return 0
+    return sum(str(cell).count("\t") + 1 for cell in examples[0])
 
 
-def _listed_rows(items: list[Any], width: int) -> Iterator[Row]:
-    for number, item in enumerate(items, 1):
-        is_text = isinstance(item, list | tuple) and all(isinstance(cell, str) for cell in item)
-        cells = "\t".join(item).split("\t") if is_text else []
-        if len(cells) != width:
+def _example_rows(examples: list[Any], column_count: int) -> Iterator[Row]:
+    """Yield the caller's examples as rows, and refuse one that is not `column_count` strings."""
+    for position, example in enumerate(examples, 1):
+        cells = []
+        if isinstance(example, list | tuple) and all(isinstance(cell, str) for cell in example):
+            cells = "\t".join(example).split("\t")
+        if len(cells) != column_count:
             raise DataError(
-                f"Item {number} of the list is {item!r:.60}. Give (source, target) strings, "
+                f"Item {position} of the list is {example!r:.60}. Give (source, target) strings, "
                 "with as many columns in each."
             )
-        yield from tidy([(number, cells)])
+        yield from tidy_rows([(position, cells)])
 
 
 def _parallel_rows(
     source_path: FilePath, target_path: FilePath, options: TableOptions, account: Account
 ) -> Iterator[Row]:
+    """Return rows that pair each line of the source file with that line of the target file."""
     sources, encoding = read_lines(source_path, options.encoding)
     targets, _ = read_lines(target_path, options.encoding)
     for lines in (sources, targets):
@@ -200,4 +247,5 @@ def _parallel_rows(
             "Parallel files need one target line for each source line."
         )
     account.facts = {"format": f"parallel to {target_path}", "encoding": encoding}
-    return tidy(enumerate(map(list, zip(sources, targets, strict=True)), 1))
+    cells = map(list, zip(sources, targets, strict=True))
+    return tidy_rows(enumerate(cells, 1))

@@ -1,4 +1,4 @@
-"""A file in any supported format -> numbered rows of text cells."""
+"""Detect the format of a table file, and read it into numbered rows of text cells."""
 
 import csv
 import re
@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from seqling import limits
 from seqling.errors import DataError
 from seqling.options import TableOptions
-from seqling.reading.dictionaries import COMMENTS, lexicon_rows
+from seqling.reading.dictionaries import COMMENT_PREFIXES, lexicon_rows
 from seqling.reading.json_lines import json_table
 from seqling.reading.lines import FilePath, read_lines
 from seqling.reading.rows import Row, Table
@@ -18,25 +19,26 @@ from seqling.reading.workbooks import is_workbook, read_workbook
 from seqling.text.units import BLANKS, looks_like_symbols
 
 _SNIFFED_LINES = 500
-_FESTIVAL = re.compile(r'\s*\(\s*"[^"]*"\s+\S+\s+\(')
-_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_FESTIVAL_ENTRY = re.compile(r'\s*\(\s*"[^"]*"\s+\S+\s+\(')
+_MARKUP_OPENINGS = ("<html", "<!doctype", "<table", "<?xml")
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
+# The comma in the number `0,5`, or the semicolon in the list of tags `N;DAT`.
+_MARK_INSIDE_VALUE = re.compile(r"(?<=\d),(?=\d)|(?<=[A-Z\d]);(?=[A-Z\d])")
+_MIN_CSV_EVENNESS = 0.9
 
 
 def read_table(path: FilePath, options: TableOptions) -> Table:
+    """Return the rows of a file, in the format that the user named or else the one detected."""
     suffix = Path(str(path).lower().removesuffix(".gz")).suffix
     if options.format == "excel" or (options.format is None and is_workbook(path, suffix)):
         return read_workbook(path, options.sheet)
     lines, encoding = read_lines(path, options.encoding)
     sample = list(islice((line for line in lines if line.strip(BLANKS)), _SNIFFED_LINES))
-    match options.format or _sniff(path, sample, suffix):
+    match options.format or _detect_format(path, sample, suffix):
         case "jsonl":
             return json_table(lines, encoding)
         case "csv" | "csv-semicolon":
-            delimiter = (
-                ";"
-                if options.format == "csv-semicolon"
-                else _delimiter(path, sample, options.format)
-            )
+            delimiter = _choose_delimiter(path, sample, options.format)
             name = "comma" if delimiter == "," else "semicolon"
             return Table(_csv_rows(path, lines, delimiter), f"CSV with {name}s", name, encoding)
         case "lexicon":
@@ -45,92 +47,131 @@ def read_table(path: FilePath, options: TableOptions) -> Table:
             return Table(_tsv_rows(lines), "TSV", "tab", encoding)
 
 
-def _sniff(path: FilePath, sample: list[str], suffix: str) -> str:
-    def most(test: Callable[[str], bool]) -> bool:
+def _detect_format(path: FilePath, sample: list[str], suffix: str) -> str:
+    """Return the --format that fits a file's first lines, or refuse a known but unread format."""
+
+    def most_lines(test: Callable[[str], bool]) -> bool:
         return sum(map(test, sample)) >= len(sample) / 2
 
-    if sample and most(lambda line: bool(_FESTIVAL.match(line))):
+    if sample and most_lines(lambda line: bool(_FESTIVAL_ENTRY.match(line))):
         raise DataError(
             f"{path} is a Festival lexicon, whose brackets seqling does not read. Write each line "
             "as the word, a tab, then its phones."
         )
-    if sample and sample[0].lstrip().lower().startswith(("<html", "<!doctype", "<table", "<?xml")):
+    if sample and sample[0].lstrip().lower().startswith(_MARKUP_OPENINGS):
         raise DataError(f"{path} is HTML or XML, not a table. Save it as .xlsx or as CSV.")
-    if suffix in (".jsonl", ".ndjson", ".json") or most(lambda line: line.startswith('{"')):
+    if suffix in (".jsonl", ".ndjson", ".json") or most_lines(lambda line: line.startswith('{"')):
         return "jsonl"
-    if most(lambda line: "\t" in line or line.startswith(COMMENTS)) and any(
-        "\t" in own for own in sample
-    ):
+    has_tabs = any("\t" in line for line in sample)
+    if has_tabs and most_lines(lambda line: "\t" in line or line.startswith(COMMENT_PREFIXES)):
         return "tsv"
-    if suffix == ".csv" or max(_evenness(sample, mark)[0] for mark in ",;") >= 0.9:
+    if suffix == ".csv":
         return "csv"
-    entries = [cells[-1] for _, cells in lexicon_rows(sample)]
-    is_lexicon = suffix != ".tsv" and looks_like_symbols(entries)
+    if any(_delimiter_fit(sample, mark).evenness >= _MIN_CSV_EVENNESS for mark in ",;"):
+        return "csv"
+    pronunciations = [phones for _, (_word, phones) in lexicon_rows(sample)]
+    if suffix != ".tsv" and looks_like_symbols(pronunciations):
+        return "lexicon"
     # CMUdict opens with more comment lines than a small sample holds.
-    return "lexicon" if is_lexicon or most(lambda line: line.startswith(";;; ")) else "tsv"
+    if most_lines(lambda line: line.startswith(";;; ")):
+        return "lexicon"
+    return "tsv"
 
 
-def _delimiter(path: FilePath, sample: list[str], format: str | None) -> str:
-    if sample[:1] in (["sep=,"], ["sep=;"]):
-        return sample[0][-1]
+class _DelimiterFit(NamedTuple):
+    """How well a delimiter splits some lines."""
+
+    evenness: float  # The share of the lines that have the commonest number of cells, above one.
+    stray_quotes: int  # The number of cells that are left with a quote in them.
+
+
+def _delimiter_fit(sample: list[str], delimiter: str) -> _DelimiterFit:
+    try:
+        rows = list(csv.reader(sample, delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        return _DelimiterFit(evenness=0, stray_quotes=0)
+    width_counts = Counter(len(row) for row in rows if len(row) > 1)
+    return _DelimiterFit(
+        evenness=max(width_counts.values(), default=0) / max(len(sample), 1),
+        stray_quotes=sum('"' in cell for row in rows for cell in row),
+    )
+
+
+def _choose_delimiter(path: FilePath, sample: list[str], named_format: str | None) -> str:
+    """Return a CSV file's delimiter, a comma or a semicolon. Refuse a tie, unless told which."""
+    if named_format == "csv-semicolon":
+        return ";"
+    if sample and sample[0] in ("sep=,", "sep=;"):  # Excel's note of the delimiter.
+        return sample[0].removeprefix("sep=")
     # `0,5` is one number and `N;DAT` one list of tags, if the other delimiter serves as well.
-    plain = [re.sub(r"(?<=\d),(?=\d)|(?<=[A-Z\d]);(?=[A-Z\d])", "", line) for line in sample]
-    comma, semicolon = ((*_evenness(sample, mark), _evenness(plain, mark)[0]) for mark in ",;")
-    if comma == semicolon and comma[0] and format is None:
+    without_inner_marks = [_MARK_INSIDE_VALUE.sub("", line) for line in sample]
+
+    def rank(delimiter: str) -> tuple[float, int, float]:
+        fit = _delimiter_fit(sample, delimiter)
+        tie_breaker = _delimiter_fit(without_inner_marks, delimiter).evenness
+        return fit.evenness, -fit.stray_quotes, tie_breaker
+
+    comma_rank = rank(",")
+    semicolon_rank = rank(";")
+    comma_evenness, *_ = comma_rank
+    if comma_rank == semicolon_rank and comma_evenness > 0 and named_format is None:
         raise DataError(
             f"{path} splits as evenly at commas as at semicolons. "
             "Choose with --format csv or --format csv-semicolon."
         )
-    return "," if comma >= semicolon else ";"
-
-
-def _evenness(sample: list[str], delimiter: str) -> tuple[float, int]:
-    """Rank a delimiter: by the share of rows at its commonest width, then by stray quotes."""
-    try:
-        rows = list(csv.reader(sample, delimiter=delimiter, skipinitialspace=True))
-    except csv.Error:
-        return 0, 0
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    stray_quotes = sum('"' in cell for row in rows for cell in row)
-    return max(widths.values(), default=0) / max(len(sample), 1), -stray_quotes
+    return "," if comma_rank >= semicolon_rank else ";"
 
 
 def _tsv_rows(lines: list[str]) -> Iterator[Row]:
-    """A quote is data, unless the whole file is quoted the way a spreadsheet does it."""
-    with_quotes = [
-        cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell
-    ]
-    whole = [cell for cell in with_quotes if _QUOTED.fullmatch(cell)]
-    is_quoted = len(whole) > 0.9 * len(with_quotes) and (
-        any('"' in cell[1:-1] for cell in whole)
-        or len(with_quotes) > len(lines)
-        or _quotes_just_commas(lines, with_quotes)
-    )
-    for number, line in enumerate(lines, 1):
+    """Split lines at tabs. A quote is data, unless a spreadsheet quoted the whole file."""
+    is_quoted = _has_spreadsheet_quoting(lines)
+    for line_number, line in enumerate(lines, 1):
         cells = line.split("\t")
         if is_quoted:
-            cells = [c[1:-1].replace('""', '"') if _QUOTED.fullmatch(c) else c for c in cells]
-        if len(cells) > 1 or not line.startswith(COMMENTS):
-            yield number, cells
+            cells = [_unquote(cell) for cell in cells]
+        if len(cells) > 1 or not line.startswith(COMMENT_PREFIXES):
+            yield line_number, cells
 
 
-def _quotes_just_commas(lines: list[str], quoted: list[str]) -> bool:
-    commas = sum(cell.count(",") for cell in quoted)
-    return all("," in cell for cell in quoted) and 0 < commas == sum(x.count(",") for x in lines)
+def _unquote(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if _QUOTED_CELL.fullmatch(cell) else cell
+
+
+def _has_spreadsheet_quoting(lines: list[str]) -> bool:
+    """Return whether the quotes in tab-separated lines follow the rules of CSV."""
+    cells_with_quotes = [
+        cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell
+    ]
+    well_quoted = [cell for cell in cells_with_quotes if _QUOTED_CELL.fullmatch(cell)]
+    if len(well_quoted) <= 0.9 * len(cells_with_quotes):
+        return False
+    has_doubled_quotes = any('"' in cell[1:-1] for cell in well_quoted)
+    is_mostly_quoted = len(cells_with_quotes) > len(lines)
+    return has_doubled_quotes or is_mostly_quoted or _quotes_only_commas(lines, cells_with_quotes)
+
+
+def _quotes_only_commas(lines: list[str], cells_with_quotes: list[str]) -> bool:
+    """Return whether the cells with quotes are exactly the cells with commas."""
+    if not all("," in cell for cell in cells_with_quotes):
+        return False
+    quoted_commas = sum(cell.count(",") for cell in cells_with_quotes)
+    return quoted_commas == sum(line.count(",") for line in lines)
 
 
 def _csv_rows(path: FilePath, lines: list[str], delimiter: str) -> Iterator[Row]:
-    ended = (line + "\n" for line in lines)
-    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
+    """Yield each CSV row with the line that it starts on, since a quoted cell may span lines."""
+    lines_with_ends = (line + "\n" for line in lines)
+    reader = csv.reader(lines_with_ends, delimiter=delimiter, skipinitialspace=True, strict=True)
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
-    number = 1
+    line_number = 1
     try:
         for cells in reader:
-            if number > 1 or not lines[0].startswith("sep="):  # Excel's note of the delimiter.
-                yield number, cells
-            number = reader.line_num + 1
+            is_delimiter_note = line_number == 1 and lines[0].startswith("sep=")
+            if not is_delimiter_note:
+                yield line_number, cells
+            line_number = reader.line_num + 1
     except csv.Error as error:
         raise DataError(
-            f"{path}, line {number}: broken CSV quoting ({error}). "
+            f"{path}, line {line_number}: broken CSV quoting ({error}). "
             'Put the cell in quotes, and write a quote inside it as "".'
         ) from None

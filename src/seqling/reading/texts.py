@@ -1,4 +1,4 @@
-"""Files, folders and Python lists -> the lines of each text."""
+"""Read running text, as lines, from files, folders, data frames and Python lists."""
 
 import logging
 import os
@@ -14,102 +14,139 @@ from seqling import limits
 from seqling.errors import DataError, NotTextError
 from seqling.reading.account import Account
 from seqling.reading.frames import column_names, frame_rows, is_frame
-from seqling.reading.lines import FilePath, read_lines, sniffed_encoding
+from seqling.reading.lines import FilePath, read_lines, sniff_encoding
 from seqling.text.units import BLANKS, composed
 
 log = logging.getLogger(__name__)
-_LONGEST_PATH = 4096
-_NAMED_FILES = 20
+_MAX_PATH_LENGTH = 4096
+_MAX_LISTED_FILES = 20
+_SNIFFED_ITEMS = 20
 # A mistyped path must be refused as one, and not taken for a line of text.
-_FILE_NAME = re.compile(
+_LOOKS_LIKE_PATH = re.compile(
     r"(?i).*\.(txt|gz)|\S*\.(text|md|markdown|html?|eml|mbox|docx|json|[ct]sv|log|rst|tex)"
     r"|(\.{0,2}|~|[a-z]:)[/\\]\S*[^\s/]|[\w./-]+/"
 )
-_OUR_OWN = re.compile(r"\.(seqling|checkpoint|personal)(\.\d+)?$|\.lock$|\.[0-9a-f]{8}\.partial$")
+_WRITTEN_BY_SEQLING = re.compile(
+    r"\.(seqling|checkpoint|personal)(\.\d+)?$|\.lock$|\.[0-9a-f]{8}\.partial$"
+)
 TextData = FilePath | Iterable[FilePath] | Iterable[str]
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
 class Document:
+    """The lines of one text, in NFC, with an account of where they came from."""
+
     lines: list[str]
     account: Account
 
 
-Item = TypeVar("Item")
-
-
 def read_texts(data: TextData, encoding: str | None) -> list[Document]:
-    texts = read_each(data, lambda path: [read_document(path, encoding)], lambda own: [own])
-    if not any(line.strip(BLANKS) for text in texts for line in text.lines):
-        raise no_text([text.account for text in texts])
-    return texts
+    """Return a document for each file, or one for a list of lines. Refuse data with no text."""
+    documents = read_each(
+        data, lambda path: [read_document(path, encoding)], lambda document: [document]
+    )
+    if not any(line.strip(BLANKS) for document in documents for line in document.lines):
+        raise no_text([document.account for document in documents])
+    return documents
+
+
+def read_document(path: Path, encoding: str | None) -> Document:
+    """Return the lines of one plain text file."""
+    lines, encoding = read_lines(path, encoding)
+    account = Account(str(path), {"encoding": encoding})
+    return Document([composed(line) for line in lines], account)
 
 
 def no_text(accounts: Sequence[Account]) -> DataError:
+    """Return the error for files that are all blank."""
     names = ", ".join(account.name for account in accounts[:3]) or "that folder"
     return DataError(f"There is no text in {names}. Give a file with something in it.")
 
 
 def read_each(
-    data: TextData, of_file: Callable[[Path], list[Item]], of_list: Callable[[Document], list[Item]]
+    data: TextData,
+    read_file: Callable[[Path], list[Item]],
+    read_given_lines: Callable[[Document], list[Item]],
 ) -> list[Item]:
-    """A list of strings is the lines of one text, unless the strings name files."""
-    if isinstance(data, str) and ("\n" in data or len(data) > _LONGEST_PATH):
+    """Return what `read_file` gives for each file, or what `read_given_lines` gives for a text.
+
+    A list of strings is the lines of one text, unless the strings name files or folders.
+    """
+    if isinstance(data, str) and ("\n" in data or len(data) > _MAX_PATH_LENGTH):
         raise DataError("A string is taken as a path. For a text, give text.splitlines().")
     if is_frame(data):
-        if len(column_names(data)) > 1:
-            raise DataError("The frame has several columns. Give the one that holds the text.")
-        return of_list(
-            Document([composed(own) for [own] in frame_rows(data)], Account("the frame"))
-        )
+        return read_given_lines(_frame_document(data))
     items: list[Any] = [Path(data)] if isinstance(data, str | PathLike) else list(data)
     if not all(isinstance(item, str | PathLike) for item in items):
         raise DataError("Give a path, a list of paths, or a list of lines of text.")
-    if items and sum(map(_names_a_file, items[:20])) >= len(items[:20]) / 2:
-        return [own for path in items for own in _read_path(Path(path), of_file)]
-    lines = [line for item in items for line in composed(str(item)).split("\n")]
-    return of_list(Document([line.removesuffix("\r") for line in lines], Account("the list")))
+    sample = items[:_SNIFFED_ITEMS]
+    if sample and sum(map(_is_path, sample)) >= len(sample) / 2:
+        return [result for path in items for result in _read_path(Path(path), read_file)]
+    lines = [line.removesuffix("\r") for item in items for line in composed(str(item)).split("\n")]
+    return read_given_lines(Document(lines, Account("the list")))
 
 
-def _names_a_file(item: FilePath) -> bool:
-    return not isinstance(item, str) or bool(_FILE_NAME.fullmatch(item)) or os.path.exists(item)
+def _frame_document(frame: Any) -> Document:
+    if len(column_names(frame)) > 1:
+        raise DataError("The frame has several columns. Give the one that holds the text.")
+    return Document([composed(cell) for [cell] in frame_rows(frame)], Account("the frame"))
 
 
-def _read_path(path: Path, of_file: Callable[[Path], list[Item]]) -> Iterator[Item]:
+def _is_path(item: FilePath) -> bool:
+    if not isinstance(item, str):
+        return True
+    return bool(_LOOKS_LIKE_PATH.fullmatch(item)) or os.path.exists(item)
+
+
+def _read_path(path: Path, read_file: Callable[[Path], list[Item]]) -> Iterator[Item]:
+    """Read one file, or every text file under a folder, with a warning about the other files."""
     if not os.path.isdir(path):
-        yield from of_file(path)
+        yield from read_file(path)
         return
-    skipped: dict[str, list[str]] = defaultdict(list)
-    found: list[Path] = []
-    for folder, folders, files in os.walk(path):
-        skipped["hidden"] += [os.path.join(folder, own, "") for own in folders if own[0] == "."]
-        folders[:] = [own for own in folders if own[0] != "."]
-        found += [Path(folder, own) for own in files]
-    for file in sorted(found):
-        if file.name[0] == ".":
+    files, hidden_folders = _list_folder(path)
+    skipped: dict[str, list[str]] = defaultdict(list, hidden=hidden_folders)  # Paths, by reason.
+    for file in files:
+        if file.name.startswith("."):
             skipped["hidden"].append(str(file))
-        elif _OUR_OWN.search(file.name):  # A run may be writing its files into the folder.
+        elif _WRITTEN_BY_SEQLING.search(file.name):  # A run may be writing into the folder.
             skipped["a model, or a file of a run"].append(str(file))
         else:
             try:
-                _check_kind(file)
-                yield from of_file(file)
+                _check_may_be_text(file)
+                yield from read_file(file)
             except NotTextError:
                 skipped["not a text file"].append(str(file))
-    for reason, names in skipped.items():
-        if names:
-            more = f" and {len(names) - _NAMED_FILES:,} more" * (len(names) > _NAMED_FILES)
-            log.warning("Skipped (%s): %s%s.", reason, ", ".join(names[:_NAMED_FILES]), more)
+    for reason, paths in skipped.items():
+        if paths:
+            _warn_of_skipped_files(reason, paths)
 
 
-def _check_kind(file: Path) -> None:
+def _list_folder(root: Path) -> tuple[list[Path], list[str]]:
+    """Return the files under a folder, sorted, and the hidden folders that were not entered."""
+    files: list[Path] = []
+    hidden_folders = []
+    for folder, subfolders, file_names in os.walk(root):
+        hidden_folders += [
+            os.path.join(folder, name, "") for name in subfolders if name.startswith(".")
+        ]
+        # os.walk enters only the subfolders that are left in its list.
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        files += [Path(folder, name) for name in file_names]
+    return sorted(files), hidden_folders
+
+
+def _check_may_be_text(file: Path) -> None:
+    """Raise NotTextError for a pipe or device, and for a binary file too large to be read."""
     if not file.is_file():
         raise NotTextError(f"{file} is not a file.")
-    if file.stat().st_size > limits.UNPACKED_BYTES:  # Is it a film, or too much text?
-        sniffed_encoding(file)
+    # A film is skipped, whereas too much text is refused when it is read.
+    if file.stat().st_size > limits.UNPACKED_BYTES:
+        sniff_encoding(file)
 
 
-def read_document(path: Path, encoding: str | None) -> Document:
-    lines, encoding = read_lines(path, encoding)
-    account = Account(str(path), {"encoding": encoding})
-    return Document([composed(line) for line in lines], account)
+def _warn_of_skipped_files(reason: str, paths: list[str]) -> None:
+    listed = ", ".join(paths[:_MAX_LISTED_FILES])
+    if len(paths) > _MAX_LISTED_FILES:
+        listed += f" and {len(paths) - _MAX_LISTED_FILES:,} more"
+    log.warning("Skipped (%s): %s.", reason, listed)
