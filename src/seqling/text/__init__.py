@@ -1,1 +1,1 @@
-"""Text <-> symbols <-> ids, and counts of them: what several jobs use."""
+"""Tokenisation, vocabularies and n-gram counts that several jobs share."""

@@ -1,4 +1,4 @@
-"""A set of texts kept as hashes: enough to recognise one, in any case, without listing it."""
+"""A set of texts stored as hashes, which can recognise a text in any case without listing it."""
 
 from collections.abc import Iterable
 
@@ -15,11 +15,14 @@ def _hash(text: str) -> bytes:
 
 
 def hashes_of(texts: Iterable[str]) -> Hashes:
+    """Return the distinct 64-bit hashes of the case-folded texts, sorted."""
     return np.unique(np.frombuffer(b"".join(map(_hash, texts)), dtype="<u8"))
 
 
 def holds(hashes: Hashes, text: str) -> bool:
+    """Return whether the hash of `text` is among the sorted `hashes`."""
     if not len(hashes):
         return False
-    own = np.frombuffer(_hash(text), dtype="<u8")[0]
-    return bool(hashes[min(int(hashes.searchsorted(own)), len(hashes) - 1)] == own)
+    text_hash = np.frombuffer(_hash(text), dtype="<u8")[0]
+    index = int(hashes.searchsorted(text_hash))
+    return index < len(hashes) and bool(hashes[index] == text_hash)
