@@ -1,1 +1,1 @@
-"""A model and a test file -> one self-contained web page."""
+"""Write a self-contained web page about how a model trained and how it does on a test file."""

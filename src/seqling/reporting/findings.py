@@ -1,93 +1,112 @@
-"""What a job finds in a model and a test file, for the page to show."""
+"""The results that a job collects from a model and a test file, for the report page to show."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 from statistics import fmean
 from typing import Any
 
-from seqling.reporting.intervals import Estimate, Span, estimates
+from seqling.reporting.intervals import Estimate, Interval, estimates
 from seqling.results import Figures, Score
 
-SHOWN = 15
+SHOWN = 15  # The most rows in any list on the page.
 _LENGTH_BANDS = 8
 # Added to a line's length when ranking, so that one odd character does not lead the list.
-_BENEFIT_OF_DOUBT = 3
+_LENGTH_SMOOTHING = 3
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """Part of an alignment: the same on both sides, or different."""
+    """One span of the alignment between a reference and the model's answer."""
 
-    wanted: str
-    got: str
+    wanted: str  # From the reference.
+    got: str  # From the answer.
     is_same: bool
 
 
 @dataclass(frozen=True)
 class Miss:
+    """A test example that the model got wrong, aligned with its nearest reference."""
+
     source: str
     stretches: list[Stretch]
-    edits: int
-    length: int
-    certainty: float  # The answer's log-probability for each token.
-    margin: float  # How far its log-probability is above the likeliest target's.
+    edits: int  # The edit distance to that reference.
+    length: int  # The length of that reference.
+    certainty: float  # The answer's log-probability per token.
+    margin: float  # How far the answer's log-probability is above the likeliest reference's.
 
 
 @dataclass(frozen=True)
 class Band:
+    """The mean of some figure over the examples in one range of lengths."""
+
     label: str
     count: int
     value: float
-    interval: Span | None = None
+    interval: Interval | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Findings:
-    """The page leaves out whatever is empty. With no `figures`, it shows those of the dev set."""
+    """Everything that a job gives the page to show.
+
+    The page leaves out whatever is empty. With no `figures`, it shows those of the dev set.
+    """
 
     figures: dict[str, Estimate] = field(default_factory=dict)
     summary: str = ""  # How good the model is, beside a trivial baseline.
     bands: Sequence[Band] = ()
-    bands_show: str = ""
-    unknown: Sequence[tuple[str, int]] = ()
-    confusions: Sequence[tuple[tuple[str, str], int]] = ()
+    bands_show: str = ""  # The heading for the bands' values.
+    unknown: Sequence[tuple[str, int]] = ()  # Tokens outside the vocabulary, with their counts.
+    confusions: Sequence[tuple[tuple[str, str], int]] = ()  # (reference, answer), with counts.
     worst: Sequence[Miss] = ()
-    doubted: Sequence[Miss] = ()
-    doubted_count: int = 0
+    doubted: Sequence[Miss] = ()  # Where the model is so sure that the file may be wrong.
+    doubted_count: int = 0  # Including those not shown.
     samples: Sequence[str] = ()
     surprising: Sequence[Score] = ()
 
 
 def bands(lengths: Sequence[int], values: Sequence[float]) -> list[Band]:
-    """The mean value in bands of length that hold about as many examples each."""
-    groups: list[list[tuple[int, float]]] = [[]]
-    for _, same in groupby(sorted(zip(lengths, values, strict=True)), key=lambda both: both[0]):
-        if len(groups[-1]) >= len(lengths) / _LENGTH_BANDS:
+    """Return the mean value in each of several ranges of length, with about as many examples."""
+    values_by_length: dict[int, list[float]] = defaultdict(list)
+    for length, value in zip(lengths, values, strict=True):
+        values_by_length[length].append(value)
+
+    def example_count(group: list[int]) -> int:
+        return sum(len(values_by_length[length]) for length in group)
+
+    full_size = len(lengths) / _LENGTH_BANDS
+    groups: list[list[int]] = [[]]  # The lengths in each band.
+    for length in sorted(values_by_length):
+        if example_count(groups[-1]) >= full_size:
             groups.append([])
-        groups[-1] += same
-    if len(groups) > 1 and len(groups[-1]) < len(lengths) / _LENGTH_BANDS / 2:
-        groups[-2:] = [groups[-2] + groups[-1]]
+        groups[-1].append(length)
+    if len(groups) > 1 and example_count(groups[-1]) < full_size / 2:
+        small_last_group = groups.pop()
+        groups[-1] += small_last_group
     return [
         Band(
-            "–".join(map(str, sorted({group[0][0], group[-1][0]}))),
-            len(group),
-            fmean(value for _, value in group),
+            label=f"{group[0]}–{group[-1]}" if len(group) > 1 else str(group[0]),
+            count=example_count(group),
+            value=fmean(value for length in group for value in values_by_length[length]),
         )
         for group in groups
     ]
 
 
-def beside_frequencies(what: str, symbols: Iterable[str], perplexity: float) -> str:
-    """The baseline is given the test file's own counts, which is the best that it can do."""
+def beside_frequencies(token_name: str, symbols: Iterable[str], perplexity: float) -> str:
+    """Return two sentences that compare a model's perplexity with that of a unigram baseline.
+
+    The baseline is given the counts of the test file itself, which is the best that it can do.
+    """
     counts = Counter(symbols).values()
     total = sum(counts)
-    blind = math.exp(-sum(count * math.log(count / total) for count in counts) / total)
+    entropy = -sum(count * math.log(count / total) for count in counts) / total
     return (
-        f"The model is as unsure of each {what} as if it chose among {perplexity:,.1f}. Guessing "
-        f"from how common each {what} is would be like choosing among {blind:,.1f}."
+        f"The model is as unsure of each {token_name} as if it chose among {perplexity:,.1f}. "
+        f"Guessing from how common each {token_name} is would be like choosing among "
+        f"{math.exp(entropy):,.1f}."
     )
 
 
@@ -97,14 +116,22 @@ def surprises(
     parts: list[list[Any]],
     scores: list[Score],
 ) -> Findings:
-    """For jobs with no one right answer: the test lines that a model least expects."""
+    """Return the findings for a job with no one right answer, with its least likely test lines.
+
+    `parts` divides the examples, for the confidence intervals of what `measure` gives.
+    """
     scores = [score for score in scores if score.tokens]
-    distinct = {score.input: score for score in scores}.values()
-    ranked = sorted(distinct, key=lambda own: own.log_prob / (own.tokens + _BENEFIT_OF_DOUBT))
+    distinct_scores = {score.input: score for score in scores}.values()
+    least_likely = sorted(
+        distinct_scores, key=lambda score: score.log_prob / (score.tokens + _LENGTH_SMOOTHING)
+    )[:SHOWN]
+    lengths = [score.tokens for score in scores]
+    losses = [-score.log_prob / score.tokens for score in scores]
+    unknown_counts = Counter(symbol for score in scores for symbol in score.unknown)
     return Findings(
         figures=estimates(measure(examples), parts, measure),
-        bands=bands([s.tokens for s in scores], [-s.log_prob / s.tokens for s in scores]),
+        bands=bands(lengths, losses),
         bands_show="Loss, nats a token",
-        unknown=Counter(own for score in scores for own in score.unknown).most_common(SHOWN),
-        surprising=sorted(ranked[:SHOWN], key=lambda own: own.log_prob / own.tokens),
+        unknown=unknown_counts.most_common(SHOWN),
+        surprising=sorted(least_likely, key=lambda score: score.log_prob / score.tokens),
     )

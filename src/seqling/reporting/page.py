@@ -1,4 +1,4 @@
-"""Findings -> the page. The template escapes every value."""
+"""Fill the report's template, page.html, with a job's findings. Every value is escaped."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import regex
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from seqling.modelfile import storage
 from seqling.modelfile.record import Record
@@ -15,8 +15,10 @@ from seqling.reporting.findings import Findings
 from seqling.reporting.intervals import Estimate
 from seqling.results import PERCENTAGES, Figures
 
-_MARK = b'<meta name="generator" content="seqling">'
-_MEANINGS = {
+# Marks a file as an earlier report, which may be overwritten.
+_GENERATOR_TAG = b'<meta name="generator" content="seqling">'
+_VISIBLE_BLANKS = {"\n": "↵", "\t": "⇥"}
+_FIGURE_LABELS = {
     "examples": "Examples",
     "tokens": "Tokens",
     "words": "Words",
@@ -40,46 +42,64 @@ _MEANINGS = {
 
 
 def write_report(
-    path: Path, name: str, info: Mapping[str, Any], training: Record, find: Callable[[], Findings]
+    path: Path,
+    model_name: str,
+    info: Mapping[str, Any],
+    training: Record,
+    collect_findings: Callable[[], Findings],
 ) -> dict[str, Any]:
-    storage.check_destination(path, "a report", lambda start: _MARK in start)
-    found = find()
-    figures = found.figures or {key: Estimate(value) for key, value in training.dev.items()}
-    templates = Environment(
+    """Write the report page, and return its summary, advice and figures.
+
+    The findings may be slow to collect, so the path is checked first.
+    """
+    storage.check_destination(path, "a report", lambda first_bytes: _GENERATOR_TAG in first_bytes)
+    findings = collect_findings()
+    figures = findings.figures or {name: Estimate(value) for name, value in training.dev.items()}
+    summary = findings.summary or _dev_summary(training.dev, info["vocabulary"]["target"])
+    advice = learning.advice(training)
+    page = _template().render(
+        vars(findings),
+        figures=figures,
+        summary=summary,
+        model_name=model_name or "Your model",
+        info=info,
+        is_tested=bool(findings.figures),
+        advice=advice,
+        charts=learning.charts(training),
+        geometry=learning,  # The template reads the charts' size and edges from the module.
+        figure_labels=_FIGURE_LABELS,
+    )
+    storage.write_atomically(path, page.encode(errors="replace"))
+    plain_figures = {name: asdict(estimate) for name, estimate in figures.items()}
+    return {"summary": summary, "advice": advice, "figures": plain_figures}
+
+
+def _template() -> Template:
+    environment = Environment(
         loader=PackageLoader("seqling.reporting", ""),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"figure": _figure, "visible": _visible}
-    advice = learning.advice(training)
-    summary = found.summary or _dev_summary(training.dev, info["vocabulary"]["target"])
-    page = templates.get_template("page.html").render(
-        name=name or "Your model",
-        info=info,
-        is_tested=bool(found.figures),
-        advice=advice,
-        charts=learning.charts(training),
-        frame=learning,
-        meanings=_MEANINGS,
-        **vars(found) | {"figures": figures, "summary": summary},
-    )
-    storage.write_atomically(path, page.encode(errors="replace"))
-    measured = {name: asdict(own) for name, own in figures.items()}
-    return {"summary": summary, "advice": advice, "figures": measured}
+    environment.filters |= {"figure": _format_figure, "visible": _make_visible}
+    return environment.get_template("page.html")
 
 
-def _dev_summary(dev: Figures, symbols: int) -> str:
-    """Without the examples, only a blind guess can be compared."""
-    right = f"gets {100 - dev.get('wer', 0):.1f}% exactly right, and " * ("wer" in dev)
+def _dev_summary(dev: Figures, vocab_size: int) -> str:
+    """Return a summary of the dev figures.
+
+    The dev examples are not at hand, so the only baseline is a uniform guess.
+    """
+    accuracy = f"gets {100 - dev['wer']:.1f}% exactly right, and " if "wer" in dev else ""
     return (
-        f"On held-out examples the model {right}is as unsure of each token as if it chose among "
-        f"{dev['perplexity']:,.1f}. A blind guess would choose among {symbols:,}."
+        f"On held-out examples the model {accuracy}is as unsure of each token as if it chose among "
+        f"{dev['perplexity']:,.1f}. A blind guess would choose among {vocab_size:,}."
     )
 
 
-def _figure(value: Any, name: str = "") -> str:
+def _format_figure(value: Any, name: str = "") -> str:
+    """Return a figure or setting as the page shows it. `name` says if it is a percentage."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if name in PERCENTAGES:
@@ -89,8 +109,11 @@ def _figure(value: Any, name: str = "") -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
-def _visible(text: str) -> str:
-    """Show a difference that would otherwise be nothing, a blank or a floating accent."""
+def _make_visible(text: str) -> str:
+    """Return a form that can be seen of a text that is empty, blank or a floating accent."""
+    if not text:
+        return "—"
     if not text.strip():
-        return "".join({"\n": "↵", "\t": "⇥"}.get(blank, "␣") for blank in text) or "—"
-    return "◌" + text if regex.match(r"\p{M}", text) else text
+        return "".join(_VISIBLE_BLANKS.get(blank, "␣") for blank in text)
+    starts_with_mark = regex.match(r"\p{M}", text)
+    return "◌" + text if starts_with_mark else text
