@@ -8,7 +8,7 @@ class SeqlingError(Exception):
 
     def __init__(self, message: str, option: str | None = None) -> None:
         super().__init__(message)
-        self.option = option  # The one to change, as Python spells it, if one is to blame.
+        self.option = option  # The option at fault, if there is one, as Python spells it.
 
 
 class DataError(SeqlingError):

@@ -1,4 +1,4 @@
-"""Array aliases and the special ids."""
+"""The special token ids, and short names for the types of NumPy array."""
 
 from collections.abc import Iterable
 
@@ -12,17 +12,21 @@ Bools = NDArray[np.bool_]
 Weights = dict[str, Floats]
 
 END = 0  # Ends a sequence, and is the first thing that a decoder reads.
-UNKNOWN = 1
+UNKNOWN = 1  # Stands for any symbol outside the vocabulary.
 RESERVED = 2  # Symbols have the ids from here on.
 IGNORED = -100  # Pads targets; the loss leaves it out.
 
-# No cell can hold a tab, so it parts the columns, and keeps the tag N apart from the letter N.
+# No cell can hold a tab, so a tab separates the source columns. A tab before a tag also keeps the
+# tag N apart from the letter N.
 COLUMN_MARK = "\t"
 
-# Under stepping attention a decoder writes actions. Action 2 * id writes that symbol and stays at
-# its source symbol, and the odd one after it also moves on. The special ids give these two.
-SKIP, COPY = 2 * END + 1, 2 * UNKNOWN + 1
+# Under stepping (hard monotonic) attention, a decoder's tokens are actions. Action 2 * id writes
+# that symbol and stays at the same source symbol. Action 2 * id + 1 writes it and advances to the
+# next. For the two special ids, the advancing actions have these meanings instead.
+SKIP = 2 * END + 1  # Advance without writing.
+COPY = 2 * UNKNOWN + 1  # Write the source symbol, and advance.
 
 
 def floats(values: Iterable[float]) -> Floats:
+    """Return the values as a float32 array."""
     return np.fromiter(values, dtype=np.float32)

@@ -1,4 +1,4 @@
-"""What this process may use of the machine."""
+"""Find the cores that this process may use and its rank under torchrun, and tune its memory."""
 
 import math
 import os
@@ -6,17 +6,25 @@ import sys
 from pathlib import Path
 
 _CGROUP = Path("/sys/fs/cgroup")
+# The files that give the CPU quota and then its period, under cgroup v2 and under v1.
 _QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
+_TORCHRUN_VARIABLES = {"RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"}
+# The parameters of glibc's mallopt, as malloc.h numbers them.
+_M_TRIM_THRESHOLD = -1
+_M_TOP_PAD = -2
+_M_MMAP_THRESHOLD = -3
+_MEBIBYTE = 1 << 20
 
 
 def usable_cores(cgroup: Path = _CGROUP) -> int:
-    """Count the cores that CPU affinity and a container's quota leave."""
+    """Return the number of cores that CPU affinity and any container's quota allow."""
     cores = os.cpu_count() or 1
     if hasattr(os, "sched_getaffinity"):
         cores = len(os.sched_getaffinity(0))
-    for names in _QUOTA_FILES:
+    for file_names in _QUOTA_FILES:
         try:
-            quota, period = map(int, " ".join((cgroup / n).read_text() for n in names).split())
+            text = " ".join((cgroup / name).read_text() for name in file_names)
+            quota, period = map(int, text.split())
         except (OSError, ValueError):  # No such controller, or its quota is "max".
             continue
         if quota > 0:
@@ -25,13 +33,16 @@ def usable_cores(cgroup: Path = _CGROUP) -> int:
 
 
 def launched(name: str, default: int) -> int:
-    """What torchrun says of this process: RANK, WORLD_SIZE, or the LOCAL_ form of either."""
-    is_launched = {"RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"} <= set(os.environ)
-    return int(os.environ.get(name, default)) if is_launched else default
+    """Return a variable that torchrun sets, or `default` if it did not launch this process.
+
+    The variables are RANK, WORLD_SIZE, and the LOCAL_ form of either.
+    """
+    is_under_torchrun = _TORCHRUN_VARIABLES.issubset(os.environ)
+    return int(os.environ.get(name, default)) if is_under_torchrun else default
 
 
 def is_leader() -> bool:
-    """Of several processes on one run, only the first prints and writes."""
+    """Return whether this process has rank 0. Only that one of a run prints and writes files."""
     return launched("RANK", 0) == 0
 
 
@@ -40,7 +51,6 @@ def keep_freed_memory() -> None:
     import ctypes
 
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
-        mallopt(trim_threshold, 256 << 20)
-        mallopt(top_pad, 64 << 20)
-        mallopt(mmap_threshold, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 256 * _MEBIBYTE)
+        mallopt(_M_TOP_PAD, 64 * _MEBIBYTE)
+        mallopt(_M_MMAP_THRESHOLD, 32 * _MEBIBYTE)

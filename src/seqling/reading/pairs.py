@@ -164,7 +164,7 @@ def _skip_damaged_rows(account: Account, damaged: Mapping[int, str]) -> None:
     if len(damaged) > (account.examples + account.skipped_count) * _MAX_DAMAGED_SHARE:
         raise damaged_rows_error(account.name, damaged)
     for line_number, message in sorted(damaged.items()):
-        cause, _, _remedy = message.partition(". ")
+        cause, *_ = message.split(". ")  # The later sentences give the remedy.
         account.skipped[cause].append(line_number)
 
 
