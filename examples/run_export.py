@@ -8,117 +8,195 @@ import os
 import re
 import sys
 import unicodedata
+from itertools import pairwise
 
 import numpy as np
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It counts only before the import.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # This works only if it is set before the import.
 import onnxruntime
 
-END, UNKNOWN = 0, 1
+END = 0
+UNKNOWN = 1
+UNKNOWN_PUNCTUATION = -1  # For couplets.
 SEPARATORS = {"characters": "", "symbols": " ", "tags": ";", "subwords": ""}
+MAX_GENERATED_CHARACTERS = 40
+SUGGESTION_COUNT = 3
 
-onnxruntime.set_default_logger_severity(3)  # It would warn of each optional input.
+onnxruntime.set_default_logger_severity(3)  # Otherwise each optional input brings a warning.
 session = onnxruntime.InferenceSession(sys.argv[1])
-facts = json.loads(session.get_modelmeta().custom_metadata_map["seqling"])
-symbols = facts["target_symbols"]
-known = {symbol: n for n, symbol in enumerate(facts.get("source_symbols", symbols)) if symbol}
-ranks = {piece: rank for rank, piece in enumerate(facts.get("subwords", []))}
+metadata = json.loads(session.get_modelmeta().custom_metadata_map["seqling"])
+target_symbols = metadata["target_symbols"]
+# A language model has no source, and reads the same symbols that it writes.
+input_symbols = metadata.get("source_symbols", target_symbols)
+input_ids = {symbol: token for token, symbol in enumerate(input_symbols) if symbol}
+merge_ranks = {piece: rank for rank, piece in enumerate(metadata.get("subwords", []))}
+replacements = str.maketrans(metadata.get("replacements", {}))
 
 
 def id_of(symbol: str) -> int:
-    spellings = [symbol, symbol.lower(), symbol.upper()] if facts["either_case"] else [symbol]
-    return next((known[own] for own in spellings if own in known), UNKNOWN)
+    """Return the id of an input symbol, or UNKNOWN."""
+    spellings = [symbol, symbol.lower(), symbol.upper()] if metadata["either_case"] else [symbol]
+    return next((input_ids[spelling] for spelling in spellings if spelling in input_ids), UNKNOWN)
 
 
 def split(cell: str, unit: str) -> list[str]:
+    """Split one source column into tokens of this unit."""
     if unit == "characters":
         return list(unicodedata.normalize("NFD", cell))
     words = [word.strip(" ") for word in cell.split(SEPARATORS[unit] or " ") if word.strip(" ")]
-    if unit != "subwords":
-        return words
+    return split_into_subwords(words) if unit == "subwords" else words
+
+
+def split_into_subwords(words: list[str]) -> list[str]:
+    """Apply byte-pair encoding: start from characters, and keep making the earliest merge."""
     pieces = list("".join("▁" + word for word in words))
-    while joins := [
-        (ranks[both], at)
-        for at in range(1, len(pieces))
-        if (both := pieces[at - 1] + pieces[at]) in ranks
-    ]:
-        at = min(joins)[1]
-        pieces[at - 1 : at + 1] = [pieces[at - 1] + pieces[at]]
-    return pieces
+    while True:
+        merges = [
+            (merge_ranks[left + right], index)
+            for index, (left, right) in enumerate(pairwise(pieces))
+            if left + right in merge_ranks
+        ]
+        if not merges:
+            return pieces
+        _, index = min(merges)
+        pieces[index : index + 2] = [pieces[index] + pieces[index + 1]]
 
 
-def search(ids: list[int]) -> tuple[list[int], float]:
-    answers, log_probs, _ = session.run(None, {"source": np.array([ids], dtype=np.int64)})
+def search(source_ids: list[int]) -> tuple[list[int], float]:
+    """Run the graph's beam search, and return the best answer's ids and log-probability."""
+    source = np.array([source_ids], dtype=np.int64)  # [1, S]
+    answers, log_probs, _ = session.run(None, {"source": source})  # [1, N, T] and [1, N]
     return [token for token in answers[0, 0].tolist() if token != END], log_probs[0, 0]
 
 
-def pairs(text: str) -> str:
-    if text.count("\t") + 1 != len(facts["source_units"]):
-        sys.exit(f"Give {len(facts['source_units'])} column(s), with a tab between each two.")
-    replacements = str.maketrans(facts.get("replacements", {}))
+def lexicon_key(text: str) -> str:
+    """Return a text in the form under which the export's lexicon would list it."""
     key = unicodedata.normalize("NFC", text.strip(" ")).translate(replacements).replace("’", "'")
-    key = key.casefold() if facts.get("lexicon_ignores_case") else key
-    if key in facts.get("lexicon", {}):
-        return f"{facts['lexicon'][key][0]}\t0"
-    source, unit, copies = [], facts["target_unit"], facts["copy_unseen"]
-    for number, (cell, own) in enumerate(zip(text.split("\t"), facts["source_units"], strict=True)):
-        is_features = len(facts["source_units"]) > 1 and (own == "tags" or (copies and own != unit))
-        cell = cell if own == "tags" else unicodedata.normalize("NFC", cell).translate(replacements)
-        found = ["\t" * is_features + symbol for symbol in split(cell.strip(" "), own)]
-        source += ["\t"] * bool(number)
-        source += [s for s in found if not (copies and is_features and id_of(s) == UNKNOWN)]
-    unseen = (symbol for symbol in source if id_of(symbol) == UNKNOWN)
+    return key.casefold() if metadata.get("lexicon_ignores_case") else key
+
+
+def source_symbols_of(cells: list[str]) -> list[str]:
+    """Return the symbols of a pair's source columns, with a tab symbol between columns."""
+    copies_unseen = metadata["copy_unseen"]
+    source = []
+    for column, (cell, unit) in enumerate(zip(cells, metadata["source_units"], strict=True)):
+        if unit != "tags":
+            cell = unicodedata.normalize("NFC", cell).translate(replacements)
+        symbols = split(cell.strip(" "), unit)
+        is_never_copied = unit == "tags" or (copies_unseen and unit != metadata["target_unit"])
+        if len(cells) > 1 and is_never_copied:
+            symbols = ["\t" + symbol for symbol in symbols]
+            if copies_unseen:  # An unknown feature must not be taken for a symbol to copy.
+                symbols = [symbol for symbol in symbols if id_of(symbol) != UNKNOWN]
+        if column > 0:
+            source.append("\t")
+        source += symbols
+    return source
+
+
+def answer_pair(text: str) -> str:
+    """Return the best target for a source, then a tab and its log-probability."""
+    cells = text.split("\t")
+    column_count = len(metadata["source_units"])
+    if len(cells) != column_count:
+        sys.exit(f"Give {column_count} column(s), with a tab between each two.")
+    listed_answers = metadata.get("lexicon", {}).get(lexicon_key(text))
+    if listed_answers:
+        return f"{listed_answers[0]}\t0"
+    source = source_symbols_of(cells)
     ids, log_prob = search([id_of(symbol) for symbol in source])
-    answer = SEPARATORS[unit].join(symbols[token] or next(unseen) for token in ids)
-    answer = re.sub("▁+", " ", answer).strip(" ") if unit == "subwords" else answer
+    # UNKNOWN has no spelling. Each one in the answer stands for the next unseen source symbol.
+    unseen = (symbol for symbol in source if id_of(symbol) == UNKNOWN)
+    unit = metadata["target_unit"]
+    answer = SEPARATORS[unit].join(target_symbols[token] or next(unseen) for token in ids)
+    if unit == "subwords":
+        answer = re.sub("▁+", " ", answer).strip(" ")
     return f"{unicodedata.normalize('NFC', answer)}\t{log_prob:.4f}"
 
 
-def couplets(text: str) -> str:
-    line, ids = "".join(text.split()), []
-    is_mark = [unicodedata.category(character)[0] in "PS" for character in line]
-    for character, mark in zip(line, is_mark, strict=True):
-        token = id_of(facts["replacements"].get(character, character))
-        unseen = -1 if mark else len(facts["source_symbols"]) + line.index(character)
-        ids.append(unseen if token == UNKNOWN else token)
-    ids, log_prob = search(ids)
-    lower = (line[at] if is_mark[at] else symbols[token] for at, token in enumerate(ids))
-    return f"{''.join(lower)}\t{log_prob:.4f}"
+def is_punctuation(character: str) -> bool:
+    """Return whether Unicode calls a character punctuation or a symbol."""
+    return unicodedata.category(character).startswith(("P", "S"))
+
+
+def answer_couplet(text: str) -> str:
+    """Return the best lower line for an upper line, then a tab and its log-probability."""
+    upper = "".join(text.split())
+    source_ids = []
+    for character in upper:
+        token = id_of(metadata["replacements"].get(character, character))
+        if token != UNKNOWN:
+            source_ids.append(token)
+        elif is_punctuation(character):
+            source_ids.append(UNKNOWN_PUNCTUATION)
+        else:  # Each unseen character gets a spare id, so that the graph sees where it repeats.
+            source_ids.append(len(input_symbols) + upper.index(character))
+    ids, log_prob = search(source_ids)
+    lower = "".join(
+        upper[position] if is_punctuation(upper[position]) else target_symbols[token]
+        for position, token in enumerate(ids)
+    )
+    return f"{lower}\t{log_prob:.4f}"
 
 
 def step(ids: list[int], state: dict | None = None) -> tuple[np.ndarray, dict]:
-    state = state or {n: np.zeros((1, s["width"]), s["type"]) for n, s in facts["state"].items()}
-    feed = {"tokens": np.array([ids], dtype=np.int64), **state}
-    log_probs, *after = session.run(["log_probs", *(f"next_{name}" for name in state)], feed)
-    return log_probs[0], dict(zip(state, after, strict=True))
+    """Feed ids to a language model. Return the next token's log-probabilities and the new state."""
+    if state is None:
+        state = {
+            name: np.zeros((1, description["width"]), description["type"])
+            for name, description in metadata["state"].items()
+        }
+    inputs = {"tokens": np.array([ids], dtype=np.int64), **state}
+    output_names = ["log_probs", *(f"next_{name}" for name in state)]
+    log_probs, *next_state = session.run(output_names, inputs)
+    return log_probs[0], dict(zip(state, next_state, strict=True))
 
 
-def chars(text: str) -> str:
-    """Go on with the likeliest character, 40 times at most."""
-    log_probs, state = step([END, *map(id_of, text.lower() if facts["lowercase"] else text)])
-    for _ in range(40):
-        log_probs[[UNKNOWN] if facts["read_as"] == "items" else [END, UNKNOWN]] = -np.inf
-        if (token := int(log_probs.argmax())) == END:
+def continue_text(text: str) -> str:
+    """Return the text, continued by greedy decoding with a character model."""
+    prompt = text.lower() if metadata["lowercase"] else text
+    # An item of a list may end, and running text may not.
+    banned = [UNKNOWN] if metadata["read_as"] == "items" else [END, UNKNOWN]
+    log_probs, state = step([END, *map(id_of, prompt)])
+    for _ in range(MAX_GENERATED_CHARACTERS):
+        log_probs[banned] = -np.inf
+        token = int(log_probs.argmax())
+        if token == END:
             break
-        text += symbols[token]
+        text += target_symbols[token]
         log_probs, state = step([token], state)
     return text
 
 
-def words(text: str) -> str:
-    """Three suggestions, for one sentence. The metadata has fuller patterns, for `regex`."""
-    tokens = re.findall(r"\w+(?:'\w+)*|\S", text.replace("’", "'"))
-    partial = tokens.pop() if text[-1:].isalnum() else ""
-    log_probs, _ = step(
-        [END, *(id_of(own.lower() if facts["lowercase"] else own) for own in tokens)]
-    )
-    fitting = [n for n in facts["suggestable"] if symbols[n].lower().startswith(partial.lower())]
-    best = [facts["spellings"][n] for n in sorted(fitting, key=lambda n: -log_probs[n])[:3]]
-    is_capital = partial[0].isupper() if partial else not any(own[0].isalnum() for own in tokens)
-    return "\t".join(word[0].upper() + word[1:] if is_capital else word for word in best)
+def suggest_words(text: str) -> str:
+    """Return the likeliest next or completed words of one sentence, separated by tabs."""
+    # The metadata has fuller patterns than this one, for the `regex` package.
+    words = re.findall(r"\w+(?:'\w+)*|\S", text.replace("’", "'"))
+    prefix = words.pop() if text[-1:].isalnum() else ""
+    context = [word.lower() for word in words] if metadata["lowercase"] else words
+    log_probs, _ = step([END, *map(id_of, context)])
+    candidates = [
+        token
+        for token in metadata["suggestable"]
+        if target_symbols[token].lower().startswith(prefix.lower())
+    ]
+    candidates.sort(key=lambda token: -log_probs[token])
+    suggestions = [metadata["spellings"][token] for token in candidates[:SUGGESTION_COUNT]]
+    starts_sentence = not any(word[0].isalnum() for word in words)
+    needs_capital = prefix[0].isupper() if prefix else starts_sentence
+    if needs_capital:
+        suggestions = [word[0].upper() + word[1:] for word in suggestions]
+    return "\t".join(suggestions)
 
 
-answer = {"pairs": pairs, "couplets": couplets, "chars": chars, "words": words}[facts["job"]]
+ANSWER_BY_JOB = {
+    "pairs": answer_pair,
+    "couplets": answer_couplet,
+    "chars": continue_text,
+    "words": suggest_words,
+}
 for argument in sys.argv[2:]:
-    is_blank = "source_symbols" in facts and not argument.strip()
-    print("" if is_blank else answer(unicodedata.normalize("NFC", argument)))
+    if "source_symbols" in metadata and not argument.strip():
+        print()  # The graph would answer even a blank source.
+    else:
+        print(ANSWER_BY_JOB[metadata["job"]](unicodedata.normalize("NFC", argument)))

@@ -19,7 +19,13 @@ from tshet_uinh import 資料 as guangyun
 
 from seqling.jobs.couplets.characters import CODES, TABLE, longest_matches
 
-LEVEL, OBLIQUE = 1, -1
+# The two tone classes. Negating one gives the other.
+LEVEL = 1
+OBLIQUE = -1
+NEUTRAL = 0
+LEVEL_MARKS = {"\u0304", "\u0301"}  # Pinyin's first and second tones.
+OBLIQUE_MARKS = {"\u030c", "\u0300"}  # The third and fourth.
+LONGEST_PHRASE = 4
 # Verse reads these either way, though Mandarin has kept one class.
 READ_BOTH_WAYS = "看望忘听醒过凭叹思吹论令胜任骑誉闻乘禁疏治污供要评探纵漫撞莹粗拖娆圈呆睁教观"
 # Their second tone comes only from the word that follows.
@@ -39,105 +45,153 @@ ALWAYS = {LEVEL: "衣熏", OBLIQUE: "盛丽麗氏朴樸渐漸汗炮仔委"}
 # The Guangyun has these shapes only for other words.
 NEW_WORDS = "份咬够夠莉棵妈媽慌"
 
-Forms = dict[str, list[str]]
+Forms = dict[str, list[str]]  # The forms in the other script, the usual one first.
 
 
 def opencc_table(name: str) -> Forms:
+    """Return one of OpenCC's conversion dictionaries, such as "STCharacters"."""
     root = Path(opencc.__file__).parent / "clib"
+    binary_table = root / "share" / "opencc" / f"{name}.ocd2"
     with tempfile.TemporaryDirectory() as folder:
-        source, text = root / "share" / "opencc" / f"{name}.ocd2", Path(folder) / "table"
-        command = [root / "bin" / "opencc_dict", "-i", source, "-o", text]
+        text_table = Path(folder) / "table"
+        command = [root / "bin" / "opencc_dict", "-i", binary_table, "-o", text_table]
         subprocess.run([*command, "-f", "ocd2", "-t", "text"], check=True)
-        rows = map(str.split, text.read_text(encoding="utf-8").splitlines())
-        return {key: forms for key, *forms in rows if key[0] != "#"}
+        rows = map(str.split, text_table.read_text(encoding="utf-8").splitlines())
+        return {key: forms for key, *forms in rows if not key.startswith("#")}
 
 
-def conversions(characters: Forms, phrases: Forms) -> dict[str, str]:
-    """Each character's usual form, and the phrases that shorter entries would convert wrongly."""
-    found = {own: forms[0] for own, forms in characters.items() if forms[0] != own}
-    found = {own: form for own, form in found.items() if ord(own) in CODES and ord(form) in CODES}
-    for phrase in sorted((own for own in phrases if len(own) <= 4), key=len):
-        form = phrases[phrase][0]
-        is_plain = all(ord(own) in CODES for own in phrase + form) and len(form) == len(phrase)
-        if is_plain and longest_matches(phrase, found) != form:
-            found[phrase] = form
-    return found
+def is_covered(text: str) -> bool:
+    """Return whether every character is in the range of code points that the table covers."""
+    return all(ord(character) in CODES for character in text)
 
 
-def class_of(syllable: str) -> int:
+def conversions(character_forms: Forms, phrase_forms: Forms) -> dict[str, str]:
+    """Return each character's usual form, and the phrases that shorter entries convert wrongly."""
+    entries = {}
+    for character, (form, *_) in character_forms.items():
+        if form != character and is_covered(character + form):
+            entries[character] = form
+    short_phrases = [phrase for phrase in phrase_forms if len(phrase) <= LONGEST_PHRASE]
+    for phrase in sorted(short_phrases, key=len):
+        form, *_ = phrase_forms[phrase]
+        is_usable = is_covered(phrase + form) and len(form) == len(phrase)
+        if is_usable and longest_matches(phrase, entries) != form:
+            entries[phrase] = form
+    return entries
+
+
+def tone_class(syllable: str) -> int:
+    """Return the tone class of a pinyin syllable, from its accent."""
     marks = set(unicodedata.normalize("NFD", syllable))
-    return LEVEL if marks & {"\u0304", "\u0301"} else OBLIQUE if marks & {"\u030c", "\u0300"} else 0
+    if marks & LEVEL_MARKS:
+        return LEVEL
+    if marks & OBLIQUE_MARKS:
+        return OBLIQUE
+    return NEUTRAL
 
 
-def mandarin(simplified: dict[str, str]) -> dict[str, list[int]]:
-    """Each character's usual class, then the other if one in 25 of its words has it."""
-    in_words = defaultdict(Counter)
-    for phrase, syllables in phrases_dict.items():
-        for character, (first, *_) in zip(phrase, syllables, strict=False):
-            in_words[character][class_of(first)] += 1
-    found = {}
+def mandarin_classes(to_simplified: dict[str, str]) -> dict[str, list[int]]:
+    """Return each character's usual tone class, then the other if one in 25 of its words has it."""
+    word_counts = defaultdict(Counter)  # For each character, how many words give it each class.
+    for phrase, readings in phrases_dict.items():
+        for character, (syllable, *_) in zip(phrase, readings, strict=False):
+            word_counts[character][tone_class(syllable)] += 1
+    classes_by_character = {}
     for code in CODES:
-        own = chr(code)
-        if listed := [c for s in pinyin_dict.get(code, "").split(",") if (c := class_of(s))]:
-            uses, other = in_words[simplified.get(own, own)], -listed[0]
-            is_common = other in listed and uses[other] >= max(uses.total() / 25, 1)
-            found[own] = [listed[0], *[other] * (is_common and own not in SHIFTING)]
-    return found
+        character = chr(code)
+        syllables = pinyin_dict.get(code, "").split(",")
+        listed_classes = [tone for tone in map(tone_class, syllables) if tone != NEUTRAL]
+        if not listed_classes:
+            continue
+        usual = listed_classes[0]
+        other = -usual
+        counts = word_counts[to_simplified.get(character, character)]
+        is_other_common = other in listed_classes and counts[other] >= max(counts.total() / 25, 1)
+        has_both = is_other_common and character not in SHIFTING
+        classes_by_character[character] = [usual, other] if has_both else [usual]
+    return classes_by_character
 
 
-def classical(own: str, forms: list[str], spoken: list[int], plain: str) -> list[int]:
-    """The Guangyun has many readings that verse never uses. Those that live on are kept."""
-    if own in NEW_WORDS:
-        return spoken
-    tones = {entry.音韻地位.聲 for form in forms for entry in guangyun.query字頭(form)}
-    tones = tones or ({"入"} if plain in ENTERING else set())
-    classes = {LEVEL if tone == "平" else OBLIQUE for tone in tones}
-    if len(classes) == 1:
-        found = [*classes]
-    elif "入" in tones and plain in ENTERING:
-        found = [OBLIQUE]
+def classical_classes(
+    character: str, traditional_forms: list[str], modern_classes: list[int], simplified: str
+) -> list[int]:
+    """Return a character's tone classes in classical verse, the usual one first.
+
+    The Guangyun has many readings that verse never uses. Those that live on in Mandarin are kept.
+    """
+    if character in NEW_WORDS:
+        return modern_classes
+    entries = [entry for form in traditional_forms for entry in guangyun.query字頭(form)]
+    tones = {entry.音韻地位.聲 for entry in entries}
+    if not tones and simplified in ENTERING:
+        tones = {"入"}
+    book_classes = {LEVEL if tone == "平" else OBLIQUE for tone in tones}
+    if len(book_classes) == 1:
+        classes = [*book_classes]
+    elif "入" in tones and simplified in ENTERING:
+        classes = [OBLIQUE]
     else:
-        found = spoken or sorted(classes)
-    return [found[0], -found[0]] if plain in READ_BOTH_WAYS else found
+        classes = modern_classes or sorted(book_classes)
+    if simplified in READ_BOTH_WAYS:
+        usual = classes[0]
+        return [usual, -usual]
+    return classes
 
 
-def lean(own: str, classes: list[int]) -> int:
+def lean(character: str, classes: list[int]) -> int:
+    """Return twice a character's only tone class, its usual class if it has both, or else 0."""
     if len(classes) < 2:
         return 2 * sum(classes)
     for tone in classes:
-        if own in ALWAYS[tone]:
+        if character in ALWAYS[tone]:
             return 2 * tone
-        if own in USUALLY[tone]:
+        if character in USUALLY[tone]:
             return tone
     return classes[0]
 
 
-def table() -> dict[str, object]:
-    forms, plain_forms = opencc_table("STCharacters"), opencc_table("TSCharacters")
-    simplified = conversions(plain_forms, opencc_table("TSPhrases"))
-    spoken, groups = mandarin(simplified), defaultdict(str)
-    for own in map(chr, CODES):
-        modern = spoken.get(own, [])
-        plain = simplified.get(own, own)
+def characters_by_lean(traditional_forms: Forms, to_simplified: dict[str, str]) -> dict[str, str]:
+    """Return the characters grouped by their classical and modern leans, as in "-2 2"."""
+    mandarin = mandarin_classes(to_simplified)
+    groups = defaultdict(str)
+    for character in map(chr, CODES):
+        simplified = to_simplified.get(character, character)
+        forms = traditional_forms.get(character, [character])
         # The rhyme book may keep a reading under another shape of the same character: 為 under 爲.
-        twins = shapes if len(shapes := forms.get(plain, [])) == 1 else []
-        old = classical(own, [*forms.get(own, [own]), *twins], modern, plain)
-        if old:
-            groups[f"{lean(own, old)} {lean(own, modern)}"] += own
+        variant_forms = traditional_forms.get(simplified, [])
+        if len(variant_forms) == 1:
+            forms = forms + variant_forms
+        modern = mandarin.get(character, [])
+        classical = classical_classes(character, forms, modern, simplified)
+        if classical:
+            groups[f"{lean(character, classical)} {lean(character, modern)}"] += character
+    return dict(sorted(groups.items()))
+
+
+def only_in_one_script(character_forms: Forms) -> str:
+    """Return the characters that never stay the same in the other script."""
+    return "".join(
+        character
+        for character, forms in character_forms.items()
+        if character not in forms and is_covered(character)
+    )
+
+
+def build_table() -> dict[str, object]:
+    """Return the contents of characters.json."""
+    traditional_forms = opencc_table("STCharacters")
+    simplified_forms = opencc_table("TSCharacters")
+    to_simplified = conversions(simplified_forms, opencc_table("TSPhrases"))
+    to_traditional = conversions(traditional_forms, opencc_table("STPhrases"))
     return {
-        "leans": dict(sorted(groups.items())),
-        "only_simplified": "".join(
-            c for c, own in forms.items() if c not in own and ord(c) in CODES
-        ),
-        "only_traditional": "".join(
-            c for c, own in plain_forms.items() if c not in own and ord(c) in CODES
-        ),
-        "to_simplified": " ".join(key + form for key, form in simplified.items()),
-        "to_traditional": " ".join(
-            key + form for key, form in conversions(forms, opencc_table("STPhrases")).items()
-        ),
+        "leans": characters_by_lean(traditional_forms, to_simplified),
+        "only_simplified": only_in_one_script(traditional_forms),
+        "only_traditional": only_in_one_script(simplified_forms),
+        "to_simplified": " ".join(text + form for text, form in to_simplified.items()),
+        "to_traditional": " ".join(text + form for text, form in to_traditional.items()),
     }
 
 
 if __name__ == "__main__":
-    TABLE.write_text(json.dumps(table(), ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
+    content = json.dumps(build_table(), ensure_ascii=False, indent=1)
+    TABLE.write_text(content + "\n", encoding="utf-8")
