@@ -40,62 +40,72 @@ SYLLABLES = {
 FORMS = ["tsv", "comma", "semicolon", "quoted", "excel-tsv", "jsonl", "xlsx", "parallel", "lexicon"]
 
 
-def generated_table(rng, script, plain):
-    parts = [part for part in SYLLABLES[script] if not plain or part not in '",;']
-    sources = {
-        "".join(rng.choices(parts, k=rng.randint(2, 4))): None for _ in range(rng.randint(40, 90))
-    }
-    return [(source, " ".join(rng.choices(parts, k=rng.randint(2, 5)))) for source in sources]
+def random_pairs(rng, charset, with_delimiters):
+    """Return pairs that `charset` can encode, with or without quotes and delimiters in them."""
+    syllables = SYLLABLES[charset]
+    if not with_delimiters:
+        syllables = [syllable for syllable in syllables if syllable not in '",;']
+    sources = dict.fromkeys(
+        "".join(rng.choices(syllables, k=rng.randint(2, 4))) for _ in range(rng.randint(40, 90))
+    )
+    return [(source, " ".join(rng.choices(syllables, k=rng.randint(2, 5)))) for source in sources]
 
 
-def decorated(rng, pairs):
+def decorated_rows(rng, pairs):
+    """Return the pairs as rows, perhaps with a title, a header, empty rows and empty columns."""
     rows = [list(pair) for pair in pairs]
     if rng.random() < 0.5:
-        rows.insert(0, rng.choice([["source", "target"], ["Word", "Pronunciation"]]))
-        rows[:0] = rng.choice([[], [["My list"]], [["My list", ""], []]])
+        header = rng.choice([["source", "target"], ["Word", "Pronunciation"]])
+        title_rows = rng.choice([[], [["My list"]], [["My list", ""], []]])
+        rows = [*title_rows, header, *rows]
     for _ in range(rng.randint(0, 3)):
         rows.insert(rng.randint(0, len(rows)), rng.choice([[], ["", ""]]))
     return [[*row, "", ""] for row in rows] if rng.random() < 0.3 else rows
 
 
 def as_text(form, rng, pairs):
+    """Return the suffix and the text of a file that holds the pairs in this form."""
     if form == "jsonl":
-        return ".jsonl", "".join(
-            json.dumps({"w": s, "p": t}, ensure_ascii=False) + "\n" for s, t in pairs
-        )
+        records = [{"w": source, "p": target} for source, target in pairs]
+        lines = [json.dumps(record, ensure_ascii=False) for record in records]
+        return ".jsonl", "\n".join(lines) + "\n"
     if form == "lexicon":
         lines = [
-            f"{s}{rng.choice(['', '(2)'])}  {t}{rng.choice(['', ' # note'])}" for s, t in pairs
+            f"{source}{rng.choice(['', '(2)'])}  {target}{rng.choice(['', ' # note'])}"
+            for source, target in pairs
         ]
         return ".dict", ";;; a comment\n" + "\n".join(lines) + "\n"
     if form == "tsv":
-        return rng.choice([".tsv", ".txt"]), "".join(
-            "\t".join(row) + "\n" for row in decorated(rng, pairs)
-        )
-    text, delimiter = io.StringIO(), {"semicolon": ";", "excel-tsv": "\t"}.get(form, ",")
+        suffix = rng.choice([".tsv", ".txt"])
+        return suffix, "".join("\t".join(row) + "\n" for row in decorated_rows(rng, pairs))
+    text = io.StringIO()
+    delimiter = {"semicolon": ";", "excel-tsv": "\t"}.get(form, ",")
     quoting = csv.QUOTE_ALL if form == "quoted" else csv.QUOTE_MINIMAL
-    csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator="\n").writerows(
-        decorated(rng, pairs)
-    )
-    return ".txt" if form == "excel-tsv" else ".csv", text.getvalue()
+    writer = csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator="\n")
+    writer.writerows(decorated_rows(rng, pairs))
+    suffix = ".txt" if form == "excel-tsv" else ".csv"
+    return suffix, text.getvalue()
 
 
-def saved(rng, path, suffix, text, script):
-    encoding = rng.choice([script, "utf-8", "utf-8-sig", "utf-16"])
+def save_text(rng, path, suffix, text, charset):
+    """Save a text with a random encoding, line end and compression, and return its path."""
+    encoding = rng.choice([charset, "utf-8", "utf-8-sig", "utf-16"])
     if encoding.startswith("utf") and rng.random() < 0.3:
         text = unicodedata.normalize("NFD", text)
-    text = text.removesuffix("\n" * rng.randint(0, 1)).replace(
-        "\n", rng.choice(["\n", "\r\n", "\r"])
-    )
+    if rng.randint(0, 1):
+        text = text.removesuffix("\n")
+    text = text.replace("\n", rng.choice(["\n", "\r\n", "\r"]))
     content = text.encode(encoding)
     if rng.random() < 0.3:
-        suffix, content = suffix + ".gz", gzip.compress(content)
+        suffix += ".gz"
+        content = gzip.compress(content)
     path = path.with_suffix(rng.choice([suffix, suffix.upper()]))
     path.write_bytes(content)
     return path
 
 
-def workbook(path, **sheets):
+def save_workbook(path, **sheets):
+    """Save a workbook with these rows in each named sheet, and return its path."""
     book = openpyxl.Workbook()
     book.remove(book.active)
     for name, rows in sheets.items():
@@ -107,6 +117,7 @@ def workbook(path, **sheets):
 
 
 def read(path, targets=None, **options):
+    """Return the pairs in a file."""
     return read_pairs(path, TableOptions(**options), targets).pairs
 
 
@@ -114,29 +125,32 @@ def read(path, targets=None, **options):
 @pytest.mark.parametrize("seed", range(30))
 def test_a_generated_table_gives_the_same_examples_however_it_is_saved(tmp_path, form, seed):
     rng = random.Random(f"{form} {seed}")
-    script = rng.choice(list(SYLLABLES))
-    pairs, path, targets = generated_table(rng, script, form == "lexicon"), tmp_path / "table", None
+    charset = rng.choice(list(SYLLABLES))
+    pairs = random_pairs(rng, charset, with_delimiters=form != "lexicon")
+    targets_path = None
     if form == "xlsx":
-        path = workbook(
-            path.with_suffix(rng.choice([".xlsx", ".XLSX"])), data=decorated(rng, pairs)
-        )
+        suffix = rng.choice([".xlsx", ".XLSX"])
+        path = save_workbook(tmp_path / f"table{suffix}", data=decorated_rows(rng, pairs))
     elif form == "parallel":
-        sides = ["\n".join(side) + "\n" for side in zip(*pairs, strict=True)]
-        path, targets = (
-            saved(rng, tmp_path / n, ".txt", s, script) for n, s in zip("ab", sides, strict=True)
-        )
+        sources, targets = ("\n".join(side) + "\n" for side in zip(*pairs, strict=True))
+        path = save_text(rng, tmp_path / "sources", ".txt", sources, charset)
+        targets_path = save_text(rng, tmp_path / "targets", ".txt", targets, charset)
     else:
-        path = saved(rng, path, *as_text(form, rng, pairs), script)
-    assert read(path, targets) == pairs
+        suffix, text = as_text(form, rng, pairs)
+        path = save_text(rng, tmp_path / "table", suffix, text, charset)
+    assert read(path, targets_path) == pairs
 
 
 def test_another_form_of_the_table_trains_the_very_same_model(lexicon, tmp_path):
-    other = tmp_path / "other.CSV"
+    csv_path = tmp_path / "other.CSV"
     text = "Title\nword;ipa\n" + lexicon.read_text(encoding="utf-8").replace("\t", ";")
-    other.write_bytes(unicodedata.normalize("NFD", text).replace("\n", "\r\n").encode("utf-16"))
-    one, two = (seqling.train("pairs", path, steps=3, **TINY).contents for path in (lexicon, other))
-    assert (one.text, one.source_symbols) == (two.text, two.source_symbols)
-    assert all((one.members[0][name] == weight).all() for name, weight in two.members[0].items())
+    csv_path.write_bytes(unicodedata.normalize("NFD", text).replace("\n", "\r\n").encode("utf-16"))
+    from_tsv = seqling.train("pairs", lexicon, steps=3, **TINY).contents
+    from_csv = seqling.train("pairs", csv_path, steps=3, **TINY).contents
+    assert from_tsv.text == from_csv.text
+    assert from_tsv.source_symbols == from_csv.source_symbols
+    for name, weight in from_csv.members[0].items():
+        assert (from_tsv.members[0][name] == weight).all()
 
 
 def test_columns_are_chosen_by_number_or_name_and_sheets_by_name(tmp_path):
@@ -146,7 +160,7 @@ def test_columns_are_chosen_by_number_or_name_and_sheets_by_name(tmp_path):
         ["Haus", "Häuser", "N;PL"],
         [7, 8.0, "NUM"],
     ]
-    path = workbook(tmp_path / "b.xlsx", notes=[["x", "y"]], nouns=rows)
+    path = save_workbook(tmp_path / "b.xlsx", notes=[["x", "y"]], nouns=rows)
     with pytest.raises(DataError, match=r"several sheets. Choose with --sheet: notes, nouns"):
         read(path)
     pairs = read(path, sheet="nouns", source_column="grund,3", target_column="Gebeugt")
@@ -154,7 +168,8 @@ def test_columns_are_chosen_by_number_or_name_and_sheets_by_name(tmp_path):
 
 
 def test_evaluate_and_the_lexicon_read_files_laid_out_like_the_training_file(tmp_path):
-    rows = [(f"wort{c}{d}", f"wörter{c}{d}", "N;PL") for c in "abcde" for d in "abcde"]
+    endings = [first + second for first in "abcde" for second in "abcde"]
+    rows = [(f"wort{ending}", f"wörter{ending}", "N;PL") for ending in endings]
     data = write_pairs(tmp_path / "d.tsv", [("Grund", "Gebeugt", "Art"), *rows])
     columns = {"source_column": "Grund,Art", "target_column": "Gebeugt"}
     model = seqling.train("pairs", data, steps=1, **columns, **TINY)
@@ -176,10 +191,14 @@ def test_tags_do_not_confuse_the_choice_of_delimiter(tmp_path, delimiter):
 
 def test_a_header_in_any_language_is_noticed_but_a_first_entry_is_not_taken_for_one(tmp_path):
     body = "".join(f"{word}\t{' '.join(word)}\n" for word in ("ab", "ba", "abb", "bab", "aab") * 4)
-    for first, is_data in (("Szó\tKiejtés", False), ("word\tw ɜ d", True), ("nan\t<s>", True)):
-        (tmp_path / "d.tsv").write_text(f"{first}\n{body}", encoding="utf-8")
-        assert len(read(tmp_path / "d.tsv")) == 20 + is_data
-        assert len(read(tmp_path / "d.tsv", header=is_data)) == 21 - is_data
+    path = tmp_path / "d.tsv"
+    path.write_text(f"Szó\tKiejtés\n{body}", encoding="utf-8")
+    assert len(read(path)) == 20
+    assert len(read(path, header=False)) == 21
+    for first_entry in ("word\tw ɜ d", "nan\t<s>"):
+        path.write_text(f"{first_entry}\n{body}", encoding="utf-8")
+        assert len(read(path)) == 21
+        assert len(read(path, header=True)) == 20
 
 
 def test_a_code_page_is_found_even_when_the_first_accent_comes_late(tmp_path):
@@ -218,13 +237,13 @@ def test_parallel_files_of_unequal_length_are_refused(tmp_path):
 def test_a_dry_run_shows_how_the_file_was_understood(lexicon, tmp_path):
     [preview] = run_json("train", "pairs", lexicon, "--dry-run", "-o", tmp_path / "m")
     [file] = preview["files"]
-    assert (file["format"], file["encoding"], file["columns"]) == (
-        "TSV",
-        "utf-8",
-        "source 1; target 2",
-    )
-    assert preview["examples"] == 600 and "target symbols" in preview["tokens"]
-    assert len(preview["first_examples"]) == 5 and not list(tmp_path.iterdir())
+    assert file["format"] == "TSV"
+    assert file["encoding"] == "utf-8"
+    assert file["columns"] == "source 1; target 2"
+    assert preview["examples"] == 600
+    assert "target symbols" in preview["tokens"]
+    assert len(preview["first_examples"]) == 5
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(
