@@ -1,4 +1,8 @@
-"""Each way for a decoder step to read its source, as ONNX nodes. Training has a twin of each."""
+"""Each kind of attention, as ONNX nodes for one decoder step.
+
+training/backend/attention.py has a torch twin of each class. In the shapes here, I counts the
+inputs and B the decoder's rows, since a search has several hypotheses for each input.
+"""
 
 from dataclasses import dataclass, field
 
@@ -8,187 +12,223 @@ from seqling.modelfile.layout import Layout
 from seqling.runtime.blocks import Blocks
 from seqling.runtime.graph import Signature, ints
 
+_PADDING_SCORE = -1e30
+
 
 @dataclass(frozen=True)
 class Encoded:
-    source: str  # [S, B]
-    outputs: str  # Of the top layer, [S, B, 2H].
-    is_symbol: str  # 1 before a source's END, [S, B].
-    last: str  # The place of that END, [B, 1].
-    zeros: str  # [B, H].
+    """What the encoder gives an attention to start from."""
+
+    source: str  # [S, I]: the ids, with any tags.
+    outputs: str  # [S, I, 2H]: of the top layer.
+    is_symbol: str  # [S, I]: 1 before a source's END, and 0 from there on.
+    end_position: str  # [I, 1]: where that END is.
+    zeros: str  # [I, H]
 
 
 @dataclass(frozen=True)
 class DecoderStep:
+    """One step of one network's decoder, which reads `old` and fills `new`."""
+
     g: Blocks
-    tokens: str  # [B]
-    owners: str  # [B]: the input that each row answers.
-    old: dict[str, str]  # The source's values, a row for each input, and the state.
-    new: dict[str, str] = field(default_factory=dict)
-    _rows: dict[str, str] = field(default_factory=dict)
+    tokens: str  # [B]: each row's previous token.
+    input_index: str  # [B]: the input that each row answers.
+    old: dict[str, str]  # The source values, with a row for each input, and the state.
+    new: dict[str, str] = field(default_factory=dict)  # The next state.
+    _gathered: dict[str, str] = field(default_factory=dict)
 
-    def source(self, name: str) -> str:
-        """One of the source's values, for each row."""
-        if name not in self._rows:
-            self._rows[name] = self.g.row(self.old[name], self.owners)
-        return self._rows[name]
+    def source_value(self, name: str) -> str:
+        """Return one of the source values for each row, turning [I, ...] into [B, ...]."""
+        if name not in self._gathered:
+            self._gathered[name] = self.g.row(self.old[name], self.input_index)
+        return self._gathered[name]
 
-    def layers(self, x: str, first: int = 0, stop: int | None = None) -> str:
-        g, old, new = self.g, self.old, self.new
-        for layer in range(g.layout.network.layers)[first:stop]:
-            h, c = f"h{layer}", f"c{layer}"
-            _, x, new[c] = g.lstm(f"decoder.{layer}", g.unsqueeze(x, 0), old[h], old[c])
-            new[h] = x
-        return x
+    def run_layers(self, inputs: str, start: int = 0, stop: int | None = None) -> str:
+        """Advance the LSTM layers from `start` to `stop`, and return the last one's h [B, H]."""
+        g = self.g
+        for layer in range(g.layout.network.layers)[start:stop]:
+            h, c = self.old[f"h{layer}"], self.old[f"c{layer}"]
+            _, h, c = g.lstm(f"decoder.{layer}", g.unsqueeze(inputs, 0), h, c)
+            self.new[f"h{layer}"] = h
+            self.new[f"c{layer}"] = c
+            inputs = h
+        return inputs
 
 
 class NoAttention:
-    def source_forms(self, hidden: int) -> Signature:
+    """A decoder that knows its source only by its first state. Every attention extends this."""
+
+    def state_signature(self, hidden: int) -> Signature:
+        """Declare what each step hands to the next, besides the LSTMs' h and c."""
         return {}
 
-    def state_forms(self, hidden: int) -> Signature:
+    def encode(self, g: Blocks, encoded: Encoded) -> dict[str, str]:
+        """Return the source values, which every step reads, and this attention's first state."""
         return {}
 
-    def encode(self, g: Blocks, source: Encoded) -> dict[str, str]:
-        """Give the values of both sets of forms."""
-        return {}
-
-    def decode(self, step: DecoderStep, x: str) -> str:
-        """Turn a token's embedding into what the output layer reads, and set `step.new`."""
-        return step.layers(x)
+    def decode(self, step: DecoderStep, embedded: str) -> str:
+        """Return the output layer's input for a token's embedding [B, E], and fill `step.new`."""
+        return step.run_layers(embedded)
 
 
 class Aligned(NoAttention):
-    def source_forms(self, hidden: int) -> Signature:
-        return {"memory": (np.float32, ("I", "S", hidden)), "last": (np.int64, ("I", 1))}
+    """Hard attention along the diagonal: step t reads source position t, or else the END."""
 
-    def state_forms(self, hidden: int) -> Signature:
+    def state_signature(self, hidden: int) -> Signature:
+        """Declare the source position to read."""
         return {"position": (np.int64, ("B", 1))}
 
-    def encode(self, g: Blocks, source: Encoded) -> dict[str, str]:
-        last = source.last
-        return {"memory": _memory(g, source), "last": last, "position": g.filled(0, last)}
+    def encode(self, g: Blocks, encoded: Encoded) -> dict[str, str]:
+        """Return the memory and where it ends, and start at position 0."""
+        return {
+            "memory": _memory(g, encoded),
+            "end_position": encoded.end_position,
+            "position": g.filled(0, encoded.end_position),
+        }
 
-    def decode(self, step: DecoderStep, x: str) -> str:
-        g, old = step.g, step.old
-        position = g.op("Min", old["position"], step.source("last"))
-        step.new["position"] = g.op("Add", position, 1)
-        return self.read_at(step, x, position)
-
-    def read_at(self, step: DecoderStep, x: str, position: str) -> str:
+    def decode(self, step: DecoderStep, embedded: str) -> str:
+        """Read the current position, and move on by one."""
         g = step.g
-        context = g.op(
-            "GatherND", step.old["memory"], g.join(g.unsqueeze(step.owners, 1), position)
-        )
-        return g.join(step.layers(g.join(x, context)), context)
+        position = g.op("Min", step.old["position"], step.source_value("end_position"))
+        step.new["position"] = g.op("Add", position, 1)
+        return self._decode_at(step, embedded, position)
+
+    def _decode_at(self, step: DecoderStep, embedded: str, position: str) -> str:
+        """Run the decoder with the memory at `position` [B, 1] as its context."""
+        g = step.g
+        indices = g.join(g.unsqueeze(step.input_index, 1), position)  # [B, 2]
+        context = g.op("GatherND", step.old["memory"], indices)  # [B, H]
+        output = step.run_layers(g.join(embedded, context))
+        return g.join(output, context)
 
 
 class Stepping(Aligned):
-    def encode(self, g: Blocks, source: Encoded) -> dict[str, str]:
-        values = super().encode(g, source)
+    """Hard monotonic attention (Aharoni and Goldberg 2017): the decoder's actions move it on."""
+
+    def encode(self, g: Blocks, encoded: Encoded) -> dict[str, str]:
+        """Also add the sum of a source's tag embeddings to every position of its memory."""
+        values = super().encode(g, encoded)
         if g.layout.tags:
-            is_tag = g.row(g.layout.is_tag.astype(np.float32)[:, None], source.source)
-            tags = g.op("Mul", g.embed("source.embedding", source.source), is_tag)
+            is_tag = g.row(g.layout.is_tag.astype(np.float32)[:, None], encoded.source)
+            tags = g.op("Mul", g.embed("source.embedding", encoded.source), is_tag)  # [S, I, E]
             tags = g.linear("attention.tags", g.op("ReduceSum", tags, ints(0), keepdims=0))
             values["memory"] = g.op("Add", values["memory"], g.unsqueeze(tags, 1))
         return values
 
-    def decode(self, step: DecoderStep, x: str) -> str:
-        g, old = step.g, step.old
-        moved = g.op("Add", old["position"], g.unsqueeze(g.op("Mod", step.tokens, 2), 1))
-        step.new["position"] = position = g.op("Min", moved, step.source("last"))
-        return self.read_at(step, x, position)
+    def decode(self, step: DecoderStep, embedded: str) -> str:
+        """Move on if the previous action says so, and read the position reached."""
+        g = step.g
+        advance = g.unsqueeze(g.op("Mod", step.tokens, 2), 1)  # The odd actions advance.
+        position = g.op("Add", step.old["position"], advance)
+        position = g.op("Min", position, step.source_value("end_position"))
+        step.new["position"] = position
+        return self._decode_at(step, embedded, position)
 
 
 class Weighing(NoAttention):
-    """The kinds that give each source symbol a share."""
+    """Soft attention, whose context is a weighted mean of the memory. Subclasses score it."""
 
-    def source_forms(self, hidden: int) -> Signature:
-        return {"memory": (np.float32, ("I", "S", hidden)), "padding": (np.float32, ("I", 1, "S"))}
+    def encode(self, g: Blocks, encoded: Encoded) -> dict[str, str]:
+        """Return the memory, and a mask [I, 1, S] that is added to the scores to hide padding."""
+        # A position is padding if an END comes before it.
+        earlier_ends = g.op("CumSum", g.op("Sub", 1, encoded.is_symbol), 0, exclusive=1)
+        earlier_ends = g.cast(g.op("Transpose", earlier_ends), np.float32)
+        padding_mask = g.unsqueeze(g.op("Mul", earlier_ends, _PADDING_SCORE), 1)
+        return {"memory": _memory(g, encoded), "padding_mask": padding_mask}
 
-    def encode(self, g: Blocks, source: Encoded) -> dict[str, str]:
-        ends_before = g.op("CumSum", g.op("Sub", 1, source.is_symbol), 0, exclusive=1)
-        ends_before = g.cast(g.op("Transpose", ends_before), np.float32)
-        padding = g.unsqueeze(g.op("Mul", ends_before, -1e30), 1)
-        return {"memory": _memory(g, source), "padding": padding}
-
-    def context(self, step: DecoderStep, scores: str) -> str:
-        """Turn `scores` [B, S, 1] into [B, H]."""
+    def _attend(self, step: DecoderStep, scores: str) -> str:
+        """Return the context [B, H] for `scores` [B, S, 1], and put the weights in `step.new`."""
         g = step.g
-        padded = g.op("Add", g.reshape(scores, 0, 1, -1), step.source("padding"))
-        step.new["shares"] = shares = g.op("Softmax", padded, axis=-1)  # [B, 1, S]
-        return g.squeeze(g.op("MatMul", shares, step.source("memory")), 1)
+        scores = g.op("Add", g.reshape(scores, 0, 1, -1), step.source_value("padding_mask"))
+        weights = g.op("Softmax", scores, axis=-1)  # [B, 1, S]
+        step.new["attention_weights"] = weights
+        return g.squeeze(g.op("MatMul", weights, step.source_value("memory")), 1)
 
 
 class Dot(Weighing):
-    def decode(self, step: DecoderStep, x: str) -> str:
-        g, x = step.g, step.layers(x, stop=1)
-        context = self.context(step, self.scores(step, x))
-        if g.layout.network.layers > 1:
-            x = step.layers(g.join(x, context), first=1)
-        return g.join(x, context)
+    """Scaled dot-product attention, after Luong et al. 2015, without input feeding."""
 
-    def scores(self, step: DecoderStep, query: str) -> str:
+    def decode(self, step: DecoderStep, embedded: str) -> str:
+        """Make the query with the first layer, and give the context to the layers above it."""
+        g = step.g
+        output = step.run_layers(embedded, stop=1)
+        context = self._attend(step, self._scores(step, query=output))
+        if g.layout.network.layers > 1:
+            output = step.run_layers(g.join(output, context), start=1)
+        return g.join(output, context)
+
+    def _scores(self, step: DecoderStep, query: str) -> str:
+        """Score each source position against `query` [B, H], giving [B, S, 1]."""
         g = step.g
         query = g.op("Mul", query, g.layout.attention_scale)
-        return g.op("MatMul", step.source("memory"), g.unsqueeze(query, 2))
+        return g.op("MatMul", step.source_value("memory"), g.unsqueeze(query, 2))
 
 
 class Monotonic(Dot):
-    def source_forms(self, hidden: int) -> Signature:
-        return super().source_forms(hidden) | {"places": (np.float32, ("I", "S", 1))}
+    """Dot attention with a learnt preference for reading the source in order.
 
-    def state_forms(self, hidden: int) -> Signature:
+    Every source and target symbol predicts a width from 0 to 2, and each side's symbols are laid
+    end to end. A score loses `pull * log(1 + gap**2)` for the gap between two symbols' centres.
+    """
+
+    def state_signature(self, hidden: int) -> Signature:
+        """Declare the total width of the target symbols so far."""
         return {"covered": (np.float32, ("B", 1))}
 
-    def encode(self, g: Blocks, source: Encoded) -> dict[str, str]:
-        values = super().encode(g, source)
-        half = self._half_width(g, "source", values["memory"])
-        places = g.op("Sub", g.op("Mul", g.op("CumSum", half, 1), 2.0), half)
-        return values | {"places": places, "covered": g.filled(0.0, source.last)}
+    def encode(self, g: Blocks, encoded: Encoded) -> dict[str, str]:
+        """Also return the centres [I, S, 1] of the source symbols."""
+        values = super().encode(g, encoded)
+        half_widths = self._half_width(g, "source", values["memory"])
+        right_edges = g.op("Mul", g.op("CumSum", half_widths, 1), 2.0)
+        centres = g.op("Sub", right_edges, half_widths)
+        return values | {"centres": centres, "covered": g.filled(0.0, encoded.end_position)}
 
-    def scores(self, step: DecoderStep, query: str) -> str:
-        g, half = step.g, self._half_width(step.g, "target", query)
-        place = g.op("Add", step.old["covered"], half)
-        step.new["covered"] = g.op("Add", place, half)
-        gap = g.op("Sub", step.source("places"), g.unsqueeze(place, 1))
-        cost = g.op("Log", g.op("Add", g.op("Mul", gap, gap), 1.0))
-        cost = g.op("Mul", cost, np.exp(g.weights["pace.pull"]))
-        return g.op("Sub", super().scores(step, query), cost)
+    def _scores(self, step: DecoderStep, query: str) -> str:
+        g = step.g
+        half_width = self._half_width(g, "target", query)
+        centre = g.op("Add", step.old["covered"], half_width)
+        step.new["covered"] = g.op("Add", centre, half_width)
+        gap = g.op("Sub", step.source_value("centres"), g.unsqueeze(centre, 1))
+        penalty = g.op("Log", g.op("Add", g.op("Mul", gap, gap), 1.0))
+        penalty = g.op("Mul", penalty, np.exp(g.weights["pace.pull"]))
+        return g.op("Sub", super()._scores(step, query), penalty)
 
     @staticmethod
-    def _half_width(g: Blocks, side: str, x: str) -> str:
-        weight, bias = (g.weights[f"pace.{side}.{part}"] for part in ("weight", "bias"))
-        return g.op("Sigmoid", g.op("Add", g.op("MatMul", x, weight[:, None]), bias))
+    def _half_width(g: Blocks, side: str, states: str) -> str:
+        weight = g.weights[f"pace.{side}.weight"]
+        bias = g.weights[f"pace.{side}.bias"]
+        return g.op("Sigmoid", g.op("Add", g.op("MatMul", states, weight[:, None]), bias))
 
 
 class Additive(Weighing):
-    def source_forms(self, hidden: int) -> Signature:
-        return super().source_forms(hidden) | {"keys": (np.float32, ("I", "S", hidden))}
+    """Additive attention (Bahdanau et al. 2015), with input feeding and weight normalisation."""
 
-    def state_forms(self, hidden: int) -> Signature:
+    def state_signature(self, hidden: int) -> Signature:
+        """Declare the context, which the next step reads beside its token."""
         return {"context": (np.float32, ("B", hidden))}
 
-    def encode(self, g: Blocks, source: Encoded) -> dict[str, str]:
-        values = super().encode(g, source)
+    def encode(self, g: Blocks, encoded: Encoded) -> dict[str, str]:
+        """Also return the keys [I, S, H], and start with a context of zeros."""
+        values = super().encode(g, encoded)
         keys = g.op("Add", g.linear("attention.key", values["memory"]), g.weights["attention.bias"])
-        return values | {"keys": keys, "context": source.zeros}
+        return values | {"keys": keys, "context": encoded.zeros}
 
-    def decode(self, step: DecoderStep, x: str) -> str:
-        g, old = step.g, step.old
-        x = step.layers(g.join(x, old["context"]))
-        query = g.unsqueeze(g.linear("attention.query", x), 1)  # [B, 1, H]
+    def decode(self, step: DecoderStep, embedded: str) -> str:
+        """Run every layer, then score the source by `v . tanh(key + query)`."""
+        g = step.g
+        output = step.run_layers(g.join(embedded, step.old["context"]))
+        query = g.unsqueeze(g.linear("attention.query", output), 1)  # [B, 1, H]
         direction = g.weights["attention.direction"]
-        normalised = g.weights["attention.gain"] * direction / np.linalg.norm(direction)
-        scores = g.op(
-            "MatMul", g.op("Tanh", g.op("Add", step.source("keys"), query)), normalised[:, None]
-        )
-        step.new["context"] = context = self.context(step, scores)
-        return g.join(x, context)
+        v = g.weights["attention.gain"] * direction / np.linalg.norm(direction)
+        activations = g.op("Tanh", g.op("Add", step.source_value("keys"), query))  # [B, S, H]
+        context = self._attend(step, g.op("MatMul", activations, v[:, None]))
+        step.new["context"] = context
+        return g.join(output, context)
 
 
-def _memory(g: Blocks, source: Encoded) -> str:
-    return g.op("Transpose", g.linear("attention.memory", source.outputs), perm=[1, 0, 2])
+def _memory(g: Blocks, encoded: Encoded) -> str:
+    """Project the encoder's outputs to what attention reads, [I, S, H]."""
+    return g.op("Transpose", g.linear("attention.memory", encoded.outputs), perm=[1, 0, 2])
 
 
 _ATTENTIONS = {
@@ -202,4 +242,5 @@ _ATTENTIONS = {
 
 
 def attention_of(layout: Layout) -> NoAttention:
+    """Return the attention that a network uses."""
     return _ATTENTIONS[layout.network.attention]

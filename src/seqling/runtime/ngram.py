@@ -1,4 +1,8 @@
-"""An n-gram as ONNX nodes."""
+"""The interpolated Kneser-Ney n-gram of text/ngram.py, as ONNX nodes.
+
+A token's probability after a context is the discounted probability of that n-gram, plus the
+context's backoff weight times the token's probability after the next shorter context.
+"""
 
 from typing import Any
 
@@ -11,131 +15,177 @@ from seqling.text.ngram import Level, NGram, narrow
 
 
 def ngram_distribution(g: Graph, ngram: NGram, history: str) -> str:
-    """NGram.distribution. No n-gram reaches back past an END, so zeros before one do no harm."""
-    size = len(ngram.unigram)
-    found = g.op("Expand", ngram.unigram.astype(np.float32), g.op("Shape", g.slice(history, -1)))
-    levels = [_LevelTables(g, level, size) for level in ngram.levels]
-    for length, level in enumerate(levels, 1):
-        node, *rest = (g.row(history, ints(place), axis=1) for place in range(-length, 0))
-        for shorter, token in zip(levels, rest, strict=False):
-            node = shorter.child(node, token)
-        found = level.interpolate(found, node)
-    return found
+    """Return the next token's probabilities [B, V], as `NGram.distribution` does.
+
+    `history` [B, order - 1] holds the latest tokens. No n-gram reaches back past an END, so zeros
+    before one do no harm.
+    """
+    column_shape = g.op("Shape", g.slice(history, -1))  # (B, 1)
+    probs = g.op("Expand", ngram.unigram.astype(np.float32), column_shape)
+    levels = [_TrieLevel(g, level, len(ngram.unigram)) for level in ngram.levels]
+    for context_length, level in enumerate(levels, 1):
+        context = [g.row(history, ints(index), axis=1) for index in range(-context_length, 0)]
+        node = context[0]  # A 1-gram's node is its id.
+        for shorter_level, token in zip(levels, context[1:], strict=False):
+            node = shorter_level.child(node, token)
+        probs = level.interpolate(probs, node)
+    return probs
 
 
-def _chances(g: Graph, values: Floats) -> str:
-    """In 8 bits, each is 0 or the nearest of 255 steps on a logarithmic scale up to 1."""
+def _probability_table(g: Graph, probs: Floats) -> str:
+    """Add a table. An 8-bit graph rounds to 0, or to 255 steps on a logarithmic scale up to 1."""
     if not g.int8:
-        return g.constant(values)
-    least = values[values > 0].min(initial=0.5)
-    steps = np.append(0, np.geomspace(least, 1, 255)).astype(np.float32)
-    places = np.sqrt(steps[1:] * steps[:-1]).searchsorted(values).astype(np.uint8)
-    return g.row(steps, g.cast(g.constant(places), np.int64))
+        return g.constant(probs)
+    smallest = probs[probs > 0].min(initial=0.5)
+    codebook = np.append(0, np.geomspace(smallest, 1, 255)).astype(np.float32)
+    boundaries = np.sqrt(codebook[1:] * codebook[:-1])
+    codes = boundaries.searchsorted(probs).astype(np.uint8)
+    return g.row(codebook, g.cast(g.constant(codes), np.int64))
 
 
-def _running_total(g: Graph, counts: Ids) -> str:
-    """A file for which size counts leaves the adding up to the runtime, as it loads."""
+def _cumulative_sum(g: Graph, counts: Ids) -> str:
+    """Add `counts.cumsum()`. An 8-bit graph saves space by leaving the sum until it is loaded."""
     if not g.int8:
         return g.constant(counts.cumsum().astype(np.int32))
     return g.op("CumSum", g.cast(g.constant(narrow(counts)), np.int32), 0)
 
 
-class _LevelTables:
-    """One level of the trie. After its last context comes one more, with no children: "unseen"."""
+class _TrieLevel:
+    """The n-grams of one order, as the children of their contexts.
 
-    def __init__(self, g: Graph, level: Level, size: int) -> None:
-        parents, ids = np.divmod(level.keys, size)
-        self._g, self._unseen_child = g, len(ids)
-        children = np.bincount(parents + 1, minlength=len(level.leftovers) + 2)
-        self._starts = g.cast(_running_total(g, children), np.int64)
+    One more context and one more n-gram follow the real ones, and stand for "unseen". That context
+    has no children and a backoff weight of 1, and that n-gram has a probability of 0.
+    """
+
+    def __init__(self, g: Graph, level: Level, vocabulary_size: int) -> None:
+        parents, ids = np.divmod(level.keys, vocabulary_size)
+        self._g = g
+        self._unseen_child = len(ids)
+        child_counts = np.bincount(parents + 1, minlength=len(level.leftovers) + 2)
+        self._first_child = g.cast(_cumulative_sum(g, child_counts), np.int64)
         self._ids = narrow(np.append(ids, 0))
-        self._shares = _chances(g, np.append(level.shares, np.float32(0)))
-        self._leftovers = _chances(g, np.append(level.leftovers, np.float32(1)))
+        self._discounted_probs = _probability_table(g, np.append(level.shares, np.float32(0)))
+        self._backoff_weights = _probability_table(g, np.append(level.leftovers, np.float32(1)))
 
     def _children(self, node: str) -> tuple[str, str]:
-        """The places and ids [B, W] of each node's children, padded with the unseen one."""
+        """Return the nodes and ids [B, W] of each node's children, padded with the unseen one."""
         g = self._g
-        start, stop = (g.row(self._starts, own) for own in (node, g.op("Add", node, 1)))
-        widest = g.op("ReduceMax", g.cast(g.op("Sub", stop, start), np.float32), keepdims=0)
-        places = g.op("Add", start, g.op("Range", 0, g.op("Add", g.cast(widest, np.int64), 1), 1))
-        places = g.op("Where", g.op("Less", places, stop), places, self._unseen_child)
-        return places, g.cast(g.row(self._ids, places), np.int64)
+        next_node = g.op("Add", node, 1)
+        start = g.row(self._first_child, node)
+        stop = g.row(self._first_child, next_node)
+        most_children = g.op("ReduceMax", g.cast(g.op("Sub", stop, start), np.float32), keepdims=0)
+        width = g.op("Add", g.cast(most_children, np.int64), 1)
+        children = g.op("Add", start, g.op("Range", 0, width, 1))
+        children = g.op("Where", g.op("Less", children, stop), children, self._unseen_child)
+        return children, g.cast(g.row(self._ids, children), np.int64)
 
     def child(self, node: str, token: str) -> str:
+        """Return the node [B, 1] that extends each `node` by `token`, or else the unseen one."""
         g = self._g
-        places, ids = self._children(node)
-        places = g.op("Where", g.op("Equal", ids, token), places, self._unseen_child)
-        return g.op("ReduceMin", places, axes=[1])
+        children, ids = self._children(node)
+        matches = g.op("Where", g.op("Equal", ids, token), children, self._unseen_child)
+        return g.op("ReduceMin", matches, axes=[1])
 
-    def interpolate(self, found: str, node: str) -> str:
+    def interpolate(self, lower_order_probs: str, node: str) -> str:
+        """Return the probabilities [B, V] after the context `node`, given the shorter context's."""
         g = self._g
-        places, ids = self._children(node)
-        found = g.op("Mul", found, g.row(self._leftovers, node))
-        shares = g.row(self._shares, places)
-        return g.op("ScatterElements", found, ids, shares, axis=1, reduction="add")
+        children, ids = self._children(node)
+        backed_off = g.op("Mul", lower_order_probs, g.row(self._backoff_weights, node))
+        discounted = g.row(self._discounted_probs, children)
+        return g.op("ScatterElements", backed_off, ids, discounted, axis=1, reduction="add")
 
 
-class NGramWalk:
-    """Scores a few tokens for each row, where `ngram_distribution` would score them all.
+class NGramScorer:
+    """Scores a search's few candidate tokens, where `ngram_distribution` would score them all.
 
-    Every n-gram has one number here, shorter ones first, and the last number means "unseen". A
-    row's state [R, order - 1] holds the numbers of its latest 1-gram, 2-gram and so on.
+    The n-grams of every order are numbered in one sequence, shorter ones first, and the last
+    number means "unseen". A hypothesis's state holds the numbers of its latest 1-gram, 2-gram and
+    so on, which are the contexts of its next token. A state's width W is the order less 1.
     """
 
     def __init__(self, ngram: NGram) -> None:
-        size, levels = len(ngram.unigram), ngram.levels
-        firsts = np.cumsum([0, size, *(len(level.keys) for level in levels)])
-        self._unseen, self._width = int(firsts[-1]), len(levels)
-        children = [np.bincount(own.keys // size, minlength=len(own.leftovers)) for own in levels]
+        size = len(ngram.unigram)
+        levels = ngram.levels
+        self._state_width = len(levels)
+        order_starts = np.cumsum([0, size, *(len(level.keys) for level in levels)])
+        self._unseen = int(order_starts[-1])
         # The longest n-grams are never a state, so "unseen" follows the others as a context.
-        self._unseen_context = int(firsts[-2])
-        self._children = np.concatenate([[size], *children, [0]])
-        self._widest = int(self._children[1:].max())
-        self._ids = np.concatenate([np.arange(size), *(own.keys % size for own in levels), [0]])
-        self._ids = self._ids.astype(np.int32)
-        self._shares = np.concatenate([ngram.unigram, *(own.shares for own in levels), [0]])
-        self._shares = self._shares.astype(np.float32)
-        leftovers = np.concatenate([*(own.leftovers for own in levels), [1]])
-        self._leftovers = leftovers.astype(np.float32)
+        self._unseen_context = int(order_starts[-2])
 
-    def start(self) -> Ids:
-        return ints(END, *[self._unseen_context] * (self._width - 1))
+        # For each context. The counts begin with the root's, whose children are the 1-grams.
+        child_counts = [
+            np.bincount(level.keys // size, minlength=len(level.leftovers)) for level in levels
+        ]
+        self._child_counts = np.concatenate([[size], *child_counts, [0]])
+        self._most_children = int(self._child_counts[1:].max())
+        backoff_weights = [level.leftovers for level in levels]
+        self._backoff_weights = np.concatenate([*backoff_weights, [1]]).astype(np.float32)
+
+        # For each n-gram.
+        last_ids = [np.arange(size), *(level.keys % size for level in levels)]
+        self._last_ids = np.concatenate([*last_ids, [0]]).astype(np.int32)
+        discounted_probs = [ngram.unigram, *(level.shares for level in levels)]
+        self._discounted_probs = np.concatenate([*discounted_probs, [0]]).astype(np.float32)
+
+    def initial_state(self) -> Ids:
+        """Return the state [W] at the start of a sequence, whose only context is END."""
+        return ints(END, *[self._unseen_context] * (self._state_width - 1))
 
     def step(self, g: Graph, state: str, tokens: str) -> tuple[str, str]:
-        """Give the log-probabilities of `tokens` [R, C], and the states [R, C, W] after them."""
-        contexts, wanted = g.unsqueeze(state, 1), g.unsqueeze(g.cast(tokens, np.int32), 2)
-        starts = _running_total(g, self._children)
-        low, last = (
-            g.op("Sub", g.row(starts, own), np.array(1, np.int32))
-            for own in (contexts, g.op("Add", contexts, 1))
+        """Return the log-probabilities of `tokens` [R, C], and the states [R, C, W] after them."""
+        contexts = g.unsqueeze(state, 1)  # [R, 1, W]
+        ngrams = self._extend(g, contexts, tokens)  # [R, C, order]
+        # Each n-gram is weighted by the product of the backoff weights of all longer contexts.
+        log_backoffs = g.op("Log", g.row(_probability_table(g, self._backoff_weights), contexts))
+        log_backoffs = g.op("Pad", log_backoffs, ints(0, 0, 0, 0, 0, 1))
+        weights = g.op("Exp", g.op("CumSum", log_backoffs, 2, reverse=1))
+        terms = g.op("Mul", g.row(_probability_table(g, self._discounted_probs), ngrams), weights)
+        log_probs = g.op("Log", g.op("ReduceSum", terms, ints(2), keepdims=0))
+        next_state = g.op("Min", g.slice(ngrams, 0, -1, axis=2), self._unseen_context)
+        return log_probs, next_state
+
+    def _extend(self, g: Graph, contexts: str, tokens: str) -> str:
+        """Return the number of each order's n-gram that ends with each token, [R, C, order]."""
+        queries = g.unsqueeze(g.cast(tokens, np.int32), 2)
+        first_child = _cumulative_sum(g, self._child_counts)
+        next_contexts = g.op("Add", contexts, 1)
+        one = np.array(1, np.int32)
+        before_first = g.op("Sub", g.row(first_child, contexts), one)
+        last = g.op("Sub", g.row(first_child, next_contexts), one)
+        child, is_seen = binary_search(
+            g, self._last_ids, queries, before_first, last, self._most_children
         )
-        place, is_found = search_sorted(g, self._ids, wanted, low, last, self._widest)
-        longer = g.op("Where", is_found, g.cast(place, np.int64), self._unseen)
-        ngrams = g.join(g.unsqueeze(tokens, 2), longer)  # [R, C, order]
-        # Each n-gram's share counts as much as all the longer contexts leave to it.
-        left = g.op("Log", g.row(_chances(g, self._leftovers), contexts))
-        left = g.op("Pad", left, ints(0, 0, 0, 0, 0, 1))
-        weights = g.op("Exp", g.op("CumSum", left, 2, reverse=1))
-        shares = g.op("Mul", g.row(_chances(g, self._shares), ngrams), weights)
-        total = g.op("ReduceSum", shares, ints(2), keepdims=0)
-        return g.op("Log", total), g.op("Min", g.slice(ngrams, 0, -1, axis=2), self._unseen_context)
+        longer_ngrams = g.op("Where", is_seen, g.cast(child, np.int64), self._unseen)
+        return g.join(g.unsqueeze(tokens, 2), longer_ngrams)
 
 
-def search_sorted(
-    g: Graph, table: NDArray[Any], wanted: str, before: Value, last: Value, widest: int
+def binary_search(
+    g: Graph, table: NDArray[Any], queries: str, before_first: Value, last: Value, longest: int
 ) -> tuple[str, str]:
-    """Look for `wanted` after the place `before`, up to `last`. Places have the table's type."""
-    # Flat arrays of one shape take ONNX Runtime's quick loops, which broadcasting would leave.
-    shape = g.op("Shape", g.op("Add", wanted, before))
-    is_small = g.int8 and table.max(initial=0) < 2**16
-    values = g.cast(g.constant(narrow(table)), table.dtype) if is_small else g.constant(table)
-    wanted, first, last = (g.reshape(g.op("Expand", x, shape), -1) for x in (wanted, before, last))
-    place = first
-    for bit in reversed(range(max(widest, 1).bit_length())):
-        probe = g.op("Min", g.op("Add", place, np.array(1 << bit, table.dtype)), last)
-        is_past = g.op("Greater", g.op("GatherElements", values, probe), wanted)
-        step = g.op("Mul", g.op("Sub", probe, place), g.cast(is_past, table.dtype))
-        place = g.op("Sub", probe, step)
-    is_equal = g.op("Equal", g.op("GatherElements", values, place), wanted)
-    is_found = g.op("And", is_equal, g.op("Greater", place, first))
-    return g.op("Reshape", place, shape), g.op("Reshape", is_found, shape)
+    """Look for each query in its sorted range `table[before_first + 1 : last + 1]`.
+
+    Return the indices, which have the table's type, and whether each query is there. The search is
+    unrolled into enough halvings for a range of `longest` entries.
+    """
+    shape = g.op("Shape", g.op("Add", queries, before_first))
+    if g.int8 and table.max(initial=0) < 2**16:
+        values = g.cast(g.constant(narrow(table)), table.dtype)
+    else:
+        values = g.constant(table)
+
+    def flat(tensor: Value) -> str:
+        # Flat arrays of one shape take ONNX Runtime's quick loops, which broadcasting would leave.
+        return g.reshape(g.op("Expand", tensor, shape), -1)
+
+    queries = flat(queries)
+    before_first = flat(before_first)
+    last = flat(last)
+    index = before_first  # Moves to the last entry that is not above the query.
+    for bit in reversed(range(max(longest, 1).bit_length())):
+        probe = g.op("Min", g.op("Add", index, np.array(1 << bit, table.dtype)), last)
+        is_too_far = g.op("Greater", g.op("GatherElements", values, probe), queries)
+        step_back = g.op("Mul", g.op("Sub", probe, index), g.cast(is_too_far, table.dtype))
+        index = g.op("Sub", probe, step_back)
+    is_equal = g.op("Equal", g.op("GatherElements", values, index), queries)
+    is_present = g.op("And", is_equal, g.op("Greater", index, before_first))
+    return g.op("Reshape", index, shape), g.op("Reshape", is_present, shape)

@@ -1,127 +1,196 @@
-"""The couplet's form, as nodes for the search. The given line is usually the upper one."""
+"""A couplet's form, as nodes for the beam search. The given line is usually the upper one.
+
+The answer has the given line's length, punctuation and pattern of repeats, and none of its
+characters. So a position either has one possible character, because it is fixed or repeats an
+earlier one, or is a choice among the characters not yet used, where a wrong tone has a cost.
+
+A character's tone class is its lean in characters.py: oblique, usually oblique, no known tone,
+usually level, or level. runtime/beam.py names the shapes.
+"""
 
 from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
-from seqling.ids import RESERVED
+from seqling.ids import END, RESERVED
 from seqling.jobs.base.seq2seq.codec import PairCodec
 from seqling.jobs.couplets.characters import leans_of
 from seqling.jobs.couplets.script import Script
-from seqling.runtime.beam import NEVER, GraphRules, Turn
+from seqling.runtime.beam import IMPOSSIBLE, GraphRules, SearchStep
 from seqling.runtime.graph import Graph, Value, ints
 
-# A character's kind is its lean, from -2 to 2. These are the shares of a wrong tone's cost that
-# each kind pays where a level tone is wanted, and an oblique one.
-_MISFITS = np.array([[1, 0.5, 1, 0, 0], [0, 0, 1, 0.5, 1]], np.float32)
-# The kinds that a place may be confined to, and their unions. Every place can be filled if each
-# of these has as many characters left as there are places confined to it (Hall's theorem).
-_POOLS = np.array(
-    [[0, 1, 0, 1, 0], [0, 1, 0, 1, 1], [1, 1, 0, 1, 0], [1, 1, 0, 1, 1], [1, 1, 1, 1, 1]],
+_TONE_CLASSES = np.arange(-2, 3)
+# The share of a wrong tone's cost that each class pays.
+_COST_SHARES = np.array(
+    [
+        [1, 0.5, 1, 0, 0],  # Where a level tone is wanted.
+        [0, 0, 1, 0.5, 1],  # Where an oblique tone is wanted.
+    ],
     np.float32,
 )
+# The sets of classes to which strict tones may confine a position, and their unions. Every position
+# can be filled if each pool has as many characters left as there are positions confined to it
+# (Hall's theorem).
+_POOLS = np.array(
+    [
+        [0, 1, 0, 1, 0],  # Can be read in both tones.
+        [0, 1, 0, 1, 1],  # Can be read as level.
+        [1, 1, 0, 1, 0],  # Can be read as oblique.
+        [1, 1, 0, 1, 1],  # Has a known tone.
+        [1, 1, 1, 1, 1],  # Any character.
+    ],
+    np.float32,
+)
+# A finite cost, since costs are multiplied by 0. `rescore` turns it into IMPOSSIBLE.
 _FORBIDDEN = 1e9
 # What an alternative pays for each earlier answer that has the same character in the same place.
-_SAME_AGAIN = 4.0
+_DIVERSITY_PENALTY = 4.0
 
 
 @dataclass(frozen=True)
 class DemandNodes:
-    """Each has a row for each input and, but for `system` and `banned`, the source's length."""
+    """What each input demands of its answer. The shape is [B, S] unless another is given."""
 
-    source: str
+    source: str  # The given line's source ids.
     codes: str  # Equal where the line repeats, and 0 at punctuation and from its end on.
-    wanted: str  # See tones.py.
-    system: str
-    fixed: str  # Target ids, and 0 where the place is free.
-    banned: str
-    is_strict: Value
-    earlier: str | None = None  # [B, S, answers]
+    wanted: str  # The tone wanted at each position, times what missing it costs. See tones.py.
+    system: str  # [B, 1]: the index of the tone system.
+    fixed: str  # Target ids, and 0 where the position is free.
+    banned: str  # [B, N]: target ids.
+    is_strict: Value  # A scalar: whether a wrong tone is forbidden, and not just costly.
+    earlier: str | None = None  # [B, S, answers]: the ids of the answers to differ from.
 
 
 class FormRules(GraphRules):
+    """The rules that make the search write a couplet's other line. Subclasses give the demands."""
+
     def __init__(self, codec: PairCodec, script: Script) -> None:
-        self.codec, self._twins, self._writable = codec, script.twins(), script.writable()
+        self.codec = codec
+        self._variants = script.twins()  # For each id, its forms in both scripts.
+        self._writable = script.writable()
         leans = np.pad(leans_of("".join(codec.target.symbols)), [(0, 0), (RESERVED, 0)])
-        kinds = leans[:, None] == np.arange(-2, 3)[:, None]
-        self._is_kind = kinds.reshape(-1, len(codec.target))  # [system and kind, V]
+        in_class = leans[:, None] == _TONE_CLASSES[:, None]  # [systems, classes, V]
+        self._in_class = in_class.reshape(-1, len(codec.target))  # [systems * classes, V]
 
     @abstractmethod
-    def demands(self, g: Graph, given: str) -> DemandNodes: ...
+    def demands(self, g: Graph, source: str) -> DemandNodes:
+        """Add the nodes that say what the caller demands of the answers to `source` [B, S]."""
 
-    def prepare(self, g: Graph, given: str) -> str:
-        self._asked = asked = self.demands(g, given)
-        as_target = ints(*range(RESERVED), *self.codec.target.encode(self.codec.source.symbols))
-        line, is_mark = g.row(as_target, asked.source), g.op("Equal", asked.codes, 0)
-        same = g.op("Equal", g.unsqueeze(asked.codes, 2), g.unsqueeze(asked.codes, 1))
-        same = g.cast(same, np.float32)  # [B, S, S]
-        self._firsts = g.op("ArgMax", same, axis=2, keepdims=0)
+    def prepare(self, g: Graph, source: str) -> str:
+        """Also work out which positions are choices, and what each tone class costs there."""
+        demands = self._demands = self.demands(g, source)
+        to_target_id = ints(*range(RESERVED), *self.codec.target.encode(self.codec.source.symbols))
+        line = g.row(to_target_id, demands.source)
+        is_punctuation = g.op("Equal", demands.codes, 0)
+        is_same = g.op("Equal", g.unsqueeze(demands.codes, 2), g.unsqueeze(demands.codes, 1))
+        is_same = g.cast(is_same, np.float32)  # [B, S, S]: 1 where two positions repeat.
+        self._first_occurrence = g.op("ArgMax", is_same, axis=2, keepdims=0)
 
-        # What is fixed at one place is fixed at its repeats. Punctuation and END answer themselves.
-        spread = g.op("Mul", same, g.unsqueeze(g.cast(asked.fixed, np.float32), 1))
-        spread = g.cast(g.op("ReduceMax", spread, axes=[2], keepdims=0), np.int64)
-        is_given = g.op("Greater", asked.fixed, 0)
-        self._fixed = g.op("Where", is_given, asked.fixed, g.op("Where", is_mark, line, spread))
-        self._is_fixed = g.op("Or", is_mark, g.op("Greater", self._fixed, 0))
-        is_first = g.op("Equal", self._firsts, g.op("Range", 0, g.size(given, 1), 1))
+        # What is fixed at one position is fixed at its repeats. Punctuation and END answer
+        # themselves.
+        repeated = g.op("Mul", is_same, g.unsqueeze(g.cast(demands.fixed, np.float32), 1))
+        repeated = g.cast(g.op("ReduceMax", repeated, axes=[2], keepdims=0), np.int64)
+        is_fixed_by_caller = g.op("Greater", demands.fixed, 0)
+        implied = g.op("Where", is_punctuation, line, repeated)
+        self._fixed = g.op("Where", is_fixed_by_caller, demands.fixed, implied)
+        self._is_fixed = g.op("Or", is_punctuation, g.op("Greater", self._fixed, 0))
+        is_first = g.op("Equal", self._first_occurrence, g.op("Range", 0, g.size(source, 1), 1))
         self._is_choice = g.op("And", is_first, g.op("Not", self._is_fixed))
 
-        self._kinds = g.cast(g.constant(self._is_kind), np.float32)
-        self._is_classical = g.op("Equal", asked.system, 0)
-        everything = g.op("Add", g.filled(0.0, asked.system), self._writable.astype(np.float32))
-        self._usable = self._without(g, everything, g.join(line, self._fixed, asked.banned))
-        self._price_places(g, same)
-        return asked.source
+        self._class_matrix = g.cast(g.constant(self._in_class), np.float32)
+        self._is_classical = g.op("Equal", demands.system, 0)
+        writable = g.op("Add", g.filled(0.0, demands.system), self._writable.astype(np.float32))
+        self._usable = self._exclude(g, writable, g.join(line, self._fixed, demands.banned))
+        self._tone_costs, is_barred = self._price_tones(g, is_same)
+        self._needed_later = self._count_later_needs(g, is_barred)
+        return demands.source
 
-    def _without(self, g: Graph, usable: str, ids: str) -> str:
-        ids = g.op("Flatten", g.row(self._twins, ids), axis=1)
+    def _exclude(self, g: Graph, usable: str, ids: str) -> str:
+        """Return `usable` [rows, V] with 0 for each row's `ids`, and for their variants."""
+        ids = g.op("Flatten", g.row(self._variants, ids), axis=1)
         return g.op("ScatterElements", usable, ids, g.filled(0.0, ids), axis=1)
 
-    def _price_places(self, g: Graph, same: str) -> None:
-        """One choice serves all of a character's repeats, so it bears the costs of them all."""
-        signed = g.op("Mul", g.unsqueeze(self._asked.wanted, 2), np.array([1, -1], np.float32))
-        stakes = g.op("MatMul", same, g.op("Relu", signed))  # [B, S, 2]
-        is_wrong = g.op("Greater", g.op("MatMul", stakes, np.floor(_MISFITS)), 0.0)
-        is_barred = g.op("And", is_wrong, self._asked.is_strict)  # [B, S, kinds]
-        self._costs = g.op("Where", is_barred, _FORBIDDEN, g.op("MatMul", stakes, _MISFITS))
-        outside = g.op("MatMul", g.cast(g.op("Not", is_barred), np.float32), 1 - _POOLS.T)
-        draws = g.op("And", g.op("Equal", outside, 0.0), g.unsqueeze(self._is_choice, 2))
-        self._needed = g.op("CumSum", g.cast(draws, np.float32), 1, exclusive=1, reverse=1)
+    def _price_tones(self, g: Graph, is_same: str) -> tuple[str, str]:
+        """Return what each class costs at each position, and where it is barred, [B, S, classes].
 
-    def apply(self, turn: Turn) -> str:
-        g, following, position = turn.g, turn.following, turn.position
+        One choice serves all of a character's repeats, so it bears the costs of them all.
+        """
+        level_and_oblique = np.array([1, -1], np.float32)
+        signed = g.op("Mul", g.unsqueeze(self._demands.wanted, 2), level_and_oblique)
+        stakes = g.op("MatMul", is_same, g.op("Relu", signed))  # [B, S, 2]: of missing each tone.
+        is_wrong = g.op("Greater", g.op("MatMul", stakes, np.floor(_COST_SHARES)), 0.0)
+        is_barred = g.op("And", is_wrong, self._demands.is_strict)
+        costs = g.op("Where", is_barred, _FORBIDDEN, g.op("MatMul", stakes, _COST_SHARES))
+        return costs, is_barred
 
-        def here(x: str) -> str:
-            return turn.own(g.row(x, position, axis=1))
+    def _count_later_needs(self, g: Graph, is_barred: str) -> str:
+        """Return how many choices after each position are confined to each pool, [B, S, pools]."""
+        is_allowed = g.cast(g.op("Not", is_barred), np.float32)
+        allowed_outside = g.op("MatMul", is_allowed, 1 - _POOLS.T)
+        is_confined = g.op("Equal", allowed_outside, 0.0)
+        is_confined = g.op("And", is_confined, g.unsqueeze(self._is_choice, 2))
+        return g.op("CumSum", g.cast(is_confined, np.float32), 1, exclusive=1, reverse=1)
 
-        usable = self._without(g, turn.own(self._usable), turn.prefixes)
-        is_classical, count = turn.own(self._is_classical), _MISFITS.shape[1]
-        left = g.op("Gemm", usable, self._kinds, transB=1)
-        left = g.op("Where", is_classical, g.slice(left, 0, count), g.slice(left, count))
-        is_spent = g.op("LessOrEqual", g.op("MatMul", left, _POOLS.T), here(self._needed))
-        saved = g.op("MatMul", g.cast(is_spent, np.float32), _POOLS * _FORBIDDEN)
-        costs = g.op("Add", here(self._costs), saved)
-        costs = g.join(*(g.op("Where", is_classical, *own) for own in ((costs, 0.0), (0.0, costs))))
-        free = g.op("Sub", following, g.op("MatMul", costs, self._kinds))
-        if self._asked.earlier:
-            ids = here(self._asked.earlier)
-            penalties = g.filled(-_SAME_AGAIN, ids)
-            free = g.op("ScatterElements", free, ids, penalties, axis=1, reduction="add")
+    def score_tokens(self, step: SearchStep) -> str:
+        """Return the scores of a free choice, or allow only the one character that must follow."""
+        g = step.g
+        usable = self._exclude(g, step.per_hypothesis(self._usable), step.prefixes)  # [R, V]
+        scores = g.op("Sub", step.log_probs, self._character_costs(step, usable))
+        if self._demands.earlier:
+            earlier_ids = _at_position(step, self._demands.earlier)
+            penalties = g.filled(-_DIVERSITY_PENALTY, earlier_ids)
+            scores = g.op(
+                "ScatterElements", scores, earlier_ids, penalties, axis=1, reduction="add"
+            )
 
-        is_choice, is_fixed, fixed, first = (
-            g.unsqueeze(here(own), 1)
-            for own in (self._is_choice, self._is_fixed, self._fixed, self._firsts)
-        )
-        written = g.op("Min", g.op("Add", first, 1), position)  # A prefix begins with END.
-        only = g.op(
-            "Where", is_fixed, fixed, g.op("GatherElements", turn.prefixes, written, axis=1)
-        )
+        is_choice = g.unsqueeze(_at_position(step, self._is_choice), 1)  # [R, 1]
+        forced_ids = self._forced_ids(step)
         # Sums over all characters are several times quicker than choosing among them.
-        allowed = g.op("Mul", usable, g.cast(is_choice, np.float32))
-        gains = g.op("Add", free, g.op("Mul", g.op("Sub", allowed, 1.0), _FORBIDDEN))
-        forced = g.op("Where", is_choice, NEVER, g.op("GatherElements", following, only, axis=1))
-        return g.op("ScatterElements", gains, g.op("Where", is_choice, 0, only), forced, axis=1)
+        is_allowed = g.op("Mul", usable, g.cast(is_choice, np.float32))
+        scores = g.op("Add", scores, g.op("Mul", g.op("Sub", is_allowed, 1.0), _FORBIDDEN))
+        # Restore the forced character. Where there is a choice, this forbids END instead.
+        forced_scores = g.op("GatherElements", step.log_probs, forced_ids, axis=1)
+        forced_scores = g.op("Where", is_choice, IMPOSSIBLE, forced_scores)
+        forced_ids = g.op("Where", is_choice, END, forced_ids)
+        return g.op("ScatterElements", scores, forced_ids, forced_scores, axis=1)
 
-    def rescore(self, turn: Turn, tokens: str, gains: str) -> tuple[str, dict[str, str]]:
-        return turn.g.op("Where", turn.g.op("Less", gains, -_FORBIDDEN / 2), NEVER, gains), {}
+    def _character_costs(self, step: SearchStep, usable: str) -> str:
+        """Return what each character's tone costs here, [R, V].
+
+        A character is forbidden if later positions need all that is left of one of its pools.
+        """
+        g = step.g
+        class_count = len(_TONE_CLASSES)
+        is_classical = step.per_hypothesis(self._is_classical)
+        remaining = g.op("Gemm", usable, self._class_matrix, transB=1)  # [R, systems * classes]
+        remaining_classical = g.slice(remaining, 0, class_count)
+        remaining_modern = g.slice(remaining, class_count)
+        remaining = g.op("Where", is_classical, remaining_classical, remaining_modern)
+        pool_sizes = g.op("MatMul", remaining, _POOLS.T)
+        is_reserved = g.op("LessOrEqual", pool_sizes, _at_position(step, self._needed_later))
+        reserve_costs = g.op("MatMul", g.cast(is_reserved, np.float32), _POOLS * _FORBIDDEN)
+        costs = g.op("Add", _at_position(step, self._tone_costs), reserve_costs)  # [R, classes]
+        classical_costs = g.op("Where", is_classical, costs, 0.0)
+        modern_costs = g.op("Where", is_classical, 0.0, costs)
+        return g.op("MatMul", g.join(classical_costs, modern_costs), self._class_matrix)
+
+    def _forced_ids(self, step: SearchStep) -> str:
+        """Return the id [R, 1] that must come next where there is no choice: fixed, or repeated."""
+        g = step.g
+        is_fixed = g.unsqueeze(_at_position(step, self._is_fixed), 1)
+        fixed = g.unsqueeze(_at_position(step, self._fixed), 1)
+        first = g.unsqueeze(_at_position(step, self._first_occurrence), 1)
+        index = g.op("Min", g.op("Add", first, 1), step.position)  # A prefix begins with END.
+        repeated = g.op("GatherElements", step.prefixes, index, axis=1)
+        return g.op("Where", is_fixed, fixed, repeated)
+
+    def rescore(self, step: SearchStep, tokens: str, scores: str) -> tuple[str, dict[str, str]]:
+        """Rule out the candidates that have paid the cost of a forbidden character."""
+        is_forbidden = step.g.op("Less", scores, -_FORBIDDEN / 2)
+        return step.g.op("Where", is_forbidden, IMPOSSIBLE, scores), {}
+
+
+def _at_position(step: SearchStep, table: str) -> str:
+    """Return each hypothesis's entry [R, ...] in `table` [B, S, ...] for the next position."""
+    return step.per_hypothesis(step.g.row(table, step.position, axis=1))

@@ -1,4 +1,8 @@
-"""What a pairs model may write next, as nodes for the search."""
+"""What a pairs model may write next, as nodes for the beam search.
+
+A rule is a mask that is added to the log-probabilities: 0 for an allowed token, and IMPOSSIBLE for
+a forbidden one. runtime/beam.py names the shapes.
+"""
 
 import math
 from typing import Any
@@ -10,218 +14,306 @@ from seqling.ids import COLUMN_MARK, COPY, END, RESERVED, SKIP, UNKNOWN, Bools, 
 from seqling.jobs.base.seq2seq.codec import PairCodec
 from seqling.jobs.pairs.text import PairText
 from seqling.jobs.pairs.transducer.actions import Steps
-from seqling.jobs.pairs.transducer.word_ngram import WordWalk, parts_words
+from seqling.jobs.pairs.transducer.word_ngram import WordNGramScorer, is_word_boundary
 from seqling.modelfile.contents import with_prefix
 from seqling.modelfile.storage import Arrays
-from seqling.runtime.beam import NEVER, GraphRules, Turn
+from seqling.runtime.beam import IMPOSSIBLE, GraphRules, SearchStep
 from seqling.runtime.graph import Graph, Value, ints
-from seqling.runtime.ngram import NGramWalk
+from seqling.runtime.ngram import NGramScorer
 from seqling.text.ngram import NGram
 
-_UNSEEN_ODDS = -8.0
-_LINE_MEMORY = 12  # Tokens: about two words.
+_UNSEEN_JOINT_LOG_PROB = -8.0
+_RECOMBINATION_LENGTH = 12  # Tokens: about two words.
+_NGRAM_CANDIDATES = 3  # Even a greedy search gives the n-gram this many to choose among.
+_LAST_SORT_KEY = 1 << 23  # Above any other, and still exact in float32.
 
 
 class PairRules(GraphRules):
-    """`max_length` is an int64 scalar, and 0 where the caller sets no limit."""
+    """What the rules of all pairs models share: a limit on length, and the order of tags.
+
+    `max_length` is an int64 scalar, and 0 where the caller sets no limit.
+    """
 
     def __init__(self, codec: PairCodec, text: PairText, max_length: Value) -> None:
-        self.codec, self.text, self.max_length = codec, text, max_length
+        self.codec = codec
+        self.text = text
+        self.max_length = max_length
         self.ngram_weight: Value = float(text.ngram_weight)
 
-    def prepare(self, g: Graph, given: str) -> str:
-        self.is_limited = g.op("Greater", self.max_length, 0)
-        return self._sorted_tags(g, given) if self.text.sorts_tags else given
+    def prepare(self, g: Graph, source: str) -> str:
+        """Return the source, with its tags sorted if the model was trained so."""
+        self.has_max_length = g.op("Greater", self.max_length, 0)
+        return self._sort_tags(g, source) if self.text.sorts_tags else source
 
-    def _sorted_tags(self, g: Graph, given: str) -> str:
-        """`PairText.split_source` sorts them too, but an export's caller need not."""
-        symbols = self.codec.source.symbols
-        ranks = np.append([0] * RESERVED, 1 + np.argsort(np.argsort(symbols)))
-        is_mark = g.op("Equal", given, self.codec.source.ids[COLUMN_MARK])
+    def _sort_tags(self, g: Graph, source: str) -> str:
+        """Sort the tags within each column of tags, and leave every other symbol where it is.
+
+        `PairText.split_source` sorts them too, but an export's caller need not.
+        """
+        ranks = np.append([0] * RESERVED, 1 + np.argsort(np.argsort(self.codec.source.symbols)))
+        is_mark = g.op("Equal", source, self.codec.source.ids[COLUMN_MARK])
         columns = g.op("CumSum", g.cast(is_mark, np.int64), 1)
-        has_tags = np.array([unit == "tags" for unit in self.text.source_units] + [False])
-        is_tag = g.row(has_tags, g.op("Min", columns, len(has_tags) - 1))
-        keys = g.op("Where", g.op("And", is_tag, g.op("Not", is_mark)), g.row(ranks, given), 0)
+        holds_tags = np.array([unit == "tags" for unit in self.text.source_units] + [False])
+        in_tag_column = g.row(holds_tags, g.op("Min", columns, len(holds_tags) - 1))
+        is_tag = g.op("And", in_tag_column, g.op("Not", is_mark))
+        # Sort by column first, and then by a tag's alphabetical rank.
+        keys = g.op("Where", is_tag, g.row(ranks, source), 0)
         keys = g.op("Add", keys, g.op("Mul", columns, len(ranks)))
-        return g.sorted_by(given, g.op("Where", g.op("Equal", given, END), 1 << 23, keys))
+        return g.sorted_by(source, g.op("Where", g.op("Equal", source, END), _LAST_SORT_KEY, keys))
 
 
 class OpenRules(PairRules):
-    """For a decoder that attends where it likes.
+    """The rules for a decoder that decides for itself when to stop: any but the transducer.
 
     No answer is empty or past the limit, and each has one UNKNOWN for every symbol to be copied.
     """
 
     is_open_ended = True
 
-    def __init__(self, codec: PairCodec, text: PairText, max_length: Value, longest: int) -> None:
+    def __init__(
+        self, codec: PairCodec, text: PairText, max_length: Value, longest_source: int
+    ) -> None:
         super().__init__(codec, text, max_length)
-        self._longest = longest
+        self._longest_source = longest_source
 
-    def prepare(self, g: Graph, given: str) -> str:
-        given, text = super().prepare(g, given), self.text
-        self._copies = g.op("Mul", g.count(g.op("Equal", given, UNKNOWN)), int(text.copy_unseen))
-        lengths = g.count(g.op("Greater", given, END))
+    def prepare(self, g: Graph, source: str) -> str:
+        """Also work out each answer's limits on length and its number of copies, each [B, 1]."""
+        source = super().prepare(g, source)
+        text = self.text
+        unknown_count = g.count(g.op("Equal", source, UNKNOWN))
+        self._copy_counts = g.op("Mul", unknown_count, 1 if text.copy_unseen else 0)
+
+        source_lengths = g.count(g.op("Greater", source, END))
         # The ratio has two decimals, and whole numbers round up exactly.
-        hundredths = g.op("Mul", lengths, round(100 * text.length_ratio))
-        usual = g.op("Div", g.op("Add", hundredths, 99), 100)
-        limits = g.op("Add", usual, text.length_slack)
-        self._limits = g.op("Where", self.is_limited, self.max_length, limits)
-        # The ratio is 1.5 times the usual one, so this is three quarters of the usual length.
-        is_too_long = g.op("Greater", lengths, self._longest)
-        self._least = g.op("Where", is_too_long, g.op("Div", usual, 2), 0)
-        return given
+        hundredths = g.op("Mul", source_lengths, round(100 * text.length_ratio))
+        scaled_lengths = g.op("Div", g.op("Add", hundredths, 99), 100)
+        default_limits = g.op("Add", scaled_lengths, text.length_slack)
+        self._limits = g.op("Where", self.has_max_length, self.max_length, default_limits)
 
-    def apply(self, turn: Turn) -> str:
-        g, ids = turn.g, np.arange(len(self.codec.target))
-        copied = g.count(g.op("Equal", turn.prefixes, UNKNOWN))
-        owed = g.op("Sub", turn.own(self._copies), copied)
-        room = g.op("Sub", turn.own(self._limits), turn.position)
-        cases = [  # The last that holds decides.
-            (g.op("Equal", turn.position, 0), ids > UNKNOWN),
-            (g.op("Greater", owed, 0), ids != END),
-            (g.op("GreaterOrEqual", owed, room), ids == UNKNOWN),
+        # A short answer to a source longer than any in training has probably left some of it out.
+        # The ratio is 1.5 times the usual one, so this is three quarters of the usual length.
+        is_too_long = g.op("Greater", source_lengths, self._longest_source)
+        self._min_lengths = g.op("Where", is_too_long, g.op("Div", scaled_lengths, 2), 0)
+        return source
+
+    def score_tokens(self, step: SearchStep) -> str:
+        """Return the network's log-probabilities, with the forbidden tokens masked."""
+        g = step.g
+        ids = np.arange(len(self.codec.target))
+        copies_made = g.count(g.op("Equal", step.prefixes, UNKNOWN))
+        copies_owed = g.op("Sub", step.per_hypothesis(self._copy_counts), copies_made)
+        room = g.op("Sub", step.per_hypothesis(self._limits), step.position)
+        # Each case is a condition and the tokens that it allows. The last that holds decides.
+        allowed_by_default = ids != UNKNOWN
+        cases = [
+            (g.op("Equal", step.position, 0), ids > UNKNOWN),
+            (g.op("Greater", copies_owed, 0), ids != END),
+            (g.op("GreaterOrEqual", copies_owed, room), ids == UNKNOWN),
             (g.op("Equal", room, 0), ids == END),
         ]
         case: Value = 0
-        for number, (holds, _) in enumerate(cases, 1):
-            case = g.op("Where", holds, number, case)
-        penalties = _penalties(np.stack([ids != UNKNOWN, *(allowed for _, allowed in cases)]))
-        return g.op("Add", turn.following, g.squeeze(g.row(penalties, case), 1))
+        for number, (condition, _) in enumerate(cases, 1):
+            case = g.op("Where", condition, number, case)
+        masks = _masks(allowed_by_default, *(allowed for _, allowed in cases))
+        return g.op("Add", step.log_probs, g.squeeze(g.row(masks, case), 1))
 
-    def finish(self, g: Graph, ids: str) -> tuple[str, str]:
-        lengths = g.squeeze(g.count(g.op("Greater", ids, END), 2), 2)
-        is_short = g.op("And", g.op("Less", lengths, self._least), g.op("Greater", lengths, 0))
-        return ids, g.op("Or", g.op("Equal", lengths, self._limits), is_short)
+    def finish(self, g: Graph, tokens: str) -> tuple[str, str]:
+        """Return the tokens as they are, and which answers reach the limit or are too short."""
+        lengths = g.squeeze(g.count(g.op("Greater", tokens, END), 2), 2)
+        is_short = g.op(
+            "And", g.op("Less", lengths, self._min_lengths), g.op("Greater", lengths, 0)
+        )
+        return tokens, g.op("Or", g.op("Equal", lengths, self._limits), is_short)
 
 
 class SteppingRules(PairRules):
-    """A stepping decoder ends where its source does, and so can leave none of it unread."""
+    """The rules for the neural transducer, whose tokens are actions, and its n-grams' scores.
+
+    The transducer ends where its source does, and so can leave none of it unread.
+    """
 
     def __init__(
         self, codec: PairCodec, text: PairText, max_length: Value, steps: Steps, tables: Arrays
     ) -> None:
         super().__init__(codec, text, max_length)
-        letters, words = (with_prefix(tables, name) for name in ("ngram", "words"))
         self._steps = steps
-        self._walk = NGramWalk(NGram(letters)) if letters else None
-        self._words = WordWalk(words) if words else None
-        self.memory = _LINE_MEMORY * text.edits_sentences
-        self.fewest_offers = 3 if letters else 1
-        self._actions = np.arange(steps.shape[1])
+        self._actions = np.arange(steps.action_count)
+        self._is_stay = (self._actions % 2 == 0) & (self._actions > COPY)  # Writes and stays.
+        joint_tables = with_prefix(tables, "ngram")
+        word_tables = with_prefix(tables, "words")
+        self._joint_ngram = NGramScorer(NGram(joint_tables)) if joint_tables else None
+        self._word_ngram = WordNGramScorer(word_tables) if word_tables else None
+        if self._joint_ngram:
+            self.min_candidates = _NGRAM_CANDIDATES
+        if text.edits_sentences:
+            self.recombination_length = _RECOMBINATION_LENGTH
 
-    def prepare(self, g: Graph, given: str) -> str:
-        given = super().prepare(g, given)
-        self._walked = g.op("Where", g.row(self._steps.is_tag, given), END, given)
+    def prepare(self, g: Graph, source: str) -> str:
+        """Also add the tables in which the search looks joints up."""
+        source = super().prepare(g, source)
         steps = self._steps
-        if self._walk:
-            self._ngram_ids = self._table(g, steps.joints, steps.ngram_ids(steps.joints), UNKNOWN)
-            odds = self._table(g, steps.joints, steps.log_odds().astype(np.float32), _UNSEEN_ODDS)
-            self._log_odds = g.reshape(odds, *steps.shape)
+        self._untagged_source = g.op("Where", g.row(steps.is_tag, source), END, source)
+        if self._joint_ngram:
+            ngram_ids = steps.ngram_ids(steps.joints)
+            self._ngram_ids = self._joint_table(g, steps.joints, ngram_ids, UNKNOWN)
+            log_probs = steps.log_probs().astype(np.float32)
+            table = self._joint_table(g, steps.joints, log_probs, _UNSEEN_JOINT_LOG_PROB)
+            self._action_log_probs = g.reshape(table, *steps.shape)
         if self.text.edits_only:
-            self._is_edit = self._table(g, steps.edits, np.ones(len(steps.edits), np.int32), 0)
-        return given
+            ones = np.ones(len(steps.edits), np.int32)
+            self._is_known_edit = self._joint_table(g, steps.edits, ones, 0)
+        return source
 
-    def _table(self, g: Graph, places: Ids, values: NDArray[Any], blank: float) -> str:
-        """A value for every joint. Few are in use, so the whole is spread out only on loading."""
-        spread = g.op("Expand", np.array(blank, values.dtype), ints(math.prod(self._steps.shape)))
-        return g.op("ScatterElements", spread, places, values)
+    def _joint_table(self, g: Graph, joints: Ids, values: NDArray[Any], default: float) -> str:
+        """Add a flat table over all possible joints, with `values` at `joints`.
 
-    def first_state(self, g: Graph, given: str) -> dict[str, str]:
-        zeros, walks = (
-            g.filled(0, g.slice(given, 0, 1)),
-            {"history": self._walk, "words": self._words},
+        Few joints are in use, so the graph stores only those, and spreads them out as it loads.
+        """
+        size = math.prod(self._steps.shape)
+        table = g.op("Expand", np.array(default, values.dtype), ints(size))
+        return g.op("ScatterElements", table, joints, values)
+
+    def initial_state(self, g: Graph, source: str) -> dict[str, str]:
+        """Return the first state of each n-gram that the model has."""
+        zeros = g.filled(0, g.slice(source, 0, 1))  # [B, 1]
+        state = {}
+        if self._joint_ngram:
+            state["history"] = g.op("Add", zeros, self._joint_ngram.initial_state())
+        if self._word_ngram:
+            state["words"] = g.op("Add", zeros, self._word_ngram.initial_state())
+        return state
+
+    def score_tokens(self, step: SearchStep) -> str:
+        """Return the network's log-probabilities, with the forbidden actions masked."""
+        g = step.g
+        advances = g.op("Mod", step.prefixes, 2)  # [R, L]. The odd actions advance.
+        pointer = g.op("ReduceSum", advances, ints(1))  # [R, 1]: the source position.
+        self._current_symbol = self._symbol_at(step, pointer)
+
+        mask = self._mask_for_symbol(g)
+        mask = _forbid_if(
+            g, mask, self._has_stayed_too_long(step, advances, pointer), self._is_stay
         )
-        return {name: g.op("Add", zeros, walk.start()) for name, walk in walks.items() if walk}
+        written_count = g.count(g.op("Greater", step.prefixes, SKIP))
+        if self.text.edits_only:
+            mask = self._forbid_unknown_edits(step, mask, pointer)
+        else:
+            mask = self._forbid_empty_answer(step, mask, pointer, written_count)
+        is_full = g.op("And", self.has_max_length, g.op("Equal", written_count, self.max_length))
+        mask = g.op("Where", is_full, self._mask_without_writing(g), mask)
+        scores = g.op("Add", step.log_probs, mask)
+        if self._joint_ngram is None:
+            return scores
 
-    def apply(self, turn: Turn) -> str:
-        g, text, actions = turn.g, self.text, self._actions
-        moves = g.op("Mod", turn.prefixes, 2)
-        pointer = g.op("ReduceSum", moves, ints(1))
-        self._symbol = symbol = self._symbol_at(turn, pointer)  # [R, 1]
-        stays, copy = (actions % 2 == 0) & (actions > COPY), actions == COPY
-        passes = copy if text.copy_unseen else actions == SKIP
-        by_symbol = [
-            stays | (actions == END),
-            stays & text.copy_unseen | passes,  # An unknown symbol.
-            stays | passes | (actions % 2 == 1) & ~copy,
-        ]
-        penalties = g.row(
-            _penalties(np.stack(by_symbol)), g.squeeze(g.op("Min", symbol, RESERVED), 1)
-        )
+        # Only the best few actions go to the n-gram. Until then, each one's probability at its
+        # source symbol stands in for the n-gram's, and helps to choose them.
+        log_probs = g.row(self._action_log_probs, g.squeeze(self._current_symbol, 1))
+        self._ngram_estimates = g.op("Mul", log_probs, self.ngram_weight)
+        return g.op("Add", scores, self._ngram_estimates)
 
-        def unless(condition: str, forbidden: Bools) -> str:
-            either = _penalties(np.stack([np.ones_like(forbidden), ~forbidden]))
-            return g.op("Add", penalties, g.row(either, g.squeeze(g.cast(condition, np.int64), 1)))
+    def _symbol_at(self, step: SearchStep, pointer: str) -> str:
+        """Return each hypothesis's source id at `pointer` [R, 1], or END past the source's end."""
+        g = step.g
+        last_position = g.op("Sub", g.size(self._untagged_source, 1), 1)
+        pointer = g.op("Min", pointer, last_position)
+        indices = g.join(g.unsqueeze(step.input_index, 1), pointer)
+        return g.unsqueeze(g.op("GatherND", self._untagged_source, indices), 1)
 
-        run = text.longest_run
-        lately = g.op("ReduceSum", g.slice(moves, -run), ints(1)) if run else g.filled(0, pointer)
-        is_stuck = g.op("And", g.op("Equal", lately, 0), g.op("GreaterOrEqual", turn.position, run))
-        penalties = unless(is_stuck, stays)
-        written = g.count(g.op("Greater", turn.prefixes, SKIP))
-        if text.edits_only:
-            before = self._symbol_at(turn, g.op("Sub", pointer, 1))  # -1 is a closing END.
-            filed = g.op("Where", stays, before, symbol)
-            is_seen = g.row(self._is_edit, g.op("Add", g.op("Mul", filed, len(actions)), actions))
-            is_free = g.op("Or", g.cast(is_seen, np.bool_), copy | (actions == END))
-            penalties = g.op("Where", is_free, penalties, NEVER)
-        else:  # The last symbol must write, if no other has.
-            is_last = g.op("Equal", self._symbol_at(turn, g.op("Add", pointer, 1)), END)
-            is_last = g.op("And", is_last, g.op("Greater", symbol, UNKNOWN))
-            penalties = unless(g.op("And", is_last, g.op("Equal", written, 0)), actions == SKIP)
-        at_limit = g.op("And", self.is_limited, g.op("Equal", written, self.max_length))
-        silent = g.row(
-            _penalties(np.stack([actions == END, actions == SKIP])),
-            g.squeeze(g.op("Min", symbol, 1), 1),
-        )
-        gains = g.op("Add", turn.following, g.op("Where", at_limit, silent, penalties))
-        if self._walk is None:
-            return gains
-        # Only the best few go to the n-gram, so its symbol's own odds help to choose them.
-        self._odds = g.op("Mul", g.row(self._log_odds, g.squeeze(symbol, 1)), self.ngram_weight)
-        return g.op("Add", gains, self._odds)
+    def _mask_for_symbol(self, g: Graph) -> str:
+        """Return the mask [R, V] for standing at END, at an unknown symbol, or at a known one."""
+        actions = self._actions
+        is_advance = actions % 2 == 1
+        at_end = self._is_stay | (actions == END)
+        if self.text.copy_unseen:
+            at_unknown = self._is_stay | (actions == COPY)
+            at_known = self._is_stay | is_advance
+        else:
+            at_unknown = actions == SKIP
+            at_known = self._is_stay | (is_advance & (actions != COPY))
+        case = g.squeeze(g.op("Min", self._current_symbol, RESERVED), 1)
+        return g.row(_masks(at_end, at_unknown, at_known), case)
 
-    def _symbol_at(self, turn: Turn, place: str) -> str:
-        g = turn.g
-        place = g.op("Min", place, g.op("Sub", g.size(self._walked, 1), 1))
-        return g.unsqueeze(
-            g.op("GatherND", self._walked, g.join(g.unsqueeze(turn.owners, 1), place)), 1
-        )
+    def _mask_without_writing(self, g: Graph) -> str:
+        """Return the mask [R, V] that only skips to the source's END, and ends there."""
+        case = g.squeeze(g.op("Min", self._current_symbol, 1), 1)
+        return g.row(_masks(self._actions == END, self._actions == SKIP), case)
 
-    def rescore(self, turn: Turn, tokens: str, gains: str) -> tuple[str, dict[str, str]]:
-        if self._walk is None:
-            return gains, {}
-        g = turn.g
-        gains = g.op("Sub", gains, g.op("GatherElements", self._odds, tokens, axis=1))
-        joints = g.op("Add", g.op("Mul", self._symbol, len(self._actions)), tokens)
-        ids = g.op(
-            "Where",
-            g.op("Equal", tokens, END),
-            END,
-            g.cast(g.row(self._ngram_ids, joints), np.int64),
-        )
-        log_probs, history = self._walk.step(g, turn.state["history"], ids)
-        states = {"history": history}
-        if self._words:
-            passes = g.op(
-                "Or", g.op("Equal", g.op("Mod", tokens, 2), 1), g.op("Equal", tokens, END)
+    def _has_stayed_too_long(self, step: SearchStep, advances: str, pointer: str) -> str:
+        """Return which hypotheses [R, 1] have taken `longest_run` actions without advancing."""
+        g = step.g
+        longest_run = self.text.longest_run
+        if longest_run:
+            recent_advances = g.op("ReduceSum", g.slice(advances, -longest_run), ints(1))
+        else:
+            recent_advances = g.filled(0, pointer)
+        has_stayed = g.op("Equal", recent_advances, 0)
+        return g.op("And", has_stayed, g.op("GreaterOrEqual", step.position, longest_run))
+
+    def _forbid_unknown_edits(self, step: SearchStep, mask: str, pointer: str) -> str:
+        """Allow only copying, ending, and the edits that training has."""
+        g = step.g
+        actions = self._actions
+        previous_symbol = self._symbol_at(step, g.op("Sub", pointer, 1))  # -1 is a closing END.
+        filed_under = g.op("Where", self._is_stay, previous_symbol, self._current_symbol)
+        joints = g.op("Add", g.op("Mul", filed_under, len(actions)), actions)  # [R, V]
+        is_known = g.cast(g.row(self._is_known_edit, joints), np.bool_)
+        is_allowed = g.op("Or", is_known, (actions == COPY) | (actions == END))
+        return g.op("Where", is_allowed, mask, IMPOSSIBLE)
+
+    def _forbid_empty_answer(
+        self, step: SearchStep, mask: str, pointer: str, written_count: str
+    ) -> str:
+        """Forbid skipping the last source symbol, if it is known and no other has written."""
+        g = step.g
+        is_last = g.op("Equal", self._symbol_at(step, g.op("Add", pointer, 1)), END)
+        is_last_and_known = g.op("And", is_last, g.op("Greater", self._current_symbol, UNKNOWN))
+        must_write = g.op("And", is_last_and_known, g.op("Equal", written_count, 0))
+        return _forbid_if(g, mask, must_write, self._actions == SKIP)
+
+    def rescore(self, step: SearchStep, tokens: str, scores: str) -> tuple[str, dict[str, str]]:
+        """Replace the estimates in `scores` by the n-grams' weighted log-probabilities."""
+        if self._joint_ngram is None:
+            return scores, {}
+        g = step.g
+        scores = g.op("Sub", scores, g.op("GatherElements", self._ngram_estimates, tokens, axis=1))
+        joints = g.op("Add", g.op("Mul", self._current_symbol, len(self._actions)), tokens)
+        is_end = g.op("Equal", tokens, END)
+        ngram_ids = g.op("Where", is_end, END, g.cast(g.row(self._ngram_ids, joints), np.int64))
+        state = {}
+        log_probs, state["history"] = self._joint_ngram.step(g, step.state["history"], ngram_ids)
+        if self._word_ngram:
+            ends_word = self._ends_word(g, tokens)
+            log_probs, state["words"] = self._word_ngram.step(
+                g, step.state["words"], ngram_ids, log_probs, ends_word
             )
-            ends_word = g.op("And", passes, g.row(parts_words(self.codec.source), self._symbol))
-            log_probs, states["words"] = self._words.step(
-                g, turn.state["words"], ids, log_probs, ends_word
-            )
-        return g.op("Add", gains, g.op("Mul", log_probs, self.ngram_weight)), states
+        return g.op("Add", scores, g.op("Mul", log_probs, self.ngram_weight)), state
 
-    def finish(self, g: Graph, ids: str) -> tuple[str, str]:
-        pointers = g.op("CumSum", g.op("Mod", ids, 2), 2, exclusive=1)
-        copies = g.row(self._steps.copies, self._walked)
+    def _ends_word(self, g: Graph, actions: str) -> str:
+        """Return which of `actions` [R, C] leave a source symbol that parts two words."""
+        is_advance = g.op("Equal", g.op("Mod", actions, 2), 1)
+        leaves_symbol = g.op("Or", is_advance, g.op("Equal", actions, END))
+        at_boundary = g.row(is_word_boundary(self.codec.source), self._current_symbol)
+        return g.op("And", leaves_symbol, at_boundary)
+
+    def finish(self, g: Graph, tokens: str) -> tuple[str, str]:
+        """Return the symbols that the actions write, and which answers reach `max_length`."""
+        pointers = g.op("CumSum", g.op("Mod", tokens, 2), 2, exclusive=1)  # [B, K, T]
+        copies = g.row(self._steps.copies, self._untagged_source)  # [B, S]
         copied = g.op("GatherElements", copies, g.reshape(pointers, 0, -1), axis=1)
-        copied = g.op("Reshape", copied, g.op("Shape", ids))
-        symbols = g.op("Where", g.op("Equal", ids, COPY), copied, g.op("Div", ids, 2))
+        copied = g.op("Reshape", copied, g.op("Shape", tokens))
+        symbols = g.op("Where", g.op("Equal", tokens, COPY), copied, g.op("Div", tokens, 2))
         is_symbol = g.op("Greater", symbols, END)
         at_limit = g.op("Equal", g.squeeze(g.count(is_symbol, 2), 2), self.max_length)
-        return g.sorted_by(symbols, g.op("Not", is_symbol)), g.op("And", self.is_limited, at_limit)
+        symbols = g.sorted_by(symbols, g.op("Not", is_symbol))  # Close the gaps that skips leave.
+        return symbols, g.op("And", self.has_max_length, at_limit)
 
 
-def _penalties(allowed: Bools) -> Floats:
-    return np.where(allowed, 0, NEVER).astype(np.float32)
+def _masks(*allowed: Bools) -> Floats:
+    """Return a table [cases, V] with a mask for each set of allowed tokens."""
+    return np.where(np.stack(allowed), 0, IMPOSSIBLE).astype(np.float32)
+
+
+def _forbid_if(g: Graph, mask: str, condition: str, forbidden: Bools) -> str:
+    """Add the `forbidden` tokens to the `mask` [R, V] of the rows where `condition` holds."""
+    case = g.squeeze(g.cast(condition, np.int64), 1)
+    return g.op("Add", mask, g.row(_masks(np.ones_like(forbidden), ~forbidden), case))

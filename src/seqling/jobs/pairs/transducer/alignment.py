@@ -1,8 +1,15 @@
-"""Which source symbol writes which target symbols, as the actions of a stepping decoder.
+"""Monotonic alignment of a source and its target, as the actions of the neural transducer.
 
-A path starts at the first source symbol with nothing written. Each action writes the next target
-symbol, moves on, or does both; `ids.py` numbers them. The path ends with both sides used up. An
-action's odds depend only on the source symbol that it stands at, and are learnt by EM.
+An alignment is a path through a lattice. It starts at the first source symbol with nothing
+written, and ends with both sides used up. Each edge is one action, which `ids.py` numbers:
+
+- a stay writes the next target symbol, and remains at its source symbol
+- a write does the same, and advances to the next source symbol. COPY is one of these
+- a skip advances without writing
+
+An action's probability depends only on the source symbol at which it is taken. The probabilities
+are learnt by EM with the forward-backward algorithm, much as in Ristad and Yianilos 1998, and each
+pair then gets its Viterbi alignment.
 """
 
 from collections.abc import Iterator
@@ -12,175 +19,254 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqling.ids import COPY, END, SKIP, UNKNOWN, Doubles, Ids
+from seqling.ids import COPY, END, SKIP, UNKNOWN, Bools, Doubles, Ids
 from seqling.text.vocabulary import Sequences
 
-_CELLS_A_BATCH = 1 << 19
-_CELLS_TO_LEARN_FROM = 250_000
-# Costs are whole hundredths of a nat, so that a tie is a tie in any batch and on any machine.
-_UNIT = 100
-_UNSEEN_COST = 14 * _UNIT
-_FAR = 1 << 28
-Costs = NDArray[np.int16]
+# These three count the cells of lattices.
+_LARGEST_BATCH = 1 << 19
+_SMALL_BATCH = 10_000
+_EM_SAMPLE = 250_000
+_LENGTH_SPREAD = 1.3  # A batch's longest source over its shortest, unless the batch is small.
+
+# A cost is a negative log-probability in whole hundredths of a nat, so that a tie is a tie in any
+# batch and on any machine.
+_NAT = 100
+_UNSEEN_COST = 14 * _NAT
+_UNREACHABLE = 1 << 28
+Costs = NDArray[np.int16]  # [source ids, actions]
 
 
 @dataclass(frozen=True)
 class Alignable:
-    """Pairs to align. `copies` is each source id as the target id that copying it would write."""
+    """Pairs to align, and what copying may write."""
 
     sources: Sequences
     targets: Sequences
-    copies: Ids
-    copies_stems: bool
+    copies: Ids  # For each source id, the target id that copying it writes, or -1.
+    copies_stems: bool  # Whether the pairs inflect, so that copies should come in runs.
 
-    def batches(self, chosen: Ids) -> Iterator["_Lattice"]:
-        sources, targets = self.sources.lengths[chosen], self.targets.lengths[chosen]
-        order = np.lexsort((targets, sources))
+    def batches(self, rows: Ids) -> Iterator["_Lattice"]:
+        """Yield the lattices of these pairs, in batches of like length."""
+        source_lengths = self.sources.lengths[rows]
+        target_lengths = self.targets.lengths[rows]
+        order = np.lexsort((target_lengths, source_lengths))
         start = 0
         while start < len(order):
-            ahead = order[start : start + _CELLS_A_BATCH // 4]
-            cells = sources[ahead] * np.maximum.accumulate(targets[ahead])
-            fits = cells * np.arange(1, len(ahead) + 1) <= _CELLS_A_BATCH
-            # Padding is wasted work, but so is a small batch.
-            fits &= (sources[ahead] <= 1.3 * sources[ahead[0]]) | (cells.cumsum() < 10_000)
-            size = max(int(np.append(fits, False).argmin()), 1)
-            yield _Lattice(self, chosen[ahead[:size]])
+            upcoming = order[start : start + _LARGEST_BATCH // 4]
+            size = _batch_size(source_lengths[upcoming], target_lengths[upcoming])
+            yield _Lattice(self, rows[upcoming[:size]])
             start += size
 
 
+def _batch_size(source_lengths: Ids, target_lengths: Ids) -> int:
+    """Return how many of these pairs, which are sorted by source length, go in the next batch."""
+    # The size of each padded lattice, if the batch were to end with this pair.
+    cells = source_lengths * np.maximum.accumulate(target_lengths)
+    fits = cells * np.arange(1, len(cells) + 1) <= _LARGEST_BATCH
+    # Padding is wasted work, but so is a small batch.
+    fits &= (source_lengths <= _LENGTH_SPREAD * source_lengths[0]) | (cells.cumsum() < _SMALL_BATCH)
+    first_misfit = int(np.append(fits, False).argmin())
+    return max(first_misfit, 1)
+
+
 class _Lattice:
-    """Cell [i, j, b] stands at source symbol i of row b, with j target symbols written."""
+    """The alignment lattices [S, T, B] of a batch of pairs.
 
-    def __init__(self, rows: Alignable, chosen: Ids) -> None:
-        self.chosen = chosen
-        self.source, self.target = rows.sources.padded(chosen), rows.targets.padded(chosen)
-        self.ends = rows.sources.lengths[chosen] - 1, rows.targets.lengths[chosen] - 1
-        symbols, written = self.source[:, None], self.target[None, :-1]
-        self._is_copy = rows.copies[symbols[:-1]] == written
-        if rows.copies_stems:  # A lone letter that an ending shares with its lemma is chance.
-            in_run = np.broadcast_to(written == UNKNOWN, self._is_copy.shape).copy()
-            in_run[1:, 1:] |= self._is_copy[:-1, :-1]
-            in_run[:-1, :-1] |= self._is_copy[1:, 1:]
-            in_run[:1, :1] = True
-            self._is_copy &= in_run
-        self._stays, self._symbols = 2 * written, symbols
+    Cell [i, j, b] stands at source symbol i of pair b, with j target symbols written.
+    """
 
-    def edges(self, width: int) -> tuple[Ids, Ids, Ids]:
-        """The places in a table [source ids, `width` actions] of each stay, write and skip."""
-        rows = self._symbols * width
-        writes = rows[:-1] + np.where(self._is_copy, COPY, self._stays + 1)
-        return rows + self._stays, writes, rows[:-1] + SKIP
+    def __init__(self, pairs: Alignable, rows: Ids) -> None:
+        self.rows = rows
+        source = pairs.sources.padded(rows)  # [S, B]
+        target = pairs.targets.padded(rows)  # [T, B]
+        self._shape = len(source), *target.shape
+        last_i = pairs.sources.lengths[rows] - 1
+        last_j = pairs.targets.lengths[rows] - 1
+        self._final_cells = last_i, last_j, np.arange(len(rows))
+        self._symbols = source[:, None]  # [S, 1, B]
+        written = target[None, :-1]  # [1, T - 1, B]
+        self._stay_actions = 2 * written
+        self._is_copy = pairs.copies[self._symbols[:-1]] == written
+        if pairs.copies_stems:
+            self._is_copy &= _may_be_stem(self._is_copy, written)
 
-    def expected_counts(self, log_odds: Doubles) -> Doubles:
-        """How often all paths use each action, each by its chance."""
-        edges = self.edges(log_odds.shape[1])
-        stay, write, skip = (log_odds.ravel()[places] for places in edges)
-        starts = np.full((2, len(self.source), *self.target.shape), -np.inf)
-        ends = *self.ends, np.arange(len(self.chosen))
-        starts[0, 0, 0] = starts[1][ends] = 0
-        before = _sweep(np.logaddexp, starts[0], stay, write, skip)
-        turned = (own[::-1, ::-1] for own in (starts[1], stay, write, skip))
-        after = _sweep(np.logaddexp, *turned)[::-1, ::-1] - before[ends]
-        shares = (
-            np.exp(before[:, :-1] + stay + after[:, 1:]),
-            np.exp(before[:-1, :-1] + write + after[1:, 1:]),
-            np.exp(before[:-1] + skip + after[1:]).sum(axis=1),
+    def _write_actions(self) -> Ids:
+        return np.where(self._is_copy, COPY, self._stay_actions + 1)
+
+    def _edges(self, action_count: int) -> tuple[Ids, Ids, Ids]:
+        """Return the index of each stay, write and skip in a flat table [source ids, actions]."""
+        offsets = self._symbols * action_count
+        stays = offsets + self._stay_actions  # [S, T - 1, B]
+        writes = offsets[:-1] + self._write_actions()  # [S - 1, T - 1, B]
+        skips = offsets[:-1] + SKIP  # [S - 1, 1, B]
+        return stays, writes, skips
+
+    def expected_counts(self, log_probs: Doubles) -> Doubles:
+        """Return each action's expected count at each source id, by forward-backward."""
+        edges = self._edges(log_probs.shape[1])
+        stay, write, skip = (log_probs.ravel()[indices] for indices in edges)
+
+        forward = np.full(self._shape, -np.inf)
+        forward[0, 0] = 0
+        _sweep(np.logaddexp, forward, stay, write, skip)
+        backward = np.full(self._shape, -np.inf)
+        backward[self._final_cells] = 0
+        # The backward pass is the same sweep, over views that reverse both sides.
+        _sweep(np.logaddexp, *(array[::-1, ::-1] for array in (backward, stay, write, skip)))
+        backward -= forward[self._final_cells]  # Divide by each pair's total probability.
+
+        edge_posteriors = (
+            np.exp(forward[:, :-1] + stay + backward[:, 1:]),
+            np.exp(forward[:-1, :-1] + write + backward[1:, 1:]),
+            np.exp(forward[:-1] + skip + backward[1:]).sum(axis=1),
         )
-        counts = np.zeros(log_odds.size)
-        for places, own in zip(edges, shares, strict=True):
-            counts += np.bincount(places.ravel(), own.ravel(), log_odds.size)
-        return counts.reshape(log_odds.shape)
+        counts = np.zeros(log_probs.size)
+        for indices, posteriors in zip(edges, edge_posteriors, strict=True):
+            counts += np.bincount(indices.ravel(), posteriors.ravel(), log_probs.size)
+        return counts.reshape(log_probs.shape)
 
-    def best_paths(self, costs: Costs) -> Ids:
-        """Each row's cheapest actions from last to first, [B, L], padded with END."""
-        stay, write, skip = (
-            costs.ravel()[places].astype(np.int32) for places in self.edges(costs.shape[1])
-        )
-        best = np.full((len(self.source), *self.target.shape), _FAR, dtype=np.int32)
+    def viterbi_paths(self, costs: Costs) -> Ids:
+        """Return each pair's cheapest actions from last to first, [B, L], padded with END."""
+        edges = self._edges(costs.shape[1])
+        stay, write, skip = (costs.ravel()[indices].astype(np.int32) for indices in edges)
+        best = np.full(self._shape, _UNREACHABLE, dtype=np.int32)
         best[0, 0] = 0
-        best = _sweep(np.minimum, best, stay, write, skip)
+        _sweep(np.minimum, best, stay, write, skip)
+
         # The action that leads to each cell. Of equal paths, the one that stays latest is taken.
-        last = np.full(best.shape, SKIP, dtype=np.int32)
-        writes = np.where(self._is_copy, COPY, self._stays + 1)
-        np.copyto(last[1:, 1:], writes, where=best[1:, 1:] == best[:-1, :-1] + write)
-        np.copyto(last[:, 1:], self._stays, where=best[:, 1:] == best[:, :-1] + stay)
-        last[0, 0] = END
-        (i, j), columns, steps = self.ends, np.arange(len(self.chosen)), []
-        while (actions := last[i, j, columns]).any():
-            steps.append(actions)
-            i, j = i - actions % 2, j - (actions > SKIP)
-        return np.array([*steps, actions], dtype=np.int64).T
+        backpointers = np.full(self._shape, SKIP, dtype=np.int32)
+        is_after_write = best[1:, 1:] == best[:-1, :-1] + write
+        np.copyto(backpointers[1:, 1:], self._write_actions(), where=is_after_write)
+        is_after_stay = best[:, 1:] == best[:, :-1] + stay
+        np.copyto(backpointers[:, 1:], self._stay_actions, where=is_after_stay)
+        backpointers[0, 0] = END
+        return self._backtrace(backpointers)
+
+    def _backtrace(self, backpointers: NDArray[np.int32]) -> Ids:
+        i, j, pairs = self._final_cells
+        path = []
+        while True:
+            actions = backpointers[i, j, pairs]
+            path.append(actions)
+            if not actions.any():  # Every pair is back at its start.
+                return np.array(path, dtype=np.int64).T
+            i = i - actions % 2  # The odd actions advance.
+            j = j - (actions > SKIP)  # All but END and SKIP write.
+
+
+def _may_be_stem(is_copy: Bools, written: Ids) -> Bools:
+    """Mark the copies that open a word, adjoin another copy, or write an unknown symbol.
+
+    A lone letter that an ending shares with its lemma is chance.
+    """
+    allowed = np.broadcast_to(written == UNKNOWN, is_copy.shape).copy()
+    allowed[1:, 1:] |= is_copy[:-1, :-1]
+    allowed[:-1, :-1] |= is_copy[1:, 1:]
+    allowed[:1, :1] = True
+    return allowed
 
 
 def _sweep(
-    add: np.ufunc, cells: NDArray[Any], stay: NDArray[Any], write: NDArray[Any], skip: NDArray[Any]
-) -> NDArray[Any]:
-    """Spread the starting `cells` [S, T, B] along every path, joining paths with `add`."""
-    stayed = np.zeros_like(cells)
-    np.cumsum(stay, axis=1, out=stayed[:, 1:])
+    combine: np.ufunc,
+    cells: NDArray[Any],
+    stay: NDArray[Any],
+    write: NDArray[Any],
+    skip: NDArray[Any],
+) -> None:
+    """Fill `cells` [S, T, B] in place with the weight of the paths from its starting values.
+
+    Weights add up along a path, and `combine` joins the paths that meet: `np.logaddexp` gives the
+    forward algorithm, and `np.minimum` gives Viterbi's.
+    """
+    stay_totals = np.zeros_like(cells)
+    np.cumsum(stay, axis=1, out=stay_totals[:, 1:])
     for i, row in enumerate(cells):
-        if i:
-            add(row, cells[i - 1] + skip[i - 1], out=row)
-            add(row[1:], cells[i - 1, :-1] + write[i - 1], out=row[1:])
-        row[:] = add.accumulate(row - stayed[i], axis=0) + stayed[i]
-    return cells
+        if i > 0:
+            combine(row, cells[i - 1] + skip[i - 1], out=row)
+            combine(row[1:], cells[i - 1, :-1] + write[i - 1], out=row[1:])
+        # With the stays' running total taken out, one scan follows every run of stays in the row.
+        row[:] = combine.accumulate(row - stay_totals[i], axis=0) + stay_totals[i]
 
 
-def best_actions(rows: Alignable, costs: Costs) -> Sequences:
-    """Each row's actions."""
-    lengths = np.zeros(len(rows.sources), dtype=np.int64)
-    found = []
-    for lattice in rows.batches(np.arange(len(lengths))):
-        paths = lattice.best_paths(costs)
-        lengths[lattice.chosen] = np.count_nonzero(paths, axis=1) + 1
-        found.append((lattice.chosen, paths))
-    ends, actions = lengths.cumsum(), np.full(lengths.sum(), END, dtype=np.int32)
-    for chosen, paths in found:
-        row, from_last = np.nonzero(paths)
-        actions[ends[chosen[row]] - 2 - from_last] = paths[row, from_last]
+def best_actions(pairs: Alignable, costs: Costs) -> Sequences:
+    """Return each pair's Viterbi alignment: its cheapest sequence of actions."""
+    lengths = np.zeros(len(pairs.sources), dtype=np.int64)  # Each counts its closing END.
+    batches = []
+    for lattice in pairs.batches(np.arange(len(lengths))):
+        paths = lattice.viterbi_paths(costs)
+        lengths[lattice.rows] = np.count_nonzero(paths, axis=1) + 1
+        batches.append((lattice.rows, paths))
+
+    # Lay the paths end to end in the pairs' order, each from its first action to its last.
+    actions = np.full(lengths.sum(), END, dtype=np.int32)
+    last_action = lengths.cumsum() - 2
+    for rows, paths in batches:
+        path, steps_back = np.nonzero(paths)
+        actions[last_action[rows[path]] - steps_back] = paths[path, steps_back]
     return Sequences(actions)
 
 
-def expected_counts(rows: Alignable, known: NDArray[Any]) -> Doubles:
-    """Learn from a sample how often each action is taken at each source id, on top of `known`."""
-    order = np.random.default_rng(0).permutation(len(rows.sources))
-    cells = (rows.sources.lengths * rows.targets.lengths)[order].cumsum()
-    few, many = (
-        list(rows.batches(order[: cells.searchsorted(most) + 1]))
-        for most in (_CELLS_TO_LEARN_FROM // 5, _CELLS_TO_LEARN_FROM)
-    )
-    # At first a symbol most likely writes one symbol, and itself if it can.
-    counts = np.tile([0.05, 1.0], (len(known), known.shape[1] // 2)) / known.shape[1]
-    counts[:, SKIP], counts[:, COPY] = 0.1, 5.0 * (rows.copies >= 0)
-    for lattices in [few] * 4 + [many] * 2:  # The first rounds need only find the common cases.
-        counts = counts + known
-        counts[END, END] = sum(len(lattice.chosen) for lattice in lattices)
-        # A symbol that is seldom seen does what others do.
+def em_counts(pairs: Alignable, prior_counts: NDArray[Any]) -> Doubles:
+    """Run EM on a sample, and return the expected counts [source ids, actions] plus the prior."""
+    order = np.random.default_rng(0).permutation(len(pairs.sources))
+    total_cells = (pairs.sources.lengths * pairs.targets.lengths)[order].cumsum()
+
+    def sample(cells: int) -> list[_Lattice]:
+        return list(pairs.batches(order[: total_cells.searchsorted(cells) + 1]))
+
+    # The first iterations need only find the common cases, so they read a smaller sample.
+    iterations = [sample(_EM_SAMPLE // 5)] * 4 + [sample(_EM_SAMPLE)] * 2
+    counts = _initial_counts(prior_counts.shape[1], pairs.copies)
+    for lattices in iterations:
+        # The M step turns counts into probabilities.
+        counts = counts + prior_counts
+        counts[END, END] = sum(len(lattice.rows) for lattice in lattices)  # Each pair ends once.
+        # Smooth, so that a symbol that is seldom seen does what others do.
         counts += 0.02 * (counts.sum(axis=0) + 1e-6) / counts.sum()
-        log_odds = np.log(counts / counts.sum(axis=1, keepdims=True))
-        counts = np.sum([lattice.expected_counts(log_odds) for lattice in lattices], axis=0)
-    return counts + known
+        log_probs = np.log(counts / counts.sum(axis=1, keepdims=True))
+        # The E step turns probabilities into counts.
+        counts = np.sum([lattice.expected_counts(log_probs) for lattice in lattices], axis=0)
+    return counts + prior_counts
 
 
-def cost_table(shape: tuple[int, int], places: Ids, counts: NDArray[Any]) -> Costs:
-    """The cost of each action at each source id, from the counts at these flat places."""
+def _initial_counts(action_count: int, copies: Ids) -> Doubles:
+    """Return EM's first guess: a symbol most likely writes one symbol, and itself if it can."""
+    stay, write = 0.05, 1.0
+    counts = np.tile([stay, write], (len(copies), action_count // 2)) / action_count
+    counts[:, SKIP] = 0.1
+    counts[:, COPY] = np.where(copies >= 0, 5.0, 0.0)
+    return counts
+
+
+def cost_table(shape: tuple[int, int], joints: Ids, counts: NDArray[Any]) -> Costs:
+    """Return the cost of each action at each source id. `counts` are for the flat `joints`."""
     costs = np.full(shape, _UNSEEN_COST, dtype=np.int16)
-    costs[:, SKIP], costs[:, COPY] = _UNSEEN_COST // 2, _UNIT
-    totals = np.bincount(sources := places // shape[1], counts)[sources]
-    seen = -_UNIT * np.log(np.maximum(counts, 1e-9) / np.maximum(totals, 1))
-    costs.ravel()[places] = np.minimum(seen.round(), _UNSEEN_COST)
+    costs[:, SKIP] = _UNSEEN_COST // 2
+    costs[:, COPY] = _NAT
+    symbols = joints // shape[1]
+    totals = np.bincount(symbols, counts)[symbols]
+    seen_costs = -_NAT * np.log(np.maximum(counts, 1e-9) / np.maximum(totals, 1))
+    costs.ravel()[joints] = np.minimum(seen_costs.round(), _UNSEEN_COST)
     return costs
 
 
 def edit_costs(shape: tuple[int, int]) -> Costs:
-    """Which letters an ending has depends on tags, so costs learnt by letter would only mislead."""
-    costs = np.tile(np.array([_UNIT, 3 * _UNIT // 2], dtype=np.int16), (shape[0], shape[1] // 2))
+    """Return the fixed costs of an edit distance, by which inflected forms are aligned.
+
+    Which letters an ending has depends on tags, so costs learnt by letter would only mislead.
+    """
+    insertion = deletion = _NAT
+    substitution = 3 * _NAT // 2
+    source_size, action_count = shape
+    stay_and_write = np.array([insertion, substitution], dtype=np.int16)
+    costs = np.tile(stay_and_write, (source_size, action_count // 2))
     costs[END, ::2] -= 1  # Of equal paths, take the one that writes its ending last.
-    costs[:, SKIP], costs[:, COPY] = _UNIT, 0
+    costs[:, SKIP] = deletion
+    costs[:, COPY] = 0
     return costs
 
 
 def standing_at(actions: Sequences) -> Ids:
-    """For each action, the place of the symbol that it stands at, among the sources' ids."""
-    moves = actions.ids % 2 + (actions.ids == END)  # An END leaves its source's END behind.
-    return moves.cumsum() - moves
+    """Return, for each action, the index in the sources' `ids` of the symbol where it is taken."""
+    advances = actions.ids % 2 + (actions.ids == END)  # An END leaves its source's END behind.
+    return advances.cumsum() - advances
