@@ -17,7 +17,7 @@ from seqling.ids import IGNORED
 from seqling.jobs.base.batches import Batch
 from seqling.modelfile import storage
 from seqling.training.backend.loss import logits
-from seqling.training.backend.networks import Pass
+from seqling.training.backend.networks import ForwardPass
 
 TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
 # After one unclipped step, Adam's first moment is a tenth of the gradient.
@@ -150,5 +150,5 @@ def test_a_pass_keeps_every_tensor_on_the_device_of_its_weights(attention):
     contents = random_model("pairs", 0, attention=attention, bridge="joined").contents
     weights = {n: torch.tensor(w, device="meta") for n, w in contents.members[0].items()}
     batch = Batch(np.array([[2, 3], [0, IGNORED]]), np.array([[2, 3], [0, 0]]))
-    one = Pass(contents.layout, weights)
+    one = ForwardPass(contents.layout, weights)
     assert logits(one, one.features(batch)[0]).is_meta

@@ -1,4 +1,4 @@
-"""Batches -> weights. The only package that imports torch, and all that a run needs of it."""
+"""The part of training that computes. No other package imports torch."""
 
 from seqling.training.backend.device import has_bf16, measured_speed
 from seqling.training.backend.engine import Engine

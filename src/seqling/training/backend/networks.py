@@ -1,4 +1,4 @@
-"""Both networks as functions of their weights, which have the names in layout.py."""
+"""The encoder-decoder and the language model in torch, over the weights that layout.py names."""
 
 import random
 
@@ -11,153 +11,196 @@ from seqling.ids import END, Ids, floats
 from seqling.jobs.base.batches import Batch
 from seqling.modelfile.layout import BIDIRECTIONAL_CONTEXT, DIRECTIONS, Layout
 from seqling.training.backend.attention import ATTENTIONS, LstmState
+from seqling.training.backend.device import fused_lstm
 
 Tensors = dict[str, Tensor]
+# For the gates i, f, g and o: they shut the input gate and open the forget gate.
+_PADDING_WEIGHTS = floats([-1e4, 1e4, 0, 0])
 
 
 def rows_of(table: Tensor, ids: Tensor) -> Tensor:
-    """A large table's gradient lists the rows that were read, where a dense one is mostly zeros."""
+    """Return `table[ids]`. A large table's gradient is sparse, as a dense one is mostly zeros."""
     return functional.embedding(ids, table, sparse=table.is_cpu and len(table) > 2 * ids.numel())
 
 
 class Dropout:
-    """Cuts masks from one long random one. Drawing each afresh costs as much as a small LSTM."""
+    """Cuts dropout masks from one long random mask.
 
-    _POOL = 1 << 21
+    Drawing each mask afresh would cost as much as a small LSTM.
+    """
 
-    def __init__(self, rate: float, seed: int, like: Tensor) -> None:
+    _POOL_SIZE = 1 << 21
+
+    def __init__(self, rate: float, seed: int, template: Tensor) -> None:
         self.rate = rate
         if rate:
-            kept = np.random.default_rng(seed).random(self._POOL, dtype=np.float32) >= rate
-            self._pool = torch.from_numpy(kept).to(like) / (1 - rate)
+            is_kept = np.random.default_rng(seed).random(self._POOL_SIZE, dtype=np.float32) >= rate
+            self._pool = torch.from_numpy(is_kept).to(template) / (1 - rate)
 
     def mask(self, shape: torch.Size, rng: random.Random) -> Tensor:
-        size, pool = shape.numel(), self._pool
+        """Return a mask of 0 and 1 / (1 - rate), cut at a random place."""
+        size = shape.numel()
+        pool = self._pool
         if size > len(pool) // 2:
             pool = pool.repeat(2 + size // len(pool))
         start = rng.randrange(len(pool) - size)
         return pool[start : start + size].view(shape)
 
 
-class Pass:
-    """One forward pass. Embeddings are fp32; every other weight has the type to compute in."""
+class ForwardPass:
+    """One forward pass of one network, with its own dropout masks.
+
+    Embeddings are fp32, and every other weight has the type to compute in.
+    """
 
     def __init__(
         self, layout: Layout, weights: Tensors, dropout: Dropout | None = None, seed: str = ""
     ) -> None:
-        self.layout, self.net, self.weights = layout, layout.network, weights
-        self._like = weights["output.bias"]
+        self.layout = layout
+        self.network = layout.network
+        self.weights = weights
+        self._template = weights["output.bias"]  # Has the type and device to compute in.
         self._dropout = dropout if dropout and dropout.rate else None
         self._rng = random.Random(seed)
 
-    def tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(np.ascontiguousarray(array)).to(self._like.device)
-
     def features(self, batch: Batch, state: Tensor | None = None) -> tuple[Tensor, Tensor | None]:
-        """Return what the output layer reads, [T * B, F], and the state to carry on."""
-        if self.net.bidirectional:
+        """Return the output layer's input [T * B, F], and running text's state to carry on."""
+        if self.network.bidirectional:
             return self.drop(self._read_prefixes(batch.inputs)), None
-        x = self.embed(self.layout.target_embedding, batch.inputs)
-        if batch.source is not None:
-            attention = ATTENTIONS[self.net.attention]
-            x = attention(self, batch.inputs, batch.source, *self._encode(batch.source)).decode(x)
+        embedded = self.embed(self.layout.target_embedding, batch.inputs)
+        if batch.source is None:
+            features, state = self._read_text(embedded, batch, state)
         else:
-            x, state = self._read_text(x, batch, state)
-        return self.drop(x.flatten(0, 1)), state
+            attention = ATTENTIONS[self.network.attention]
+            decoder = attention(self, batch.inputs, batch.source, *self._encode(batch.source))
+            features = decoder.decode(embedded)
+        return self.drop(features.flatten(0, 1)), state
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        """Return `array` as a tensor on the weights' device."""
+        return torch.from_numpy(np.ascontiguousarray(array)).to(self._template.device)
 
     def drop(self, x: Tensor) -> Tensor:
+        """Apply dropout, if this pass has any."""
         return x * self._dropout.mask(x.shape, self._rng) if self._dropout else x
 
     def embed(self, name: str, ids: Ids) -> Tensor:
-        return rows_of(self.weights[name], self.tensor(ids)).to(self._like.dtype)
+        """Look `ids` up in the embedding table `name`."""
+        return rows_of(self.weights[name], self.tensor(ids)).to(self._template.dtype)
 
     def linear(self, name: str, x: Tensor) -> Tensor:
+        """Return `x @ W.T` for the matrix `name`, with no bias."""
         return functional.linear(x, self.weights[name])
 
-    def lstm(self, name: str, x: Tensor, state: LstmState | None) -> tuple[Tensor, LstmState]:
-        """One fused call over `x` [T, B, I]."""
-        input, hidden, bias = (self.weights[f"{name}.{p}"] for p in ("input", "hidden", "bias"))
-        state = state or (x.new_zeros(1, x.shape[1], self.net.hidden),) * 2
-        weights = [input, hidden, bias, torch.zeros_like(bias)]
-        y, h, c = torch.lstm(self.drop(x), state, weights, True, 1, 0.0, True, False, False)
-        return y, (h, c)
+    def lstm(self, name: str, inputs: Tensor, state: LstmState | None) -> tuple[Tensor, LstmState]:
+        """Run an LSTM over `inputs` [T, B, I] in one fused call. Return its outputs and state."""
+        state = state or self._zero_state(inputs)
+        outputs, h, c = fused_lstm(self.drop(inputs), state, self._lstm_weights(name))
+        return outputs, (h, c)
 
-    def cell(self, name: str, x: Tensor, state: LstmState | None) -> tuple[Tensor, LstmState]:
-        """For a single step, the fused call's set-up would cost more than its sums."""
-        h, c = state or (x.new_zeros(1, x.shape[1], self.net.hidden),) * 2
-        input, hidden, bias = (self.weights[f"{name}.{p}"] for p in ("input", "hidden", "bias"))
-        weights = input, hidden, bias, torch.zeros_like(bias)  # CUDA's kernel wants both biases.
-        h, c = torch.lstm_cell(self.drop(x)[0], (h[0], c[0]), *weights)
+    def lstm_step(
+        self, name: str, inputs: Tensor, state: LstmState | None
+    ) -> tuple[Tensor, LstmState]:
+        """Do as `lstm` for one step [1, B, I], for which a fused call costs too much to set up."""
+        h, c = state or self._zero_state(inputs)
+        h, c = torch.lstm_cell(self.drop(inputs)[0], (h[0], c[0]), *self._lstm_weights(name))
         return h[None], (h[None], c[None])
 
-    def bilstm(self, name: str, x: Tensor, is_padding: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the outputs [T, B, 2H] and the final cells [2, B, H].
+    def bilstm(self, name: str, inputs: Tensor, is_padding: Tensor) -> tuple[Tensor, Tensor]:
+        """Run a BiLSTM over `inputs`. Return the outputs [T, B, 2H] and the final c [2, B, H].
 
         Packed sequences would leave the fused kernel. Instead one more input marks padding, and
         its fixed weights shut the input gate and open the forget gate: cells cross it unchanged.
         """
         hidden = self.weights[f"{name}.forward.hidden"].shape[1]
-        freeze = self.tensor(floats([-1e4, 1e4, 0, 0]).repeat(hidden)[:, None]).to(x.dtype)
-        no_bias, weights = x.new_zeros(4 * hidden), []
+        padding_column = self.tensor(_PADDING_WEIGHTS.repeat(hidden)[:, None]).to(inputs.dtype)
+        weights = []
         for direction in DIRECTIONS:
-            own = [self.weights[f"{name}.{direction}.{p}"] for p in ("input", "hidden", "bias")]
-            weights += [torch.cat([own[0], freeze], dim=1), *own[1:], no_bias]
-        x = torch.cat([self.drop(x), is_padding[:, :, None].to(x.dtype)], dim=2)
-        zeros = x.new_zeros(2, x.shape[1], hidden)
-        y, _, c = torch.lstm(x, (zeros, zeros), weights, True, 1, 0.0, True, True, False)
-        return y, c
+            input_matrix, *others = self._lstm_weights(f"{name}.{direction}")
+            weights += [torch.cat([input_matrix, padding_column], dim=1), *others]
+        inputs = torch.cat([self.drop(inputs), is_padding[:, :, None].to(inputs.dtype)], dim=2)
+        zeros = inputs.new_zeros(2, inputs.shape[1], hidden)
+        outputs, _, c = fused_lstm(inputs, (zeros, zeros), weights, bidirectional=True)
+        return outputs, c
 
-    def _final_outputs(self, y: Tensor, lengths: Ids) -> Tensor:
-        forward, backward = y.chunk(2, dim=2)
+    def _lstm_weights(self, name: str) -> list[Tensor]:
+        """Return an LSTM's weights for torch's kernels, which want a second bias."""
+        input_matrix = self.weights[f"{name}.input"]
+        hidden_matrix = self.weights[f"{name}.hidden"]
+        bias = self.weights[f"{name}.bias"]
+        return [input_matrix, hidden_matrix, bias, torch.zeros_like(bias)]
+
+    def _zero_state(self, inputs: Tensor) -> LstmState:
+        zeros = inputs.new_zeros(1, inputs.shape[1], self.network.hidden)
+        return zeros, zeros
+
+    def _final_h(self, outputs: Tensor, lengths: Ids) -> Tensor:
+        """Return each direction's last output [2, B, H] among a BiLSTM's `outputs` [T, B, 2H]."""
+        forward, backward = outputs.chunk(2, dim=2)
         last = forward[self.tensor(lengths - 1), self.tensor(np.arange(len(lengths)))]
-        return torch.stack([last, backward[0]])  # [2, B, H]
+        return torch.stack([last, backward[0]])
 
     def _encode(self, source: Ids) -> tuple[Tensor, Tensor, list[LstmState | None]]:
-        """Return the top layer's outputs, the padding [S, B], and each decoder layer's start."""
-        if self.layout.tags:
+        """Return the encoder's outputs, its padding [S, B], and the decoder's first states."""
+        if self.layout.tags:  # The encoder does not read tags.
             source = np.where(self.layout.is_tag[source], END, source)
-            source = source[: np.count_nonzero(source.any(axis=1)) + 1]
-        net, lengths = self.net, (source != END).sum(axis=0) + 1
+            longest = np.count_nonzero(source.any(axis=1))
+            source = source[: longest + 1]
+        lengths = (source != END).sum(axis=0) + 1
         is_padding = self.tensor(np.arange(len(source))[:, None] >= lengths)
-        x, finals = self.embed("source.embedding", source), []
-        for layer in range(net.encoder_layers):
-            x, c = self.bilstm(f"encoder.{layer}", x, is_padding)
-            if net.bridge != "zero":
-                finals.append((self._final_outputs(x, lengths), c))
-        starts: list[LstmState | None] = [None] * net.layers
-        if net.bridge == "interleaved":
-            starts = [(h[d : d + 1], c[d : d + 1]) for h, c in finals for d in (0, 1)]
-        elif net.bridge == "joined":
-            h, c = (torch.cat([*part], dim=1)[None] for part in finals[-1])  # [1, B, 2H]
+        outputs = self.embed("source.embedding", source)
+        final_states = []
+        for layer in range(self.network.encoder_layers):
+            outputs, c = self.bilstm(f"encoder.{layer}", outputs, is_padding)
+            if self.network.bridge != "zero":
+                final_states.append((self._final_h(outputs, lengths), c))
+        return outputs, is_padding, self._bridge(final_states)
+
+    def _bridge(self, final_states: list[tuple[Tensor, Tensor]]) -> list[LstmState | None]:
+        """Return each decoder layer's first state, from each encoder layer's h and c [2, B, H]."""
+        if self.network.bridge == "interleaved":
+            return [(h[i : i + 1], c[i : i + 1]) for h, c in final_states for i in (0, 1)]
+        if self.network.bridge == "joined":
+            h, c = (torch.cat([*part], dim=1)[None] for part in final_states[-1])  # [1, B, 2H]
             if self.layout.resizes_bridge:
-                h, c = self.linear("bridge.h", h), self.linear("bridge.c", c)
-            starts = [(h, c)] * net.layers
-        return x, is_padding, starts
+                h = self.linear("bridge.h", h)
+                c = self.linear("bridge.c", c)
+            return [(h, c)] * self.network.layers
+        return [None] * self.network.layers
 
     def _read_text(
-        self, x: Tensor, batch: Batch, state: Tensor | None
+        self, embedded: Tensor, batch: Batch, state: Tensor | None
     ) -> tuple[Tensor, Tensor | None]:
-        """`state` is [2 * layers, B, H]: each layer's h, then its c."""
+        """Run the language model's LSTM. Return its outputs, and for running text its final state.
+
+        A state is [2 * layers, B, H]: each layer's h, then its c.
+        """
         if state is not None and batch.carried is not None:
-            state = state.to(x.dtype) * self.tensor(batch.carried)[:, None]
-        finals: list[Tensor] = []
-        for layer in range(self.net.layers):
+            # A row that starts a new text starts from zeros.
+            state = state.to(embedded.dtype) * self.tensor(batch.carried)[:, None]
+        features = embedded
+        final_state: list[Tensor] = []
+        for layer in range(self.network.layers):
             start = None if state is None else (state[2 * layer, None], state[2 * layer + 1, None])
-            y, final = self.lstm(f"lstm.{layer}", x, start)
-            x = x + y if self.net.residual and layer else y
-            finals += final
-        return x, None if batch.carried is None else torch.cat(finals).detach().float()
+            outputs, (h, c) = self.lstm(f"lstm.{layer}", features, start)
+            features = features + outputs if self.network.residual and layer > 0 else outputs
+            final_state += [h, c]
+        if batch.carried is None:
+            return features, None
+        return features, torch.cat(final_state).detach().float()
 
     def _read_prefixes(self, inputs: Ids) -> Tensor:
-        """Give every prefix a column of its own, which ends before the word to predict."""
-        ends, rows = np.indices(inputs.shape).reshape(2, -1)
+        """Run the BiLSTM over every prefix of `inputs` [T, B], and return [T * B, 2H].
+
+        Each prefix has a column of its own, which ends before the word to predict.
+        """
+        ends, rows = np.indices(inputs.shape).reshape(2, -1)  # Each [T * B].
         lengths = np.minimum(ends + 1, BIDIRECTIONAL_CONTEXT)
-        steps = np.arange(lengths.max())[:, None]
-        is_padding = steps >= lengths
-        prefixes = np.where(
-            is_padding, END, inputs[np.minimum(ends + 1 - lengths + steps, ends), rows]
-        )
-        x = self.embed("target.embedding", prefixes)
-        for layer in range(self.net.layers):
-            x, _ = self.bilstm(f"lstm.{layer}", x, self.tensor(is_padding))
-        return torch.cat([*self._final_outputs(x, lengths)], dim=1)
+        starts = ends + 1 - lengths
+        offsets = np.arange(lengths.max())[:, None]
+        is_padding = offsets >= lengths
+        prefixes = np.where(is_padding, END, inputs[np.minimum(starts + offsets, ends), rows])
+        outputs = self.embed("target.embedding", prefixes)
+        for layer in range(self.network.layers):
+            outputs, _ = self.bilstm(f"lstm.{layer}", outputs, self.tensor(is_padding))
+        return torch.cat([*self._final_h(outputs, lengths)], dim=1)

@@ -1,4 +1,4 @@
-"""A run shared among the processes that torchrun starts, on one machine or several."""
+"""Communication among the processes that torchrun starts, on one machine or several."""
 
 import atexit
 from collections.abc import Iterator, Sequence
@@ -12,15 +12,15 @@ from seqling.errors import TrainingError
 from seqling.training.group import ProcessGroup
 
 # The longest that one process waits for another, as it reads its data or checks the model.
-_PATIENCE = timedelta(minutes=10)
+_TIMEOUT = timedelta(minutes=10)
 
 
 def join() -> ProcessGroup:
-    """The processes meet once, and stay together for any later run."""
+    """Join the other processes, and return their group. They stay together for any later run."""
     if not distributed.is_initialized():
-        with _contact():
+        with _explain_failures():
             backend = "cpu:gloo,cuda:nccl" if _has_nccl() else "gloo"
-            distributed.init_process_group(backend, timeout=_PATIENCE)
+            distributed.init_process_group(backend, timeout=_TIMEOUT)
         atexit.register(_leave)
     return ProcessGroup(distributed.get_rank(), distributed.get_world_size(), _Collectives())
 
@@ -35,40 +35,49 @@ def _has_nccl() -> bool:
 
 
 @contextmanager
-def _contact() -> Iterator[None]:
+def _explain_failures() -> Iterator[None]:
+    """Turn torch's errors in an exchange into ones that tell the user what to do."""
     try:
         yield
     except torch.OutOfMemoryError:
         raise MemoryError from None
     except RuntimeError as error:
+        cause = str(error).splitlines()[0][:200]
         raise TrainingError(
-            f"Lost contact with the run's other processes ({str(error).splitlines()[0]:.200}). "
+            f"Lost contact with the run's other processes ({cause}). "
             "See their messages, then run the same command with --resume. Between machines, set "
             "GLOO_SOCKET_IFNAME to the network interface that joins them, such as eth0."
         ) from None
 
 
 class _Collectives:
-    @_contact()
+    """The exchanges that a `ProcessGroup` needs, done by torch.distributed."""
+
+    @_explain_failures()
     def highest(self, values: Sequence[float]) -> list[float]:
+        """Return each value's maximum over the processes."""
         shared = torch.tensor(values, dtype=torch.float64)
         distributed.all_reduce(shared, distributed.ReduceOp.MAX)
         return shared.tolist()
 
-    @_contact()
+    @_explain_failures()
     def leaders_bytes(self, content: bytes) -> bytes:
-        """torch's own way to send an object is pickle, which would run whatever arrived."""
+        """Return the first process's `content`.
+
+        torch's own way to send an object is pickle, which would run whatever arrived.
+        """
         size = torch.tensor(len(content))
-        distributed.broadcast(size, 0)
-        shared = bytearray(int(size) if distributed.get_rank() else content)
-        distributed.broadcast(torch.frombuffer(shared, dtype=torch.uint8), 0)
+        distributed.broadcast(size, src=0)
+        shared = bytearray(content) if distributed.get_rank() == 0 else bytearray(int(size))
+        distributed.broadcast(torch.frombuffer(shared, dtype=torch.uint8), src=0)
         return bytes(shared)
 
 
-@_contact()
-def add_up(tensors: list[Tensor]) -> None:
+@_explain_failures()
+def sum_over_processes(tensors: list[Tensor]) -> None:
     """Replace each tensor by its sum over the processes, in one exchange."""
     flat = torch.cat([tensor.flatten() for tensor in tensors])
     distributed.all_reduce(flat)
-    for tensor, total in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
+    totals = flat.split([tensor.numel() for tensor in tensors])
+    for tensor, total in zip(tensors, totals, strict=True):
         tensor.copy_(total.view_as(tensor))
