@@ -2,28 +2,28 @@ import { FLAG, SeqlingError } from "./errors.js";
 import { LanguageModel } from "./language.js";
 import { casefold, END, fromBase64, size, strip, UNKNOWN } from "./text.js";
 
-/** @import { CharFacts } from "./facts.js" */
+/** @import { CharsMetadata } from "./schema.js" */
 /** @import { ExportFile } from "./file.js" */
 /** @import { Sampling, Step } from "./language.js" */
 
-/** @extends {LanguageModel<CharFacts>} */
+/** @extends {LanguageModel<CharsMetadata>} */
 export class CharsModel extends LanguageModel {
   /** @param {ExportFile} file */
   constructor(file) {
     super(file, [], { allow_copies: FLAG });
-    this.hasItems = this.facts.read_as === "items";
-    this.items = new Set(new Uint32Array(fromBase64(this.facts.items).buffer));
+    this.hasItems = this.metadata.read_as === "items";
+    this.items = new Set(new Uint32Array(fromBase64(this.metadata.items).buffer));
   }
 
   /** @param {string} text */
   #tidy(text) {
     const own = text.normalize().replaceAll("\r\n", "\n");
-    return this.facts.lowercase ? own.toLowerCase() : own;
+    return this.metadata.lowercase ? own.toLowerCase() : own;
   }
 
   /** @param {string} text */
   #encode(text) {
-    return this.vocabulary.encode([...text], this.facts.either_case);
+    return this.vocabulary.encode([...text], this.metadata.either_case);
   }
 
   /** @param {string} text */
@@ -39,7 +39,7 @@ export class CharsModel extends LanguageModel {
     const opening = !this.hasItems && this.vocabulary.ids.has("\n") ? "\n" : "";
     const start = await this.read(this.#encode(prompt || opening));
     if (this.hasItems) return yield* this.#newItems(prompt, start, options);
-    const length = options.length ?? this.facts.model.DEFAULT_LENGTH;
+    const length = options.length ?? this.metadata.model.DEFAULT_LENGTH;
     for (let index = 0; index < options.count; index++) {
       for await (const text of this.#sample(start, length, length, options)) yield { index, text };
     }
@@ -64,8 +64,11 @@ export class CharsModel extends LanguageModel {
       this.items.has(
         new Uint32Array(blake2b(new TextEncoder().encode(item), { dkLen: 8 }).buffer)[0],
       );
-    const longest = Math.max((options.length ?? 2 * this.facts.longest_item) - size(prompt), 0);
-    const [made, most] = [new Set(), options.isGreedy ? 1 : this.facts.model.MOST_MISSES_IN_A_ROW];
+    const longest = Math.max((options.length ?? 2 * this.metadata.longest_item) - size(prompt), 0);
+    const [made, most] = [
+      new Set(),
+      options.isGreedy ? 1 : this.metadata.model.MOST_MISSES_IN_A_ROW,
+    ];
     for (let index = 0, misses = 0; index < options.count;) {
       if (misses++ === most) {
         const cause = `The model could make only ${index} of ${options.count} new items`;

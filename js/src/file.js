@@ -1,7 +1,8 @@
 // An export's bytes -> its metadata, and sessions for the graphs in it.
 import * as ort from "onnxruntime-web/wasm";
 import { SeqlingError } from "./errors.js";
-import { fromBase64, kept, Pattern, sum } from "./text.js";
+import { parseMetadata } from "./schema.js";
+import { fromBase64, kept, sum } from "./text.js";
 
 // Field numbers of onnx.proto. ONNX Runtime Web does not show a model's metadata.
 const [GRAPH, METADATA, CONSTANT] = [7, 14, 5];
@@ -83,16 +84,14 @@ export class ExportFile {
         "This is not a whole export. Give the file that `seqling export` wrote.",
       );
     }
-    const tables = JSON.parse(library ?? "{}", (_, own) =>
-      own?.pattern ? new Pattern(own.pattern) : own,
-    );
+    const tables = JSON.parse(library ?? "{}");
     if (tables.version !== VERSION) {
       throw new SeqlingError(
         "This export is from another version of seqling. Export the model again.",
       );
     }
     /** @type {any} Each job knows its own kind. */
-    this.facts = { ...JSON.parse(facts), ...tables };
+    this.metadata = parseMetadata({ ...JSON.parse(facts), ...tables });
   }
 
   /** @param {string} name One of the programs, or "" for the file's own graph. */
@@ -110,7 +109,7 @@ export class ExportFile {
     );
     const size = sum(constants.map((own) => own.length));
     const parts = [
-      fromBase64(this.facts.programs[name]),
+      fromBase64(this.metadata.programs[name]),
       [8 * GRAPH + 2, ...varintOf(size)],
       ...constants,
     ];

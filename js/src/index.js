@@ -12,7 +12,7 @@ const JOBS = { pairs: PairsModel, couplets: CoupletsModel, words: WordsModel, ch
 /** @param {string | URL | ArrayBuffer | Uint8Array | Blob} source */
 export async function load(source) {
   const file = new ExportFile(await bytesOf(source));
-  const model = new JOBS[/** @type {keyof typeof JOBS} */ (file.facts.job)](file);
+  const model = new JOBS[/** @type {keyof typeof JOBS} */ (file.metadata.job)](file);
   await model.open();
   return model;
 }

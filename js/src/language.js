@@ -7,7 +7,7 @@ import { END, UNKNOWN, Vocabulary } from "./text.js";
 
 /** @import { Tensor } from "onnxruntime-web" */
 /** @import { Rule } from "./errors.js" */
-/** @import { LanguageFacts } from "./facts.js" */
+/** @import { LanguageMetadata } from "./schema.js" */
 /** @import { ExportFile } from "./file.js" */
 /** @import { GenerateOptions, Piece } from "./index.js" */
 /** @typedef {{logProbs: Float32Array, state: Record<string, Tensor>}} Step */
@@ -40,20 +40,20 @@ function drawn(logProbs, { temperature = 1, top_k: most, top_p: share = 1 }, cha
 }
 
 /**
- * @template {LanguageFacts} OwnFacts
- * @extends {Model<OwnFacts>}
+ * @template {LanguageMetadata} JobMetadata
+ * @extends {Model<JobMetadata>}
  */
 export class LanguageModel extends Model {
   /** @param {ExportFile} file @param {string[]} methods @param {Record<string, Rule>} rules Of `generate`. */
   constructor(file, methods, rules) {
     super(file, "", [...methods, "generate", "stream"]);
-    this.vocabulary = new Vocabulary(this.facts.target_symbols);
+    this.vocabulary = new Vocabulary(this.metadata.target_symbols);
     this.rules = { ...RULES, ...rules };
   }
 
   /** @type {(tokens: number[], after?: Step) => Promise<Step>} */
   async read(tokens, after) {
-    const forms = Object.entries(this.facts.state);
+    const forms = [...this.metadata.state];
     const state =
       after?.state ??
       Object.fromEntries(
@@ -78,7 +78,7 @@ export class LanguageModel extends Model {
     let [step, total] = [/** @type {Step | undefined} */ (undefined), 0];
     for (const [at, token] of tokens.entries()) {
       step = await this.read(at ? [tokens[at - 1]] : [], step);
-      total += step.logProbs[token] - (token === UNKNOWN ? this.facts.unseen_cost : 0);
+      total += step.logProbs[token] - (token === UNKNOWN ? this.metadata.unseen_cost : 0);
     }
     return {
       log_prob: total,
@@ -92,7 +92,7 @@ export class LanguageModel extends Model {
     const given = accept(options, this.rules);
     const random = given.seed === undefined ? Math.random : seeded(given.seed);
     const isGreedy =
-      (given.temperature ?? 1) < this.facts.sampling.GREEDY_BELOW || given.top_k === 1;
+      (given.temperature ?? 1) < this.metadata.sampling.GREEDY_BELOW || given.top_k === 1;
     const draw = (/** @type {Float32Array} */ own) =>
       isGreedy ? likeliest(own) : drawn(own, given, random());
     return this.continuations(string(prompt), { count: 1, ...given, isGreedy, draw });

@@ -1,7 +1,7 @@
 import { SeqlingError, string } from "./errors.js";
 import { sum } from "./text.js";
 
-/** @import { Facts } from "./facts.js" */
+/** @import { Metadata } from "./schema.js" */
 /** @import { ExportFile } from "./file.js" */
 /** @import { Score } from "./index.js" */
 
@@ -15,7 +15,7 @@ export async function oneOrEach(inputs, work) {
   return Array.isArray(inputs) ? work(inputs.map(string)) : (await work([string(inputs)]))[0];
 }
 
-/** @template {Facts} OwnFacts */
+/** @template {Metadata} JobMetadata */
 export class Model {
   /**
    * @param {ExportFile} file
@@ -23,11 +23,11 @@ export class Model {
    * @param {string[]} methods
    */
   constructor(file, program, methods) {
-    /** @type {OwnFacts} */
-    this.facts = file.facts;
+    /** @type {JobMetadata} */
+    this.metadata = file.metadata;
     this.file = file;
-    this.job = this.facts.job;
-    this.description = this.facts.description;
+    this.job = this.metadata.job;
+    this.description = this.metadata.description;
     this.open = () => file.session(program);
     this.release = () => file.release();
     for (const name of ["predict", "explain", "suggest", "personal", "generate", "stream"]) {

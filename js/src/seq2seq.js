@@ -4,7 +4,7 @@ import { rowsOf, tensor } from "./file.js";
 import { Model, added } from "./model.js";
 import { END, size, strip, sum, Vocabulary } from "./text.js";
 
-/** @import { Seq2SeqFacts } from "./facts.js" */
+/** @import { Seq2SeqMetadata } from "./schema.js" */
 /** @import { ExportFile } from "./file.js" */
 /** @import { Output, Prediction } from "./index.js" */
 /** @import { Total } from "./model.js" */
@@ -24,24 +24,24 @@ export const prediction = (input, outputs, unknown) => ({
 });
 
 /**
- * @template {Seq2SeqFacts} OwnFacts
- * @extends {Model<OwnFacts>}
+ * @template {Seq2SeqMetadata} JobMetadata
+ * @extends {Model<JobMetadata>}
  */
 export class Seq2SeqModel extends Model {
   /** @param {ExportFile} file @param {string} program */
   constructor(file, program) {
     super(file, program, ["predict", "explain"]);
-    this.source = new Vocabulary(this.facts.source_symbols);
-    this.target = new Vocabulary(this.facts.target_symbols);
+    this.source = new Vocabulary(this.metadata.source_symbols);
+    this.target = new Vocabulary(this.metadata.target_symbols);
     this.rules = {
-      beam: whole(1, this.facts.limits.BEAM),
-      nbest: whole(1, this.facts.limits.BEAM),
+      beam: whole(1, this.metadata.limits.BEAM),
+      nbest: whole(1, this.metadata.limits.BEAM),
     };
   }
 
   /** @param {string} source @param {number} rows */
   checkWork(source, rows) {
-    const { PAIR_CHARACTERS, SEARCHED } = this.facts.limits;
+    const { PAIR_CHARACTERS, SEARCHED } = this.metadata.limits;
     if (rows * Math.min(size(source), PAIR_CHARACTERS) <= SEARCHED) return;
     const limit = SEARCHED.toLocaleString("en");
     throw new SeqlingError(
@@ -68,7 +68,7 @@ export class Seq2SeqModel extends Model {
     if (tab < 0) throw new SeqlingError("Found no tab. Write the source, a tab, then the target.");
     const [source, target] = [text.slice(0, tab), strip(text.slice(tab + 1))];
     if (!strip(source)) throw new SeqlingError("The source is empty. Write it before the tab.");
-    return this.scorePair(source, within(target, 100 * this.facts.most_characters));
+    return this.scorePair(source, within(target, 100 * this.metadata.most_characters));
   }
 
   /** @type {(source: string, target: string) => Promise<Total>} */

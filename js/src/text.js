@@ -48,8 +48,9 @@ export const fromBase64 = (/** @type {string} */ text) =>
 /** @type {(a: string, b: string) => number} */
 export const inOrder = (a, b) => (a < b ? -1 : Number(a > b));
 
-/** @type {(text: string, table: Record<string, string>) => string} */
-export const translated = (text, table) => Array.from(text, (own) => table[own] ?? own).join("");
+/** @type {(text: string, table: Map<string, string>) => string} */
+export const translated = (text, table) =>
+  Array.from(text, (own) => table.get(own) ?? own).join("");
 
 /** @param {string} text */
 export function casefold(text) {

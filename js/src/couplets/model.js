@@ -7,7 +7,7 @@ import { conflict, fixedCharacters, isPunctuation, unspaced } from "./demands.js
 import { Script } from "./script.js";
 
 /** @import { Rule } from "../errors.js" */
-/** @import { CoupletFacts } from "../facts.js" */
+/** @import { CoupletsMetadata } from "../schema.js" */
 /** @import { ExportFile } from "../file.js" */
 /** @import { Explanation, Prediction, PredictOptions } from "../index.js" */
 /** @import { Vocabulary } from "../text.js" */
@@ -41,12 +41,12 @@ function mostDifferent(candidates, earlier, free) {
     : undefined;
 }
 
-/** @extends {Seq2SeqModel<CoupletFacts>} */
+/** @extends {Seq2SeqModel<CoupletsMetadata>} */
 export class CoupletsModel extends Seq2SeqModel {
   /** @param {ExportFile} file */
   constructor(file) {
     super(file, "write");
-    this.script = new Script(this.facts);
+    this.script = new Script(this.metadata);
     Object.assign(this.rules, RULES);
   }
 
@@ -89,8 +89,8 @@ export class CoupletsModel extends Seq2SeqModel {
   }
 
   /** @param {string} text @param {PredictOptions} options */
-  #readGiven(text, { tones = this.facts.tones ?? undefined, upper }) {
-    const line = unspaced(within(strip(text), this.facts.most_characters));
+  #readGiven(text, { tones = this.metadata.tones ?? undefined, upper }) {
+    const line = unspaced(within(strip(text), this.metadata.most_characters));
     return this.#read(line, tones ? SYSTEMS.indexOf(tones) : -1, upper ? LEVEL : OBLIQUE);
   }
 
@@ -98,15 +98,18 @@ export class CoupletsModel extends Seq2SeqModel {
   #encoded(line, isForeign, vocabulary) {
     const symbols = this.script
       .asKnown(line, isForeign)
-      .map((own) => this.facts.replacements[own] ?? own);
-    const found = vocabulary.encode(symbols, vocabulary === this.source && this.facts.either_case);
+      .map((own) => this.metadata.replacements.get(own) ?? own);
+    const found = vocabulary.encode(
+      symbols,
+      vocabulary === this.source && this.metadata.either_case,
+    );
     return { ids: found, unknown: symbols.filter((_, at) => found[at] === UNKNOWN) };
   }
 
   /** @type {(text: string, options: PredictOptions) => Promise<Demands>} */
   async #demands(text, options) {
     const given = await this.#readGiven(text, options);
-    const fixed = fixedCharacters(given.line, options, this.facts.function_words);
+    const fixed = fixedCharacters(given.line, options, this.metadata.function_words);
     for (const [at, own] of options.strict_tones ? fixed.entries() : []) {
       const tone = Math.sign(given.wanted[at]);
       if (!own || !tone || own === given.line[at]) continue;
@@ -156,7 +159,7 @@ export class CoupletsModel extends Seq2SeqModel {
    * @param {Demands} asked @param {PredictOptions} options */
   async #alternatives(
     asked,
-    { beam = this.facts.beam, nbest = 1, strict_tones: isStrict = false },
+    { beam = this.metadata.beam, nbest = 1, strict_tones: isStrict = false },
   ) {
     const { line } = asked.given;
     this.checkWork(line.join(""), Math.max(beam, nbest));
@@ -197,13 +200,16 @@ export class CoupletsModel extends Seq2SeqModel {
     const { unknown } = this.#encoded(given.line, isForeign, this.source);
     const remarks = given.canEnd
       ? []
-      : [`${given.line.join("")} ${this.facts.misplaced[options.upper ? 1 : 0]}`];
+      : [`${given.line.join("")} ${this.metadata.misplaced[options.upper ? 1 : 0]}`];
     return { ...prediction(input, outputs, unknown), tones: SYSTEMS[given.system], remarks };
   }
 
   /** @param {string} given @param {string} answer */
   async scorePair(given, answer) {
-    const [upper, lower] = [unspaced(within(given, this.facts.most_characters)), unspaced(answer)];
+    const [upper, lower] = [
+      unspaced(within(given, this.metadata.most_characters)),
+      unspaced(answer),
+    ];
     const isForeign = this.script.isForeign([...upper, ...lower]);
     const [source, target] = [
       this.#encoded(upper, isForeign, this.source),
@@ -216,7 +222,7 @@ export class CoupletsModel extends Seq2SeqModel {
   /** @type {(input: string, answer: string, options?: PredictOptions) => Promise<Explanation>} */
   async explain(input, answer, options = {}) {
     const given = await this.#readGiven(string(input), accept(options, this.rules));
-    const target = unspaced(within(string(answer), this.facts.most_characters));
+    const target = unspaced(within(string(answer), this.metadata.most_characters));
     const { tones } = await this.#read(target, given.system, -given.ending, given.wanted);
     return {
       source: given.line,

@@ -1,6 +1,6 @@
 // Traditional and simplified lines, for a model that knows one script. See script.py.
 
-/** @import { CoupletFacts } from "../facts.js" */
+/** @import { CoupletsMetadata } from "../schema.js" */
 
 const [TRADITIONAL, LONGEST_PHRASE] = [1, 4];
 
@@ -20,16 +20,18 @@ function converted(text, forms) {
 }
 
 export class Script {
-  /** @param {CoupletFacts} facts */
-  constructor(facts) {
-    const own = Number(facts.script === TRADITIONAL);
-    const telling = [facts.only_simplified, facts.only_traditional].map((own) => new Set(own));
-    const forms = [facts.to_simplified, facts.to_traditional].map(formsIn);
+  /** @param {CoupletsMetadata} metadata */
+  constructor(metadata) {
+    const own = Number(metadata.script === TRADITIONAL);
+    const telling = [metadata.only_simplified, metadata.only_traditional].map(
+      (own) => new Set(own),
+    );
+    const forms = [metadata.to_simplified, metadata.to_traditional].map(formsIn);
     this.own = telling[own];
     this.foreign = telling[1 - own];
     this.toOwn = forms[own];
     this.toForeign = forms[1 - own];
-    this.known = new Set([...facts.source_symbols, ...facts.target_symbols]);
+    this.known = new Set([...metadata.source_symbols, ...metadata.target_symbols]);
   }
 
   /** @param {string[]} line */

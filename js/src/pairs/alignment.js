@@ -1,12 +1,12 @@
 // The actions by which a stepping decoder writes a given target, as in alignment.py.
 import { END, UNKNOWN } from "../text.js";
 
-/** @import { Steps } from "../facts.js" */
+/** @import { PairsMetadata } from "../schema.js" */
 
 export const [SKIP, COPY] = [2 * END + 1, 2 * UNKNOWN + 1];
 
 export class Aligner {
-  /** @param {Steps} steps @param {string[]} symbols The source's, by id. */
+  /** @param {NonNullable<PairsMetadata["steps"]>} steps @param {string[]} symbols The source's, by id. */
   constructor(steps, symbols) {
     this.steps = steps;
     this.symbols = symbols;

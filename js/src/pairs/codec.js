@@ -2,25 +2,25 @@
 import { SeqlingError, within } from "../errors.js";
 import { casefold, inOrder, strip, translated, UNKNOWN } from "../text.js";
 
-/** @import { PairFacts } from "../facts.js" */
+/** @import { PairsMetadata } from "../schema.js" */
 /** @import { Vocabulary } from "../text.js" */
 /** @typedef {{ids: number[], symbols: string[], unknown: string[], copied: string[]}} Source */
 
 const [COLUMN_MARK, SPACE] = ["\t", "▁"];
 
 export class Codec {
-  /** @param {PairFacts} facts @param {Vocabulary} source @param {Vocabulary} target */
-  constructor(facts, source, target) {
-    this.facts = facts;
+  /** @param {PairsMetadata} metadata @param {Vocabulary} source @param {Vocabulary} target */
+  constructor(metadata, source, target) {
+    this.metadata = metadata;
     this.source = source;
     this.target = target;
-    this.ranks = new Map(facts.subwords.map((piece, rank) => [piece, rank]));
-    this.tags = new Set(facts.description.tags);
+    this.ranks = new Map(metadata.subwords.map((piece, rank) => [piece, rank]));
+    this.tags = new Set(metadata.description.tags);
   }
 
   /** The one spelling of an input. @param {string} text */
   tidy(text) {
-    const { source_units: units, replacements, most_characters: most } = this.facts;
+    const { source_units: units, replacements, most_characters: most } = this.metadata;
     const cells = text
       .normalize()
       .split("\t")
@@ -55,13 +55,13 @@ export class Codec {
   /** @param {string} text */
   lexiconKey(text) {
     const key = this.tidy(text).replaceAll("’", "'");
-    return this.facts.lexicon_ignores_case ? casefold(key) : key;
+    return this.metadata.lexicon_ignores_case ? casefold(key) : key;
   }
 
-  /** @param {string} cell @param {string} unit */
+  /** @param {string} cell @param {PairsMetadata["target_unit"]} unit */
   #split(cell, unit) {
     if (unit === "characters") return [...strip(cell, " ").normalize("NFD")];
-    const parts = cell.normalize().split(this.facts.units.SEPARATORS[unit]);
+    const parts = cell.normalize().split(this.metadata.units.SEPARATORS[unit]);
     const words = parts.map((own) => strip(own, " ")).filter(Boolean);
     return unit === "subwords" ? words.flatMap((word) => this.#subwords(word)) : words;
   }
@@ -80,22 +80,22 @@ export class Codec {
 
   /** @param {string} source */
   splitSource(source) {
-    const { source_units: units, target_unit: targetUnit, copy_unseen: copies } = this.facts;
+    const { source_units: units, target_unit: targetUnit, copy_unseen: copies } = this.metadata;
     if (units.length === 1) return this.#split(source, units[0]);
     return source.split("\t").flatMap((cell, n) => {
       const isFeatures = units[n] === "tags" || (copies && units[n] !== targetUnit);
       const symbols = this.#split(cell, units[n]).map(
         (own) => (isFeatures ? COLUMN_MARK : "") + own,
       );
-      if (units[n] === "tags" && this.facts.sorts_tags) symbols.sort(inOrder);
+      if (units[n] === "tags" && this.metadata.sorts_tags) symbols.sort(inOrder);
       return n ? [COLUMN_MARK, ...symbols] : symbols;
     });
   }
 
   /** @param {string} target */
   splitTarget(target) {
-    if (this.facts.composes_targets) return [...strip(target, " ").normalize()];
-    return this.#split(target, this.facts.target_unit);
+    if (this.metadata.composes_targets) return [...strip(target, " ").normalize()];
+    return this.#split(target, this.metadata.target_unit);
   }
 
   /** @param {string} text */
@@ -103,10 +103,10 @@ export class Codec {
     const symbols = this.splitSource(text);
     /** @type {Source} */
     const found = { ids: [], symbols: [], unknown: [], copied: [] };
-    this.source.encode(symbols, this.facts.either_case).forEach((id, at) => {
+    this.source.encode(symbols, this.metadata.either_case).forEach((id, at) => {
       const symbol = symbols[at];
       if (id === UNKNOWN) found.unknown.push(symbol.replace(/^\t/, ""));
-      if (id === UNKNOWN && this.facts.copy_unseen) {
+      if (id === UNKNOWN && this.metadata.copy_unseen) {
         if (symbol.startsWith(COLUMN_MARK)) return; // The network would take it for something to copy.
         found.copied.push(symbol);
       }
@@ -130,9 +130,9 @@ export class Codec {
 
   /** @param {number[]} ids @param {Source} source */
   decode(ids, { copied }) {
-    const [unit, left] = [this.facts.target_unit, [...copied]];
+    const [unit, left] = [this.metadata.target_unit, [...copied]];
     const symbols = ids.map((id) => this.target.symbols[id] || left.shift());
     const parts = unit === "subwords" ? symbols.join("").split(SPACE).filter(Boolean) : symbols;
-    return parts.join(this.facts.units.SEPARATORS[unit]).normalize();
+    return parts.join(this.metadata.units.SEPARATORS[unit]).normalize();
   }
 }

@@ -8,7 +8,7 @@ import { Codec } from "./codec.js";
 import { combined, Pieces, withMargins } from "./pieces.js";
 import { RunningText, wordOf } from "./running-text.js";
 
-/** @import { PairFacts } from "../facts.js" */
+/** @import { PairsMetadata } from "../schema.js" */
 /** @import { ExportFile } from "../file.js" */
 /** @import { Explanation, Output, Prediction, PredictOptions } from "../index.js" */
 /** @import { Source } from "./codec.js" */
@@ -18,22 +18,22 @@ import { RunningText, wordOf } from "./running-text.js";
 
 const ROWS_AT_ONCE = 128;
 
-/** @extends {Seq2SeqModel<PairFacts>} */
+/** @extends {Seq2SeqModel<PairsMetadata>} */
 export class PairsModel extends Seq2SeqModel {
   /** @param {ExportFile} file */
   constructor(file) {
     super(file, "search");
-    const { facts } = this;
-    this.codec = new Codec(facts, this.source, this.target);
-    this.pieces = new Pieces(facts, this.codec);
-    this.aligner = facts.steps && new Aligner(facts.steps, facts.source_symbols);
-    this.text = facts.word_patterns && new RunningText(facts.word_patterns, this.codec);
-    this.lexicon = new Map(Object.entries(facts.lexicon));
+    const { metadata } = this;
+    this.codec = new Codec(metadata, this.source, this.target);
+    this.pieces = new Pieces(metadata, this.codec);
+    this.aligner = metadata.steps && new Aligner(metadata.steps, metadata.source_symbols);
+    this.text = metadata.word_patterns && new RunningText(metadata.word_patterns, this.codec);
+    this.lexicon = metadata.lexicon;
   }
 
   /** @param {string | string[]} inputs @param {PredictOptions} options */
   async predict(inputs, options = {}) {
-    const { beam, max_length, limits } = this.facts;
+    const { beam, max_length, limits } = this.metadata;
     const rules = { ...this.rules, max_length: whole(1, 10 * limits.PAIR_CHARACTERS) };
     const search = { beam, max_length, nbest: 1, ...accept(options, rules) };
     return oneOrEach(inputs, (lines) => this.#answerLines(lines, search));
@@ -43,7 +43,7 @@ export class PairsModel extends Seq2SeqModel {
   async #answerLines(lines, search) {
     const [{ text, codec, lexicon }, { PAIR_CHARACTERS, LINE_CHARACTERS }] = [
       this,
-      this.facts.limits,
+      this.metadata.limits,
     ];
     if (!text) return this.#answerAll(lines, search);
     const isListed = (/** @type {string} */ own) =>
@@ -102,7 +102,7 @@ export class PairsModel extends Seq2SeqModel {
         ...own,
         text: withMargins(input, own.text),
       });
-      return prediction(input, this.facts.edits_only ? outputs.map(indented) : outputs, unknown);
+      return prediction(input, this.metadata.edits_only ? outputs.map(indented) : outputs, unknown);
     });
   }
 
@@ -138,7 +138,7 @@ export class PairsModel extends Seq2SeqModel {
 
   /** @type {(sources: Source[], search: Search) => Promise<Found[][]>} */
   async #search(sources, search) {
-    const { ngram_weight: weight, edits_sentences: editsSentences, model } = this.facts;
+    const { ngram_weight: weight, edits_sentences: editsSentences, model } = this.metadata;
     const isWide = editsSentences && search.beam > 1;
     const beam = Math.max(search.beam * (isWide ? 4 : 1), search.nbest);
     const margin = search.nbest > 1 ? Infinity : model.MARGIN * (1 + weight) * (isWide ? 2.5 : 1);
@@ -178,14 +178,14 @@ export class PairsModel extends Seq2SeqModel {
       if (!distinct.has(answer)) distinct.set(answer, own);
     }
     // See confidence.py.
-    const [[sharpness, base, forNats, forTokens], [best]] = [this.facts.calibration, each];
+    const [[sharpness, base, forNats, forTokens], [best]] = [this.metadata.calibration, each];
     const odds = [...distinct.values()].map((own) =>
       Math.exp(Math.max(sharpness, 0.05) * (own.merit - best.merit)),
     );
     const none = base - forNats * best.logProb + forTokens * (best.tokens.length + 1);
     const total = sum(odds) + Math.exp(Math.min(none, 50));
 
-    const too_long = !this.aligner && source.ids.length > this.facts.longest_source;
+    const too_long = !this.aligner && source.ids.length > this.metadata.longest_source;
     /** @type {Output[]} */
     const outputs = [];
     for (const [answer, { tokens, logProb, truncated }] of [...distinct].slice(0, nbest)) {
@@ -224,22 +224,22 @@ export class PairsModel extends Seq2SeqModel {
     const { text, codec } = this;
     if (text && !text.isOneInput(line)) {
       const words = text.wordPairs(
-        strip(within(line, this.facts.limits.LINE_CHARACTERS).normalize()),
+        strip(within(line, this.metadata.limits.LINE_CHARACTERS).normalize()),
         target,
       );
       return (words ?? [[line, target]]).map(([own, part]) => [codec.tidy(own), part]);
     }
-    if (!this.facts.edits_only) return [[codec.tidy(line), target]];
+    if (!this.metadata.edits_only) return [[codec.tidy(line), target]];
     const pieces = this.pieces.of(codec.tidy(line));
     return this.pieces.cutAlike(pieces, target).map((part, n) => [strip(pieces[n], " "), part]);
   }
 
   /** @type {(input: string, answer: string) => Promise<Explanation>} */
   async explain(input, answer) {
-    const text = within(this.codec.tidy(string(input)), this.facts.limits.PAIR_CHARACTERS);
+    const text = within(this.codec.tidy(string(input)), this.metadata.limits.PAIR_CHARACTERS);
     const source = this.codec.encodeSource(text);
     const target = this.codec.splitTarget(
-      within(string(answer), 10 * this.facts.limits.PAIR_CHARACTERS),
+      within(string(answer), 10 * this.metadata.limits.PAIR_CHARACTERS),
     );
     const found = {
       source: source.symbols,

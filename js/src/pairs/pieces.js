@@ -2,7 +2,7 @@
 import { endOf, first, isAlpha, isUpper, last, size, strip, sum } from "../text.js";
 import { output } from "../seq2seq.js";
 
-/** @import { PairFacts } from "../facts.js" */
+/** @import { PairsMetadata } from "../schema.js" */
 /** @import { Output } from "../index.js" */
 /** @import { Codec } from "./codec.js" */
 
@@ -54,19 +54,19 @@ export function combined(each, count, join) {
 }
 
 export class Pieces {
-  /** @param {PairFacts} facts @param {Codec} codec */
-  constructor(facts, codec) {
-    this.facts = facts;
+  /** @param {PairsMetadata} metadata @param {Codec} codec */
+  constructor(metadata, codec) {
+    this.metadata = metadata;
     this.codec = codec;
   }
 
   /** Joined, they give the source back. @param {string} source */
   of(source) {
-    const { facts } = this;
-    if (facts.edits_only) return this.#stretches(source, facts.model.EDITED_PIECE, true);
-    if (facts.steps || facts.source_units.length > 1 || isAlpha(source)) return [source];
-    return (facts.joins_sentences ? [source] : this.#sentences(source)).flatMap((part) => {
-      const [tokens, longest] = [this.codec.splitSource(part).length, facts.longest_source];
+    const { metadata } = this;
+    if (metadata.edits_only) return this.#stretches(source, metadata.model.EDITED_PIECE, true);
+    if (metadata.steps || metadata.source_units.length > 1 || isAlpha(source)) return [source];
+    return (metadata.joins_sentences ? [source] : this.#sentences(source)).flatMap((part) => {
+      const [tokens, longest] = [this.codec.splitSource(part).length, metadata.longest_source];
       const most = Math.max(Math.floor((size(part) * longest) / (2 * tokens)), 1);
       return tokens <= longest ? [part] : this.#stretches(part, most, false);
     });
@@ -74,8 +74,8 @@ export class Pieces {
 
   /** @param {string} text */
   #sentences(text) {
-    const [ends, { NUMBER, SHORT_WORD }] = [[0], this.facts.pieces];
-    for (const found of this.facts.prose.SENTENCE_END.all(text)) {
+    const [ends, { NUMBER, SHORT_WORD }] = [[0], this.metadata.pieces];
+    for (const found of this.metadata.prose.SENTENCE_END.all(text)) {
       const [before, rest] = [text.slice(0, found.index), text.slice(endOf(found)).trimStart()];
       const isShort = NUMBER.search(before) || (SHORT_WORD.search(before) && !isUpper(first(rest)));
       if (rest && !(found[0] === "." && isShort)) ends.push(text.length - rest.length);
@@ -88,7 +88,7 @@ export class Pieces {
     const [text, found, { BOUNDS, NEXT_BOUND }] = [
       [...source],
       /** @type {string[]} */ ([]),
-      this.facts.pieces,
+      this.metadata.pieces,
     ];
     let start = 0;
     while (text.length - start > most) {
@@ -106,7 +106,7 @@ export class Pieces {
 
   /** @param {string[]} pieces */
   #windows(pieces) {
-    const { CONTEXT } = this.facts.pieces;
+    const { CONTEXT } = this.metadata.pieces;
     return pieces.map((own, n) => [
       cut(pieces[n - 1] ?? "", -CONTEXT),
       own,
@@ -116,13 +116,15 @@ export class Pieces {
 
   /** What to search for each piece. An edited one comes with some of its neighbours. @param {string[]} pieces */
   asked(pieces) {
-    const texts = this.facts.edits_only ? this.#windows(pieces).map((own) => own.join("")) : pieces;
+    const texts = this.metadata.edits_only
+      ? this.#windows(pieces).map((own) => own.join(""))
+      : pieces;
     return texts.map((own) => strip(own, " "));
   }
 
   /** @param {string[]} pieces @param {string[]} answers To what was `asked`. */
   joined(pieces, answers) {
-    const { edits_only: editsOnly, target_unit: unit, units, prose } = this.facts;
+    const { edits_only: editsOnly, target_unit: unit, units, prose } = this.metadata;
     if (editsOnly) {
       const own = this.#windows(pieces).map((window, n) => {
         const parts = this.cutAlike(
@@ -143,7 +145,7 @@ export class Pieces {
 
   /** Cut an edited text at the places where its source was cut. @param {string[]} pieces @param {string} edited */
   cutAlike(pieces, edited) {
-    const [text, { LOOK_AHEAD }] = [[...edited], this.facts.pieces];
+    const [text, { LOOK_AHEAD }] = [[...edited], this.metadata.pieces];
     let start = 0;
     const found = pieces.slice(1).map((following, n) => {
       const [piece, ahead] = [[...pieces[n]], [...following].slice(0, LOOK_AHEAD)];

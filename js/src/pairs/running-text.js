@@ -3,7 +3,7 @@ import { prediction } from "../seq2seq.js";
 import { casefold, first, isAlpha, size, strip } from "../text.js";
 import { combined } from "./pieces.js";
 
-/** @import { PairFacts } from "../facts.js" */
+/** @import { PairsMetadata } from "../schema.js" */
 /** @import { Prediction, Word } from "../index.js" */
 /** @import { Codec } from "./codec.js" */
 /** @typedef {{text: string, start: number, isWord: boolean}} Token `start` is in UTF-16 units. */
@@ -18,11 +18,11 @@ export function wordOf(text, start, found) {
 }
 
 export class RunningText {
-  /** @param {NonNullable<PairFacts["word_patterns"]>} patterns @param {Codec} codec */
+  /** @param {NonNullable<PairsMetadata["word_patterns"]>} patterns @param {Codec} codec */
   constructor(patterns, codec) {
     this.patterns = patterns;
     this.codec = codec;
-    this.facts = codec.facts;
+    this.metadata = codec.metadata;
     this.bound = [" | ", " ‖ ", " ¦ "].find((own) => !codec.target.ids.has(own[1]));
   }
 
@@ -35,7 +35,7 @@ export class RunningText {
       own.toUpperCase(),
       first(casefold(own)),
     ]);
-    return this.facts.copy_unseen ? letters.length > 0 : spellings.some((own) => ids.has(own));
+    return this.metadata.copy_unseen ? letters.length > 0 : spellings.some((own) => ids.has(own));
   }
 
   /** Whether it is like a training source, or has a tab, which only a wrong input has. @param {string} text */
@@ -47,7 +47,7 @@ export class RunningText {
 
   /** @param {string} word */
   asSearched(word) {
-    const isSame = this.facts.lexicon_ignores_case && !this.facts.copy_unseen;
+    const isSame = this.metadata.lexicon_ignores_case && !this.metadata.copy_unseen;
     return isSame && !"Iİ".includes(word[0])
       ? word.replace(/^./u, (own) => own.toLowerCase())
       : word;
@@ -55,13 +55,13 @@ export class RunningText {
 
   /** @param {string} line @param {(text: string) => boolean} isListed Such a word stays whole. */
   tokens(line, isListed) {
-    const chunks = this.facts.running_text.CHUNK.all(line);
+    const chunks = this.metadata.running_text.CHUNK.all(line);
     return chunks.flatMap((chunk) => moved(this.#listedTokens(chunk[0], isListed), chunk.index));
   }
 
   /** @param {string} chunk */
   #plainTokens(chunk) {
-    const { AT_THE_EDGE, JOINERS } = this.facts.running_text;
+    const { AT_THE_EDGE, JOINERS } = this.metadata.running_text;
     const found = this.patterns.token.all(chunk).flatMap(({ 0: text, index }) => {
       const word = strip(text, AT_THE_EDGE);
       if (!this.#isWord(word)) return [{ text, start: index, isWord: false }];
@@ -84,7 +84,7 @@ export class RunningText {
     const plain = this.#plainTokens(chunk);
     if (plain.length === 1 && plain[0].isWord) return plain;
     const compound = this.patterns.compound.search(chunk)?.[0];
-    const text = [chunk, strip(chunk, this.facts.running_text.AT_THE_EDGE), compound].find(
+    const text = [chunk, strip(chunk, this.metadata.running_text.AT_THE_EDGE), compound].find(
       (own) => own && isListed(own),
     );
     if (text) {
@@ -101,7 +101,7 @@ export class RunningText {
 
   /** What an answer has before, between and after its words' own. @param {string} line @param {Token[]} tokens */
   #gaps(line, tokens) {
-    if (this.facts.target_unit !== "characters") {
+    if (this.metadata.target_unit !== "characters") {
       return tokens
         .map((own) => (own.isWord ? "\t" : `<${own.text}>`))
         .join(this.bound)

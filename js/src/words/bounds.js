@@ -3,7 +3,7 @@ import { endOf, first, isLower } from "../text.js";
 import { paragraphs } from "./prose.js";
 import { isWord, secretsIn } from "./secrets.js";
 
-/** @import { WordFacts } from "../facts.js" */
+/** @import { WordsMetadata } from "../schema.js" */
 /** @typedef {{context: string[], partial: string, finished: string}} Typed */
 
 /** @type {(granularity: "word" | "sentence") => (text: string) => string[]} */
@@ -26,18 +26,18 @@ export class Bounds {
   #words = segmenter("word");
   #sentences = segmenter("sentence");
 
-  /** @param {WordFacts} facts */
-  constructor(facts) {
-    this.facts = facts;
-    this.rules = facts.splitting;
-    this.isOld = facts.bounds === "patterns";
+  /** @param {WordsMetadata} metadata */
+  constructor(metadata) {
+    this.metadata = metadata;
+    this.rules = metadata.splitting;
+    this.isOld = metadata.bounds === "patterns";
   }
 
   /** @param {string} paragraph */
   #sentenceEnds(paragraph) {
-    if (this.isOld) return this.facts.prose.SENTENCE_END.all(paragraph).map(endOf);
+    if (this.isOld) return this.metadata.prose.SENTENCE_END.all(paragraph).map(endOf);
     let [plain, end] = [paragraph, 0];
-    for (const own of secretsIn(this.facts.secrets, paragraph)) {
+    for (const own of secretsIn(this.metadata.secrets, paragraph)) {
       plain = plain.slice(0, own.index + 1).padEnd(endOf(own), "x") + plain.slice(endOf(own));
     }
     return this.#sentences(plain).flatMap((sentence) => {
@@ -52,10 +52,10 @@ export class Bounds {
   /** A text's sentences as tokens, with long ones cut. @param {string} text */
   sentences(text) {
     const longest = this.rules.LONGEST_SENTENCE;
-    return paragraphs(this.facts.prose, text).flatMap((paragraph) => {
+    return paragraphs(this.metadata.prose, text).flatMap((paragraph) => {
       const ends = [0, ...this.#sentenceEnds(paragraph)];
       const stretches = ends.flatMap((start, n) =>
-        this.facts.prose.STRETCH.all(paragraph.slice(start, ends[n + 1])),
+        this.metadata.prose.STRETCH.all(paragraph.slice(start, ends[n + 1])),
       );
       return stretches.flatMap((stretch) => {
         const tokens = this.tokenize(stretch[0]);
@@ -66,7 +66,7 @@ export class Bounds {
 
   /** @param {string} whole */
   #lastSentence(whole) {
-    const { prose, wrapped } = this.facts;
+    const { prose, wrapped } = this.metadata;
     if (this.isOld)
       return whole.slice(Math.max(0, ...prose.LAST_END[`${wrapped}`].all(whole).map(endOf)));
     const text = whole.split(wrapped ? /\n[ \t\r]*\n/ : "\n").at(-1) ?? "";
@@ -80,11 +80,11 @@ export class Bounds {
   /** @param {string} sentence */
   tokenize(sentence) {
     if (this.isOld) {
-      const tokens = this.facts.format1.TOKEN.all(sentence);
+      const tokens = this.metadata.format1.TOKEN.all(sentence);
       return tokens.flatMap(([own]) => (this.isUnspaced(own) ? this.#words(own) : [own]));
     }
     let start = 0;
-    const tokens = secretsIn(this.facts.secrets, sentence).flatMap((own) => {
+    const tokens = secretsIn(this.metadata.secrets, sentence).flatMap((own) => {
       const before = sentence.slice(start, own.index);
       start = endOf(own);
       return [...this.#plainTokens(before), own[0]];
@@ -94,7 +94,8 @@ export class Bounds {
 
   /** @param {string} text */
   #plainTokens(text) {
-    const parts = this.facts.bounds === "segmented" ? this.rules.UNSPACED_RUN.split(text) : [text];
+    const parts =
+      this.metadata.bounds === "segmented" ? this.rules.UNSPACED_RUN.split(text) : [text];
     return parts
       .flatMap((part, n) => (n % 2 ? [part] : this.#words(part)))
       .flatMap((piece) => {
@@ -105,8 +106,8 @@ export class Bounds {
 
   /** Whether no space is written after this word. @param {string} token */
   isUnspaced(token) {
-    if (this.isOld) return Boolean(this.facts.format1.HAN.match(token));
-    return this.facts.bounds !== "segmented" && Boolean(this.rules.UNSPACED.match(token));
+    if (this.isOld) return Boolean(this.metadata.format1.HAN.match(token));
+    return this.metadata.bounds !== "segmented" && Boolean(this.rules.UNSPACED.match(token));
   }
 
   /** @param {string} token */
@@ -140,7 +141,7 @@ export class Bounds {
   /** The space, if any, between a sentence so far and its next token. @param {string[]} before @param {string} token */
   spaceBetween(before, token) {
     const closesUp = (/** @type {string} */ own) =>
-      this.isUnspaced(own) || (this.facts.prose.UNSPACED.match(own) && !isWord(own));
+      this.isUnspaced(own) || (this.metadata.prose.UNSPACED.match(own) && !isWord(own));
     const [last, inQuotes] = [
       before[before.length - 1],
       before.filter((own) => own === '"').length % 2 === 1,

@@ -1,17 +1,17 @@
 // Letter case, and the keys that make a word. See casing.py.
 import { casefold, first, isAscii, isLower, isUpper, translated } from "../text.js";
 
-/** @import { WordFacts } from "../facts.js" */
+/** @import { WordsMetadata } from "../schema.js" */
 
 export const isShouted = (/** @type {string} */ partial) =>
   isUpper(partial) && /\p{L}.*\p{L}/u.test(partial);
 
 export class Casing {
-  /** @param {WordFacts} facts */
+  /** @param {WordsMetadata} metadata */
   constructor({ casing, is_turkic: isTurkic, pressed }) {
     this.tables = casing;
-    this.toLower = isTurkic ? casing.TURKIC_LOWER : { İ: "i" };
-    this.toUpper = isTurkic ? casing.TURKIC_UPPER : {};
+    this.toLower = isTurkic ? casing.TURKIC_LOWER : new Map([["İ", "i"]]);
+    this.toUpper = isTurkic ? casing.TURKIC_UPPER : new Map();
     this.pressed = pressed;
   }
 

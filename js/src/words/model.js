@@ -9,12 +9,12 @@ import { Slips } from "./slips.js";
 import { Suggester } from "./suggester.js";
 import { entryOf, WordList } from "./word-list.js";
 
-/** @import { WordFacts } from "../facts.js" */
+/** @import { WordsMetadata } from "../schema.js" */
 /** @import { ExportFile } from "../file.js" */
 /** @import { Sampling, Step } from "../language.js" */
 /** @import { Distribution } from "./suggester.js" */
 
-/** @extends {LanguageModel<WordFacts>} */
+/** @extends {LanguageModel<WordsMetadata>} */
 export class WordsModel extends LanguageModel {
   /** @type {{ids: number[], step: Step, shares: Float64Array}[]} */
   #recent = [];
@@ -22,24 +22,24 @@ export class WordsModel extends LanguageModel {
   /** @param {ExportFile} file */
   constructor(file) {
     super(file, ["suggest", "personal"], {});
-    const { facts } = this;
-    this.bounds = new Bounds(facts);
-    this.casing = new Casing(facts);
-    this.slips = new Slips(facts);
-    this.cased = new Set(facts.cased);
-    const usual = facts.usual.places.map((place) => facts.usual.levels[place]);
-    const entries = facts.suggestable.map((id) =>
-      entryOf(this.casing, facts.spellings[id], id, Math.log(usual[id])),
+    const { metadata } = this;
+    this.bounds = new Bounds(metadata);
+    this.casing = new Casing(metadata);
+    this.slips = new Slips(metadata);
+    this.cased = new Set(metadata.cased);
+    const usual = metadata.usual.places.map((place) => metadata.usual.levels[place]);
+    const entries = metadata.suggestable.map((id) =>
+      entryOf(this.casing, metadata.spellings[id], id, Math.log(usual[id])),
     );
     /** @type {Suggester} */
-    this.suggester = new Suggester(this, facts.spellings, usual, [
+    this.suggester = new Suggester(this, metadata.spellings, usual, [
       new WordList(entries, this.casing, this.slips),
     ]);
   }
 
   /** @param {string} token */
   symbol(token) {
-    const { lowercase } = this.facts;
+    const { lowercase } = this.metadata;
     if (this.bounds.isOld) return (lowercase ? token.toLowerCase() : token).replaceAll("’", "'");
     return lowercase && !this.cased.has(token)
       ? this.casing.lower(token)
@@ -50,7 +50,7 @@ export class WordsModel extends LanguageModel {
   #encode(tokens) {
     return this.vocabulary.encode(
       tokens.map((own) => this.symbol(own)),
-      this.facts.either_case,
+      this.metadata.either_case,
     );
   }
 
@@ -62,7 +62,7 @@ export class WordsModel extends LanguageModel {
     if (known?.ids.length === ids.length) return known;
     const step = await this.read(ids.slice(known?.ids.length), known?.step);
     const found = { ids, step, shares: new Float64Array(step.logProbs).map(Math.exp) };
-    this.#recent = [...this.#recent, found].slice(-this.facts.model.REMEMBERED_CONTEXTS);
+    this.#recent = [...this.#recent, found].slice(-this.metadata.model.REMEMBERED_CONTEXTS);
     return found;
   }
 
@@ -95,7 +95,7 @@ export class WordsModel extends LanguageModel {
 
   /** @param {string} prompt @param {Sampling} options */
   async *continuations(prompt, options) {
-    if (this.facts.blocked.length === this.facts.spellings.length - RESERVED) {
+    if (this.metadata.blocked.length === this.metadata.spellings.length - RESERVED) {
       throw new SeqlingError("Every word that the model knows is blocked.");
     }
     const { context } = this.bounds.readTyped(`${prompt} `);
@@ -107,7 +107,7 @@ export class WordsModel extends LanguageModel {
   /** Finish `sentence` or, given a length, write on.
    * @param {string[]} sentence @param {string} end The text's last character. @param {Sampling} options */
   async *#sample(sentence, end, options) {
-    const { blocked, spellings, prose, splitting, model } = this.facts;
+    const { blocked, spellings, prose, splitting, model } = this.metadata;
     for (let written = 0; written < (options.length ?? model.LONGEST_GENERATED_SENTENCE);) {
       const logProbs = (await this.#after(sentence)).step.logProbs.slice();
       for (const id of [UNKNOWN, ...blocked, ...(sentence.length ? [] : [END])])

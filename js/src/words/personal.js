@@ -73,7 +73,7 @@ export class Personal {
 
   /** @param {string} text */
   learn(text) {
-    const { MOST_WORDS, MOST_RUNS } = this.#model.facts.personal;
+    const { MOST_WORDS, MOST_RUNS } = this.#model.metadata.personal;
     for (const tokens of this.#model.bounds.sentences(string(text))) {
       this.#learnTokens(tokens);
       if (this.#counts.size <= MOST_WORDS && this.#runCount <= MOST_RUNS) continue;
@@ -91,14 +91,14 @@ export class Personal {
 
   /** @param {string[]} tokens */
   #learnTokens(tokens) {
-    const { facts, casing, vocabulary } = this.#model;
-    const secrets = announced(facts.secrets, tokens);
-    let [before, isFirst] = [[facts.personal.START], true];
+    const { metadata, casing, vocabulary } = this.#model;
+    const secrets = announced(metadata.secrets, tokens);
+    let [before, isFirst] = [[metadata.personal.START], true];
     for (const [at, token] of tokens.entries()) {
       if (
         secrets.includes(at) ||
-        size(token) > facts.personal.LONGEST_WORD ||
-        isSecret(facts.secrets, token)
+        size(token) > metadata.personal.LONGEST_WORD ||
+        isSecret(metadata.secrets, token)
       ) {
         before = [];
         continue;
@@ -127,7 +127,7 @@ export class Personal {
   /** @param {Set<string>} words @param {number} least */
   #runsAmong(words, least) {
     const isKept = (/** @type {string} */ own) =>
-      words.has(own) || own === this.#model.facts.personal.START;
+      words.has(own) || own === this.#model.metadata.personal.START;
     return [...this.#runs].flatMap(([context, following]) => {
       const own = new Map(
         [...following].filter(([symbol, count]) => count >= least && words.has(symbol)),
@@ -185,7 +185,7 @@ export class Personal {
 
   /** @param {Float64Array} plain @param {string[]} context */
   #mixed(plain, context) {
-    const { START, WORDS_SHARE, WORDS_TO_TRUST, DOUBT } = this.#model.facts.personal;
+    const { START, WORDS_SHARE, WORDS_TO_TRUST, DOUBT } = this.#model.metadata.personal;
     const found = new Float64Array(plain.length + this.#ids.size);
     found.set(plain);
     /** @type {(counts: Counts, each: number) => void} */

@@ -1,9 +1,9 @@
 // Lines of prose -> paragraphs. See prose.py.
 import { first, isUpper, last, size, sum } from "../text.js";
 
-/** @import { Prose } from "../facts.js" */
+/** @import { ProseRules } from "../schema.js" */
 
-/** The width at which this prose is hard-wrapped, or 0. @param {Prose} rules @param {string[]} lines */
+/** The width at which this prose is hard-wrapped, or 0. @param {ProseRules} rules @param {string[]} lines */
 function wrapWidth({ SENTENCE_END, ENDS_LINE }, lines) {
   const sample = lines.slice(0, 5000).map((line) => line.trimEnd());
   const runs = sample.flatMap((line, n) =>
@@ -20,7 +20,7 @@ function wrapWidth({ SENTENCE_END, ENDS_LINE }, lines) {
   return width >= 20 && broken.length >= runs.length / 2 ? width : 0;
 }
 
-/** @param {Prose} rules @param {string} text */
+/** @param {ProseRules} rules @param {string} text */
 export function paragraphs(rules, text) {
   const lines = text.normalize().split("\n");
   const width = wrapWidth(rules, lines);

@@ -1,8 +1,8 @@
 // Codes, passwords, keys and addresses, which are never learnt. See secrets.py.
 import { isAlpha, isLower, size } from "../text.js";
 
-/** @import { WordFacts } from "../facts.js" */
-/** @typedef {WordFacts["secrets"]} Rules */
+/** @import { WordsMetadata } from "../schema.js" */
+/** @typedef {WordsMetadata["secrets"]} Rules */
 
 export const isWord = (/** @type {string} */ token) => /^[\p{L}\p{N}]/u.test(token);
 

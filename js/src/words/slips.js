@@ -1,6 +1,6 @@
 // How far one spelling is from another. See typos.py.
 
-/** @import { WordFacts } from "../facts.js" */
+/** @import { WordsMetadata } from "../schema.js" */
 
 /**
  * The places of the words that are at most `most` edits from `typed`, where a swap is one, each
@@ -39,7 +39,7 @@ export function nearTo(typed, words, most) {
 }
 
 export class Slips {
-  /** @param {WordFacts} facts */
+  /** @param {WordsMetadata} metadata */
   constructor({ typos, sounds }) {
     this.costs = typos;
     this.neighbours = new Set(typos.NEIGHBOURS);

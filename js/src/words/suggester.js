@@ -23,8 +23,8 @@ export class Suggester {
    * @param {number[]} usual
    * @param {WordList[]} lists
    */
-  constructor({ facts, bounds, casing }, spellings, usual, lists) {
-    this.rules = facts.suggestions;
+  constructor({ metadata, bounds, casing }, spellings, usual, lists) {
+    this.rules = metadata.suggestions;
     this.bounds = bounds;
     this.casing = casing;
     this.spellings = spellings;
