@@ -2,7 +2,7 @@
 import { SeqlingError, whole, within } from "./errors.js";
 import { rowsOf, tensor } from "./file.js";
 import { Model, added } from "./model.js";
-import { END, size, strip, sum, Vocabulary } from "./text.js";
+import { casefold, END, size, strip, sum, Vocabulary } from "./text.js";
 
 /** @import { Seq2SeqMetadata } from "./schema.js" */
 /** @import { ExportFile } from "./file.js" */
@@ -47,6 +47,30 @@ export class Seq2SeqModel extends Model {
     throw new SeqlingError(
       `Its length times the beam is past the limit of ${limit}. Lower beam or nbest.`,
     );
+  }
+
+  /** Return the one spelling of a source. @type {(source: string) => string} */
+  tidy(source) {
+    throw new TypeError(`Each job tidies ${source} in its own way.`);
+  }
+
+  /** Return the lexicon's answers to a source, which are none if it is not listed.
+   * @param {string} source */
+  lookUp(source) {
+    const { lexicon, lexicon_ignores_case: ignoresCase } = this.metadata;
+    const key = this.tidy(source).replaceAll("’", "'");
+    return lexicon.get(ignoresCase ? casefold(key) : key) ?? [];
+  }
+
+  /** Return the lexicon's first answers to a source, each with the network's log-probability.
+   * @param {string} source @param {number} nbest */
+  async lexiconOutputs(source, nbest) {
+    const outputs = [];
+    for (const text of this.lookUp(source).slice(0, nbest)) {
+      const { log_prob } = await this.scorePair(source, text);
+      outputs.push(output(text, log_prob, { from_lexicon: true }));
+    }
+    return outputs;
   }
 
   /** Each token's log-probability, and any attention. @param {number[]} source @param {number[]} tokens */

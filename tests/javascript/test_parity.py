@@ -69,11 +69,18 @@ def test_stepping_with_edits_and_tags(agrees, name):
     agrees(model, edited if name == "edits" else [f"{word}\tN;PL" for word in WORDS])
 
 
-def test_couplets(agrees):
+def test_couplets_and_their_lexicon(agrees):
     lines = random_strings(50, alphabet=POETRY + "萬書鳥龍龘", lengths=(1, 7))
-    agrees(
-        random_model("couplets", 0, POETRY, POETRY, attention="aligned"), lines, in_chromium=True
-    )
+    # Every fifth line is listed, so that some meet each option. So are lines with several answers,
+    # with an unknown character, and with a capital and an apostrophe.
+    listed = [(line, line[::-1]) for line in lines[::5]]
+    listed += [("春风雨", "花月山"), ("春风雨", "天地人"), ("龘水", "白云"), ("a'山", "日，夜")]
+    # A model that knows letters of one case only ignores case in its lexicon.
+    model = random_model("couplets", 0, POETRY + "a", POETRY, attention="aligned")
+    model = model.with_lexicon(listed)
+    respelt = [" 春 风雨 ", "龘水", "A’山"]
+    assert model.predict(respelt) == ["花月山", "白云", "日，夜"]
+    agrees(model, [*lines, *respelt, *["春风雨"] * 20], in_chromium=True)
 
 
 @pytest.mark.parametrize("texts", [prose(80), (CHINESE + OTHERS) * 10], ids=["English", "others"])

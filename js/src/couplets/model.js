@@ -106,9 +106,8 @@ export class CoupletsModel extends Seq2SeqModel {
     return { ids: found, unknown: symbols.filter((_, at) => found[at] === UNKNOWN) };
   }
 
-  /** @type {(text: string, options: PredictOptions) => Promise<Demands>} */
-  async #demands(text, options) {
-    const given = await this.#readGiven(text, options);
+  /** @type {(given: Reading, options: PredictOptions) => Promise<Demands>} */
+  async #demands(given, options) {
     const fixed = fixedCharacters(given.line, options, this.metadata.function_words);
     for (const [at, own] of options.strict_tones ? fixed.entries() : []) {
       const tone = Math.sign(given.wanted[at]);
@@ -162,7 +161,6 @@ export class CoupletsModel extends Seq2SeqModel {
     { beam = this.metadata.beam, nbest = 1, strict_tones: isStrict = false },
   ) {
     const { line } = asked.given;
-    this.checkWork(line.join(""), Math.max(beam, nbest));
     const free = line.flatMap((own, at) =>
       !asked.fixed[at] && line.indexOf(own) === at ? [at] : [],
     );
@@ -180,8 +178,28 @@ export class CoupletsModel extends Seq2SeqModel {
 
   /** @type {(input: string, options: PredictOptions) => Promise<Prediction>} */
   async #answer(input, options) {
-    const asked = await this.#demands(input, options);
-    const [{ given, fixed, isForeign }, lines] = [asked, await this.#alternatives(asked, options)];
+    const given = await this.#readGiven(input, options);
+    const { beam = this.metadata.beam, nbest = 1 } = options;
+    this.checkWork(given.line.join(""), Math.max(beam, nbest));
+    const listed = await this.lexiconOutputs(given.line.join(""), nbest);
+    const { outputs, unknown } = listed.length
+      ? { outputs: listed, unknown: [] }
+      : await this.#write(input, given, options);
+    const remarks = given.canEnd
+      ? []
+      : [`${given.line.join("")} ${this.metadata.misplaced[options.upper ? 1 : 0]}`];
+    return { ...prediction(input, outputs, unknown), tones: SYSTEMS[given.system], remarks };
+  }
+
+  /** @param {string} source */
+  tidy(source) {
+    return unspaced(source).join("");
+  }
+
+  /** @param {string} input @param {Reading} given @param {PredictOptions} options */
+  async #write(input, given, options) {
+    const asked = await this.#demands(given, options);
+    const [{ fixed, isForeign }, lines] = [asked, await this.#alternatives(asked, options)];
     if (!lines.length) {
       const isForTones = (await this.#search(asked, 1, false)).length > 0;
       const cause = `${isForTones ? "strict_tones" : "rule 3"} leaves too few characters that the model knows`;
@@ -197,11 +215,7 @@ export class CoupletsModel extends Seq2SeqModel {
       const scored = isForeign ? (await this.scorePair(input, text)).log_prob : logProb;
       outputs.push(output(text, scored, { confidence: Math.exp(scored) }));
     }
-    const { unknown } = this.#encoded(given.line, isForeign, this.source);
-    const remarks = given.canEnd
-      ? []
-      : [`${given.line.join("")} ${this.metadata.misplaced[options.upper ? 1 : 0]}`];
-    return { ...prediction(input, outputs, unknown), tones: SYSTEMS[given.system], remarks };
+    return { outputs, unknown: this.#encoded(given.line, isForeign, this.source).unknown };
   }
 
   /** @param {string} given @param {string} answer */

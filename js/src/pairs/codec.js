@@ -1,6 +1,6 @@
 // A pair's text <-> ids. docs/export.md describes each step.
 import { SeqlingError, within } from "../errors.js";
-import { casefold, inOrder, strip, translated, UNKNOWN } from "../text.js";
+import { inOrder, strip, translated, UNKNOWN } from "../text.js";
 
 /** @import { PairsMetadata } from "../schema.js" */
 /** @import { Vocabulary } from "../text.js" */
@@ -50,12 +50,6 @@ export class Codec {
       return isLoose ? parts : [tag];
     });
     return tags.join(";");
-  }
-
-  /** @param {string} text */
-  lexiconKey(text) {
-    const key = this.tidy(text).replaceAll("’", "'");
-    return this.metadata.lexicon_ignores_case ? casefold(key) : key;
   }
 
   /** @param {string} cell @param {PairsMetadata["target_unit"]} unit */

@@ -28,7 +28,11 @@ export class PairsModel extends Seq2SeqModel {
     this.pieces = new Pieces(metadata, this.codec);
     this.aligner = metadata.steps && new Aligner(metadata.steps, metadata.source_symbols);
     this.text = metadata.word_patterns && new RunningText(metadata.word_patterns, this.codec);
-    this.lexicon = metadata.lexicon;
+  }
+
+  /** @param {string} source */
+  tidy(source) {
+    return this.codec.tidy(source);
   }
 
   /** @param {string | string[]} inputs @param {PredictOptions} options */
@@ -41,13 +45,12 @@ export class PairsModel extends Seq2SeqModel {
 
   /** @param {string[]} lines @param {Search} search */
   async #answerLines(lines, search) {
-    const [{ text, codec, lexicon }, { PAIR_CHARACTERS, LINE_CHARACTERS }] = [
-      this,
-      this.metadata.limits,
-    ];
+    const [{ text }, { PAIR_CHARACTERS, LINE_CHARACTERS }] = [this, this.metadata.limits];
     if (!text) return this.#answerAll(lines, search);
     const isListed = (/** @type {string} */ own) =>
-      lexicon.size > 0 && own.length <= PAIR_CHARACTERS && lexicon.has(codec.lexiconKey(own));
+      this.metadata.lexicon.size > 0 &&
+      own.length <= PAIR_CHARACTERS &&
+      this.lookUp(own).length > 0;
     const split = lines.map((line) =>
       text.isOneInput(line) || isListed(line)
         ? null
@@ -75,13 +78,7 @@ export class PairsModel extends Seq2SeqModel {
     /** @type {Map<string, string[]>} */
     const cut = new Map();
     for (const source of new Set(sources.filter(Boolean))) {
-      const outputs = [];
-      for (const text of this.lexicon.get(this.codec.lexiconKey(source))?.slice(0, search.nbest) ??
-        []) {
-        outputs.push(
-          output(text, (await this.scorePair(source, text)).log_prob, { from_lexicon: true }),
-        );
-      }
+      const outputs = await this.lexiconOutputs(source, search.nbest);
       if (outputs.length) found.set(source, [outputs, []]);
       else cut.set(source, this.pieces.of(source));
     }
