@@ -1,3 +1,6 @@
+// The package's error class, and the checks of a caller's inputs and options.
+
+/** An error that the caller can put right. `option` names the option to blame, if one is. */
 export class SeqlingError extends Error {
   /**
    * @param {string} message The cause and the remedy.
@@ -10,52 +13,66 @@ export class SeqlingError extends Error {
   }
 }
 
-/** @typedef {[wanted: string, fits: (value: any) => boolean]} Rule */
-
-/** @type {(least: number, most?: number) => Rule} */
-export const whole = (least, most = Number.MAX_SAFE_INTEGER) => [
-  `a whole number, at least ${least}${most < Number.MAX_SAFE_INTEGER ? ` and at most ${most}` : ""}`,
-  (value) => Number.isInteger(value) && least <= value && value <= most,
-];
-/** @type {Rule} */
-export const TEXT = ["text", (value) => typeof value === "string"];
-/** @type {Rule} */
-export const FLAG = ["true or false", (value) => typeof value === "boolean"];
+/**
+ * The values that an option accepts.
+ * @typedef {object} OptionRule
+ * @property {string} expected Completes the sentence "Give ...".
+ * @property {(value: any) => boolean} accepts
+ */
 
 /**
- * Check the options, and leave out those that are null or undefined.
+ * Return the rule for a whole number in this range.
+ * @param {number} least
+ * @returns {OptionRule}
+ */
+export function wholeNumber(least, most = Number.MAX_SAFE_INTEGER) {
+  const upperLimit = most < Number.MAX_SAFE_INTEGER ? ` and at most ${most}` : "";
+  return {
+    expected: `a whole number, at least ${least}${upperLimit}`,
+    accepts: (value) => Number.isInteger(value) && least <= value && value <= most,
+  };
+}
+
+/** @type {OptionRule} */
+export const TEXT = { expected: "text", accepts: (value) => typeof value === "string" };
+/** @type {OptionRule} */
+export const FLAG = { expected: "true or false", accepts: (value) => typeof value === "boolean" };
+
+/**
+ * Check the options, and return them without those that are null or undefined.
  * @template {object} Options
- * @param {Options} given
- * @param {Record<string, Rule>} rules
+ * @param {Options} options
+ * @param {Record<string, OptionRule>} rules
  * @returns {Options}
  */
-export function accept(given, rules) {
-  const entries = Object.entries(given ?? {}).filter(([, value]) => value != null);
+export function checkOptions(options, rules) {
+  const entries = Object.entries(options ?? {}).filter(([, value]) => value != null);
   for (const [name, value] of entries) {
     if (!Object.hasOwn(rules, name)) {
-      const known = Object.keys(rules).join(", ");
-      throw new SeqlingError(`There is no option named ${name}. Choose from ${known}.`, name);
+      const names = Object.keys(rules).join(", ");
+      throw new SeqlingError(`There is no option named ${name}. Choose from ${names}.`, name);
     }
-    const [wanted, fits] = rules[name];
-    if (!fits(value)) throw new SeqlingError(`${name} is ${value}. Give ${wanted}.`, name);
+    const { expected, accepts } = rules[name];
+    if (!accepts(value)) throw new SeqlingError(`${name} is ${value}. Give ${expected}.`, name);
   }
   return /** @type {Options} */ (Object.fromEntries(entries));
 }
 
-/** @param {unknown} input */
-export function string(input) {
+/** Return the input if it is a string, and throw otherwise. @param {unknown} input */
+export function checkString(input) {
   if (typeof input === "string") return input;
-  throw new SeqlingError(
-    `An input is ${input === null ? "null" : `of type ${typeof input}`}. Give a string.`,
-  );
+  const description = input === null ? "null" : `of type ${typeof input}`;
+  throw new SeqlingError(`An input is ${description}. Give a string.`);
 }
 
 /**
+ * Return the text if it has at most `limit` code points, and throw otherwise.
  * @param {string} text
  * @param {number} limit
  */
-export function within(text, limit) {
+export function checkLength(text, limit) {
+  // Counting code points is slow, and there are never more of them than code units.
   if (text.length <= limit || [...text].length <= limit) return text;
-  const most = limit.toLocaleString("en");
-  throw new SeqlingError(`This text is past the limit of ${most} characters. Split it up.`);
+  const shownLimit = limit.toLocaleString("en");
+  throw new SeqlingError(`This text is past the limit of ${shownLimit} characters. Split it up.`);
 }

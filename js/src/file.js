@@ -1,136 +1,102 @@
-// An export's bytes -> its metadata, and sessions for the graphs in it.
+// Reads an export's metadata, and runs the graphs in it.
 import * as ort from "onnxruntime-web/wasm";
 import { SeqlingError } from "./errors.js";
+import { appendField, readFields } from "./protobuf.js";
 import { parseMetadata } from "./schema.js";
-import { fromBase64, kept, sum } from "./text.js";
+import { fromBase64, getOrCreate } from "./text.js";
 
+/** The name by which to run the file's own graph, as opposed to a program in its metadata. */
+export const MAIN_GRAPH = "";
+
+const LIBRARY_VERSION = 1;
 // Field numbers of onnx.proto. ONNX Runtime Web does not show a model's metadata.
-const [GRAPH, METADATA, CONSTANT] = [7, 14, 5];
-const VERSION = 1;
+const MODEL_GRAPH = 7;
+const MODEL_METADATA = 14;
+const GRAPH_INITIALIZER = 5;
+const ENTRY_KEY = 1;
+const ENTRY_VALUE = 2;
+
 // A step is too small to share out, and threads need headers that a static host may not send.
 ort.env.wasm.numThreads ??= 1;
 
-/**
- * The fields of a protobuf message that have this number and hold bytes.
- * @param {Uint8Array} message
- * @param {number} number
- */
-function fields(message, number) {
-  let at = 0;
-  const varint = () => {
-    for (let value = 0, scale = 1; ; scale *= 128) {
-      value += (message[at] & 127) * scale;
-      if (!(message[at++] & 128)) return value;
-    }
-  };
-  const found = [];
-  while (at < message.length) {
-    const [start, tag, size] = [at, varint(), varint()];
-    if (tag % 8 !== 2) continue;
-    const content = message.subarray(at, (at += size));
-    if (tag >> 3 === number) found.push({ content, whole: message.subarray(start, at) });
+/** @param {Uint8Array} message @param {number} fieldNumber */
+function readString(message, fieldNumber) {
+  const [field] = readFields(message, fieldNumber);
+  return new TextDecoder().decode(field?.content);
+}
+
+/** Return an export's two metadata entries, merged and checked. @param {Uint8Array} bytes */
+function readMetadata(bytes) {
+  /** @type {Map<string, string>} */
+  const entries = new Map();
+  for (const { content } of readFields(bytes, MODEL_METADATA)) {
+    entries.set(readString(content, ENTRY_KEY), readString(content, ENTRY_VALUE));
   }
-  return at === message.length ? found : [];
+  const mainEntry = entries.get("seqling");
+  if (!mainEntry) {
+    throw new SeqlingError(
+      "This is not a whole export. Give the file that `seqling export` wrote.",
+    );
+  }
+  const library = JSON.parse(entries.get("seqling.library") ?? "{}");
+  if (library.version !== LIBRARY_VERSION) {
+    throw new SeqlingError(
+      "This export is from another version of seqling. Export the model again.",
+    );
+  }
+  return parseMetadata({ ...JSON.parse(mainEntry), ...library });
 }
 
-/** @type {(value: number) => number[]} */
-const varintOf = (value) =>
-  value < 128 ? [value] : [128 | (value % 128), ...varintOf(value >>> 7)];
-
-/** @type {(rows: number[][], width?: number) => ort.Tensor} */
-export function ids(rows, width = Math.max(...rows.map((row) => row.length))) {
-  const data = new BigInt64Array(rows.length * width);
-  rows.forEach((row, n) => data.set(row.map(BigInt), n * width));
-  return new ort.Tensor("int64", data, [rows.length, width]);
-}
-
-/** @type {(type: "int64" | "float32" | "bool", values: number[], shape?: number[]) => ort.Tensor} */
-export function tensor(type, values, shape = []) {
-  if (type === "int64") return new ort.Tensor(type, BigInt64Array.from(values, BigInt), shape);
-  if (type === "bool") return new ort.Tensor(type, Uint8Array.from(values), shape);
-  return new ort.Tensor(type, Float32Array.from(values), shape);
-}
-
-/** The rows along a tensor's last axis. @param {ort.Tensor} found */
-export function rowsOf(found) {
-  const values = Array.from(/** @type {Float32Array} */ (found.data), Number);
-  const width = found.dims[found.dims.length - 1];
-  return Array.from({ length: values.length / width }, (_, n) =>
-    values.slice(n * width, (n + 1) * width),
-  );
-}
-
+/** An export: its metadata, and an ONNX Runtime session for each graph that has been used. */
 export class ExportFile {
   /** @type {Map<string, Promise<ort.InferenceSession>>} */
   #sessions = new Map();
   /** @type {Promise<unknown>} */
-  #latest = Promise.resolve();
+  #lastRun = Promise.resolve();
   #bytes;
 
   /** @param {Uint8Array} bytes */
   constructor(bytes) {
     this.#bytes = bytes;
-    const metadata = new Map(
-      fields(bytes, METADATA).map(({ content }) => {
-        const [key, value] = [1, 2].map((n) =>
-          new TextDecoder().decode(fields(content, n)[0]?.content),
-        );
-        return [key, value];
-      }),
-    );
-    const [facts, library] = [metadata.get("seqling"), metadata.get("seqling.library")];
-    if (!facts) {
-      throw new SeqlingError(
-        "This is not a whole export. Give the file that `seqling export` wrote.",
-      );
-    }
-    const tables = JSON.parse(library ?? "{}");
-    if (tables.version !== VERSION) {
-      throw new SeqlingError(
-        "This export is from another version of seqling. Export the model again.",
-      );
-    }
-    /** @type {any} Each job knows its own kind. */
-    this.metadata = parseMetadata({ ...JSON.parse(facts), ...tables });
-  }
-
-  /** @param {string} name One of the programs, or "" for the file's own graph. */
-  session(name) {
-    const options = /** @type {const} */ ({ logSeverityLevel: 3, executionProviders: ["wasm"] });
-    return kept(this.#sessions, name, () =>
-      ort.InferenceSession.create(name ? this.#program(name) : this.#bytes, options),
-    );
-  }
-
-  /** A second graph field merges into the first, which gives it the weights. @param {string} name */
-  #program(name) {
-    const constants = fields(fields(this.#bytes, GRAPH)[0].content, CONSTANT).map(
-      (own) => own.whole,
-    );
-    const size = sum(constants.map((own) => own.length));
-    const parts = [
-      fromBase64(this.metadata.programs[name]),
-      [8 * GRAPH + 2, ...varintOf(size)],
-      ...constants,
-    ];
-    const joined = new Uint8Array(parts[0].length + parts[1].length + size);
-    parts.reduce((at, part) => (joined.set(part, at), at + part.length), 0);
-    return joined;
+    this.metadata = readMetadata(bytes);
   }
 
   /**
-   * Calls take turns, as ONNX Runtime requires.
-   * @param {string} name
-   * @param {Record<string, ort.Tensor>} feed
+   * Return the session of a graph, which is created on first use.
+   * @param {string} name One of the programs, or MAIN_GRAPH.
    */
-  run(name, feed) {
-    const done = this.#latest.then(async () => (await this.session(name)).run(feed));
-    this.#latest = done.catch(() => {});
-    return done;
+  session(name) {
+    const options = /** @type {const} */ ({ logSeverityLevel: 3, executionProviders: ["wasm"] });
+    return getOrCreate(this.#sessions, name, () => {
+      const model = name === MAIN_GRAPH ? this.#bytes : this.#programWithWeights(name);
+      return ort.InferenceSession.create(model, options);
+    });
   }
 
+  /** @param {string} name */
+  #programWithWeights(name) {
+    const programs = /** @type {Record<string, string>} */ (this.metadata.programs);
+    const [mainGraph] = readFields(this.#bytes, MODEL_GRAPH);
+    const weights = readFields(mainGraph.content, GRAPH_INITIALIZER).map((field) => field.encoded);
+    // Protobuf merges a second graph field into the first, which gives the program the weights.
+    return appendField(fromBase64(programs[name]), MODEL_GRAPH, weights);
+  }
+
+  /**
+   * Run a graph, and return its outputs by name. Calls take turns, as ONNX Runtime requires.
+   * @param {string} name
+   * @param {Record<string, ort.Tensor>} inputs
+   */
+  run(name, inputs) {
+    const outputs = this.#lastRun.then(async () => (await this.session(name)).run(inputs));
+    // The caller hears of a failure. The next call must still get its turn.
+    this.#lastRun = outputs.catch(() => {});
+    return outputs;
+  }
+
+  /** Free every session, once the calls under way are over. */
   async release() {
-    await this.#latest;
+    await this.#lastRun;
     for (const session of this.#sessions.values()) await (await session).release();
     this.#sessions.clear();
   }

@@ -1,115 +1,176 @@
-// What chars and words share: reading tokens, and drawing the next.
-import { accept, string, whole } from "./errors.js";
-import { ids, tensor } from "./file.js";
+// What chars and words models share: reading tokens, scoring them, and sampling the next.
+import { checkOptions, checkString, wholeNumber } from "./errors.js";
+import { MAIN_GRAPH } from "./file.js";
 import { Model } from "./model.js";
-import { seeded } from "./random.js";
-import { END, UNKNOWN, Vocabulary } from "./text.js";
+import { seededRandom } from "./random.js";
+import { paddedIds, tensor } from "./tensors.js";
+import { END, UNKNOWN, Vocabulary } from "./vocabulary.js";
 
 /** @import { Tensor } from "onnxruntime-web" */
-/** @import { Rule } from "./errors.js" */
-/** @import { LanguageMetadata } from "./schema.js" */
+/** @import { OptionRule } from "./errors.js" */
 /** @import { ExportFile } from "./file.js" */
 /** @import { GenerateOptions, Piece } from "./index.js" */
-/** @typedef {{logProbs: Float32Array, state: Record<string, Tensor>}} Step */
-/** @typedef {GenerateOptions & {count: number, isGreedy: boolean, draw: (logProbs: Float32Array) => number}} Sampling */
+/** @import { TextScore } from "./model.js" */
+/** @import { LanguageMetadata } from "./schema.js" */
+/**
+ * Where the network stands after some tokens.
+ * @typedef {object} Step
+ * @property {Float32Array} logProbs Of the next token, by id.
+ * @property {Record<string, Tensor>} state
+ */
+/**
+ * Checked options, with a function that picks the next token as they ask.
+ * @typedef {GenerateOptions & {count: number, isGreedy: boolean, pickToken: PickToken}} Sampling
+ */
+/** @typedef {(logProbs: Float32Array) => number} PickToken */
 
-/** @type {Record<string, Rule>} */
-const RULES = {
-  ...{ length: whole(1), count: whole(1), top_k: whole(1), seed: whole(0) },
-  temperature: ["a number, at least 0", (value) => Number.isFinite(value) && value >= 0],
-  top_p: [
-    "a number, above 0 and at most 1",
-    (value) => Number.isFinite(value) && value > 0 && value <= 1,
-  ],
+/** @type {Record<string, OptionRule>} */
+const GENERATE_RULES = {
+  length: wholeNumber(1),
+  count: wholeNumber(1),
+  top_k: wholeNumber(1),
+  seed: wholeNumber(0),
+  temperature: {
+    expected: "a number, at least 0",
+    accepts: (value) => Number.isFinite(value) && value >= 0,
+  },
+  top_p: {
+    expected: "a number, above 0 and at most 1",
+    accepts: (value) => Number.isFinite(value) && value > 0 && value <= 1,
+  },
 };
 
-const likeliest = (/** @type {Float32Array} */ logProbs) =>
-  logProbs.reduce((best, own, id) => (own > logProbs[best] ? id : best), 0);
-
-/** @param {Float32Array} logProbs @param {GenerateOptions} options @param {number} chance */
-function drawn(logProbs, { temperature = 1, top_k: most, top_p: share = 1 }, chance) {
-  const highest = logProbs[likeliest(logProbs)];
-  const order = [...logProbs.keys()];
-  if (most || share < 1) order.sort((a, b) => logProbs[b] - logProbs[a] || a - b);
-  let total = 0;
-  const totals = order
-    .slice(0, most)
-    .map((id) => (total += Math.exp((logProbs[id] - highest) / temperature)));
-  const kept = totals[totals.findIndex((own) => own >= share * total)];
-  return order[totals.findIndex((own) => own > chance * kept)];
+/** @param {Float32Array} logProbs */
+function argmax(logProbs) {
+  return logProbs.reduce((best, logProb, id) => (logProb > logProbs[best] ? id : best), 0);
 }
 
 /**
+ * Sample a token, with temperature, top-k and nucleus sampling (Holtzman et al. 2020).
+ * @param {Float32Array} logProbs
+ * @param {GenerateOptions} options
+ * @param {number} uniform A random number in [0, 1).
+ */
+function sampleToken(logProbs, { temperature = 1, top_k: topK, top_p: topP = 1 }, uniform) {
+  const highest = logProbs[argmax(logProbs)];
+  const ids = [...logProbs.keys()];
+  if (topK || topP < 1) ids.sort((a, b) => logProbs[b] - logProbs[a] || a - b);
+  let total = 0;
+  const runningTotals = ids.slice(0, topK).map((id) => {
+    total += Math.exp((logProbs[id] - highest) / temperature);
+    return total;
+  });
+  const nucleusTotal = runningTotals.find((running) => running >= topP * total) ?? total;
+  return ids[runningTotals.findIndex((running) => running > uniform * nucleusTotal)];
+}
+
+/**
+ * A model that predicts the next token from those before it.
  * @template {LanguageMetadata} JobMetadata
  * @extends {Model<JobMetadata>}
  */
 export class LanguageModel extends Model {
-  /** @param {ExportFile} file @param {string[]} methods @param {Record<string, Rule>} rules Of `generate`. */
-  constructor(file, methods, rules) {
-    super(file, "", [...methods, "generate", "stream"]);
+  #generateRules;
+
+  /**
+   * @param {ExportFile} file
+   * @param {string[]} extraMethods The job's methods besides those of this class.
+   * @param {Record<string, OptionRule>} extraRules The job's further options of `generate`.
+   */
+  constructor(file, extraMethods, extraRules) {
+    super(file, MAIN_GRAPH, [...extraMethods, "generate", "stream"]);
     this.vocabulary = new Vocabulary(this.metadata.target_symbols);
-    this.rules = { ...RULES, ...rules };
+    this.#generateRules = { ...GENERATE_RULES, ...extraRules };
   }
 
-  /** @type {(tokens: number[], after?: Step) => Promise<Step>} */
-  async read(tokens, after) {
-    const forms = [...this.metadata.state];
-    const state =
-      after?.state ??
-      Object.fromEntries(
-        forms.map(([name, { type, width }]) => [
-          name,
-          tensor(type, Array(width).fill(0), [1, width]),
-        ]),
-      );
-    const found = await this.file.run("", {
-      tokens: ids([after ? tokens : [END, ...tokens]]),
-      ...state,
-    });
-    return {
-      logProbs: /** @type {Float32Array} */ (found.log_probs.data),
-      state: Object.fromEntries(forms.map(([name]) => [name, found[`next_${name}`]])),
-    };
-  }
-
-  /** @param {string[]} symbols @param {number[]} own Their ids. @param {boolean} isClosed By an END. */
-  async total(symbols, own, isClosed) {
-    const tokens = isClosed ? [...own, END] : own;
-    let [step, total] = [/** @type {Step | undefined} */ (undefined), 0];
-    for (const [at, token] of tokens.entries()) {
-      step = await this.read(at ? [tokens[at - 1]] : [], step);
-      total += step.logProbs[token] - (token === UNKNOWN ? this.metadata.unseen_cost : 0);
+  #startState() {
+    /** @type {Step["state"]} */
+    const state = {};
+    for (const [name, { type, width }] of this.metadata.state) {
+      state[name] = tensor(type, Array(width).fill(0), [1, width]);
     }
-    return {
-      log_prob: total,
-      tokens: tokens.length,
-      unknown: symbols.filter((_, at) => own[at] === UNKNOWN),
-    };
+    return state;
   }
 
-  /** @param {GenerateOptions} options */
+  /**
+   * Run the network over some ids, from an earlier step or else from the start of a text.
+   * @param {number[]} ids
+   * @param {Step} [previous]
+   * @returns {Promise<Step>}
+   */
+  async read(ids, previous) {
+    const outputs = await this.file.run(MAIN_GRAPH, {
+      tokens: paddedIds([previous ? ids : [END, ...ids]]),
+      ...(previous?.state ?? this.#startState()),
+    });
+    /** @type {Step["state"]} */
+    const state = {};
+    for (const name of this.metadata.state.keys()) state[name] = outputs[`next_${name}`];
+    return { logProbs: /** @type {Float32Array} */ (outputs.log_probs.data), state };
+  }
+
+  /**
+   * Return the score of a sequence of symbols.
+   * @param {string[]} symbols
+   * @param {number[]} ids One for each symbol.
+   * @param {boolean} scoresEnd Whether the END after them counts too.
+   * @returns {Promise<TextScore>}
+   */
+  async scoreSymbols(symbols, ids, scoresEnd) {
+    const targets = scoresEnd ? [...ids, END] : ids;
+    /** @type {Step | undefined} */
+    let step;
+    let logProb = 0;
+    for (const [i, id] of targets.entries()) {
+      step = await this.read(i > 0 ? [targets[i - 1]] : [], step);
+      // UNKNOWN stands for all unseen symbols, so one of them gets only a share of it.
+      const unseenCost = id === UNKNOWN ? this.metadata.unseen_cost : 0;
+      logProb += step.logProbs[id] - unseenCost;
+    }
+    const unknown = symbols.filter((_, i) => ids[i] === UNKNOWN);
+    return { log_prob: logProb, tokens: targets.length, unknown };
+  }
+
+  /**
+   * Return an async iterator over the pieces of a prompt's continuations, as they are made.
+   * @param {GenerateOptions} options
+   */
   stream(prompt = "", options = {}) {
-    const given = accept(options, this.rules);
-    const random = given.seed === undefined ? Math.random : seeded(given.seed);
-    const isGreedy =
-      (given.temperature ?? 1) < this.metadata.sampling.GREEDY_BELOW || given.top_k === 1;
-    const draw = (/** @type {Float32Array} */ own) =>
-      isGreedy ? likeliest(own) : drawn(own, given, random());
-    return this.continuations(string(prompt), { count: 1, ...given, isGreedy, draw });
+    const checked = checkOptions(options, this.#generateRules);
+    const { seed, temperature = 1, top_k: topK } = checked;
+    const random = seed === undefined ? Math.random : seededRandom(seed);
+    const isGreedy = temperature < this.metadata.sampling.GREEDY_BELOW || topK === 1;
+    /** @type {PickToken} */
+    const pickToken = isGreedy ? argmax : (logProbs) => sampleToken(logProbs, checked, random());
+    return this.continuations(checkString(prompt), { count: 1, ...checked, isGreedy, pickToken });
   }
 
-  /** @param {GenerateOptions} options */
+  /**
+   * Continue a prompt, and return the text, or a list of texts if `count` is given.
+   * @param {GenerateOptions} options
+   */
   async generate(prompt = "", options = {}) {
     /** @type {string[]} */
-    const texts = [];
-    for await (const { index, text } of this.stream(prompt, options))
-      texts[index] = (texts[index] ?? "") + text;
-    const found = texts.map((continuation) => ({ text: prompt + continuation, continuation }));
-    return options?.count == null ? found[0] : found;
+    const continuations = [];
+    for await (const { index, text } of this.stream(prompt, options)) {
+      continuations[index] = (continuations[index] ?? "") + text;
+    }
+    const results = continuations.map((continuation) => ({
+      text: prompt + continuation,
+      continuation,
+    }));
+    return options?.count == null ? results[0] : results;
   }
 
-  /** @type {(prompt: string, options: Sampling) => AsyncIterable<Piece>} */
-  continuations(prompt, options) {
-    throw new TypeError(`Each job writes ${options.count} texts after ${prompt} in its own way.`);
+  /**
+   * Yield the pieces of each continuation in turn. Every job overrides this.
+   * @param {string} prompt
+   * @param {Sampling} sampling
+   * @returns {AsyncIterable<Piece>}
+   */
+  continuations(prompt, sampling) {
+    throw new TypeError(
+      `A subclass must implement continuations, to write ${sampling.count} after ${prompt}.`,
+    );
   }
 }

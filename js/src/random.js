@@ -1,37 +1,65 @@
-// The numbers of NumPy's `default_rng(seed).random()`, so that a seed gives the text that it gives
-// in Python: a seed sequence's mixing, then PCG64.
+// Reproduces NumPy's `default_rng(seed).random()`, so that a seed gives the same text as in Python.
+// NumPy's SeedSequence spreads the seed over 256 bits, which start a PCG64 (O'Neill 2014).
 
-const MULTIPLIER = 0x2360ed051fc65da44385df649fccf645n;
-const folded = (/** @type {number} */ value) => (value ^ (value >>> 16)) >>> 0;
+// SeedSequence's constants, under NumPy's names.
+const INIT_A = 0x43b0d7e5;
+const MULT_A = 0x931e8875;
+const INIT_B = 0x8b51f9dd;
+const MULT_B = 0x58f38ded;
+const MIX_MULT_L = 0xca01f9dd;
+const MIX_MULT_R = 0x4973f715;
 
-/** @type {(constant: number, multiplier: number) => (value: number) => number} */
-const hasher = (constant, multiplier) => (value) =>
-  folded(Math.imul(value ^ constant, (constant = Math.imul(constant, multiplier))));
+const PCG_MULTIPLIER = 0x2360ed051fc65da44385df649fccf645n;
 
-/** @param {number} seed */
+/** @param {number} value */
+function xorShift(value) {
+  return (value ^ (value >>> 16)) >>> 0;
+}
+
+/**
+ * Return a hash function on 32-bit words, whose constant changes with every call.
+ * @param {number} constant
+ * @param {number} multiplier
+ */
+function createHash(constant, multiplier) {
+  return (/** @type {number} */ value) => {
+    const masked = value ^ constant;
+    constant = Math.imul(constant, multiplier);
+    return xorShift(Math.imul(masked, constant));
+  };
+}
+
+/** Return the eight 32-bit words that a SeedSequence makes of a seed. @param {number} seed */
 function seedWords(seed) {
-  const [hash, draw] = [hasher(0x43b0d7e5, 0x931e8875), hasher(0x8b51f9dd, 0x58f38ded)];
-  const pool = [seed % 2 ** 32, Math.floor(seed / 2 ** 32), 0, 0].map(hash);
+  const hashIn = createHash(INIT_A, MULT_A);
+  const pool = [seed % 2 ** 32, Math.floor(seed / 2 ** 32), 0, 0].map(hashIn);
   for (const from of pool.keys()) {
     for (const to of pool.keys()) {
       if (from === to) continue;
-      pool[to] = folded(Math.imul(0xca01f9dd, pool[to]) - Math.imul(0x4973f715, hash(pool[from])));
+      const hashed = hashIn(pool[from]);
+      pool[to] = xorShift(Math.imul(MIX_MULT_L, pool[to]) - Math.imul(MIX_MULT_R, hashed));
     }
   }
-  return [...pool, ...pool].map((own) => BigInt(draw(own)));
+  const hashOut = createHash(INIT_B, MULT_B);
+  return [...pool, ...pool].map((word) => BigInt(hashOut(word)));
 }
 
-/** @param {number} seed */
-export function seeded(seed) {
+/** Join four words into 128 bits: two little-endian halves, high half first. @param {bigint[]} words */
+function joinWords([a, b, c, d]) {
+  return (b << 96n) | (a << 64n) | (d << 32n) | c;
+}
+
+/** Return a function like `Math.random`, whose numbers follow from the seed. @param {number} seed */
+export function seededRandom(seed) {
   const words = seedWords(seed);
-  const [start, stream] = [0, 4].map(
-    (at) => (words[at + 1] << 96n) | (words[at] << 64n) | (words[at + 3] << 32n) | words[at + 2],
-  );
-  const increment = 2n * stream + 1n;
-  let state = (increment + start) * MULTIPLIER + increment;
+  const start = joinWords(words.slice(0, 4));
+  const increment = 2n * joinWords(words.slice(4)) + 1n;
+  let state = (increment + start) * PCG_MULTIPLIER + increment;
   return () => {
-    state = BigInt.asUintN(128, state * MULTIPLIER + increment);
-    const [bits, turn] = [BigInt.asUintN(64, (state >> 64n) ^ state), state >> 122n];
-    return Number(BigInt.asUintN(64, (bits >> turn) | (bits << (64n - turn))) >> 11n) / 2 ** 53;
+    state = BigInt.asUintN(128, state * PCG_MULTIPLIER + increment);
+    const folded = BigInt.asUintN(64, (state >> 64n) ^ state);
+    const rotation = state >> 122n;
+    const rotated = BigInt.asUintN(64, (folded >> rotation) | (folded << (64n - rotation)));
+    return Number(rotated >> 11n) / 2 ** 53; // A double holds 53 bits.
   };
 }

@@ -1,8 +1,9 @@
-// What Python's strings and patterns do, and the ids of symbols.
+// String and pattern functions that behave as Python's do, and a few other small helpers.
 
-export const [END, UNKNOWN, RESERVED] = [0, 1, 2];
-
-/** It compiles on first use, since a model needs only some of its patterns. */
+/**
+ * A regular expression with the methods of Python's `re`. Compiling waits for the first use, since
+ * a model needs only some of its patterns.
+ */
 export class Pattern {
   /** @type {Map<string, RegExp>} */
   #compiled = new Map();
@@ -12,85 +13,148 @@ export class Pattern {
     this.source = source;
   }
 
-  /** @param {string} start @param {string} end @param {string} flags */
-  #as(start, end, flags) {
-    const compile = () => new RegExp(`${start}(?:${this.source})${end}`, flags);
-    return kept(this.#compiled, start + end + flags, compile);
+  /** @param {string} prefix @param {string} suffix @param {string} flags */
+  #regExp(prefix, suffix, flags) {
+    const compile = () => new RegExp(`${prefix}(?:${this.source})${suffix}`, flags);
+    return getOrCreate(this.#compiled, prefix + suffix + flags, compile);
   }
 
-  search = (/** @type {string} */ text) => this.#as("", "", "u").exec(text);
-  match = (/** @type {string} */ text) => this.#as("^", "", "u").exec(text);
-  fullmatch = (/** @type {string} */ text) => this.#as("^", "$", "u").test(text);
-  all = (/** @type {string} */ text) => [...text.matchAll(this.#as("", "", "gu"))];
-  split = (/** @type {string} */ text) => text.split(this.#as("", "", "u"));
-  /** @type {(text: string, by: string) => string} */
-  replace = (text, by) => text.replace(this.#as("", "", "gu"), by);
+  /** Return the first match anywhere in the text, or null. @param {string} text */
+  search(text) {
+    return this.#regExp("", "", "u").exec(text);
+  }
+
+  /** Return the match at the start of the text, or null. @param {string} text */
+  match(text) {
+    return this.#regExp("^", "", "u").exec(text);
+  }
+
+  /** Return whether the whole text matches. @param {string} text */
+  fullmatch(text) {
+    return this.#regExp("^", "$", "u").test(text);
+  }
+
+  /** Return every match, in order. @param {string} text */
+  findAll(text) {
+    return [...text.matchAll(this.#regExp("", "", "gu"))];
+  }
+
+  /** Split the text at each match, keeping what a group captures. @param {string} text */
+  split(text) {
+    return text.split(this.#regExp("", "", "u"));
+  }
+
+  /**
+   * Return the text with every match replaced.
+   * @param {string} text
+   * @param {string} replacement
+   */
+  replaceAll(text, replacement) {
+    return text.replace(this.#regExp("", "", "gu"), replacement);
+  }
 }
 
-export const endOf = (/** @type {RegExpExecArray} */ found) => found.index + found[0].length;
-export const size = (/** @type {string} */ text) => [...text].length;
-export const first = (/** @type {string} */ text) => [...text.slice(0, 2)][0] ?? "";
-export const last = (/** @type {string} */ text) => [...text.slice(-2)].at(-1) ?? "";
-export const isAscii = (/** @type {string} */ text) => !/\P{ASCII}/u.test(text);
-export const isAlpha = (/** @type {string} */ text) => /^\p{L}+$/u.test(text);
-export const isLower = (/** @type {string} */ text) =>
-  /\p{Lowercase}/u.test(text) && !/[\p{Uppercase}\p{Lt}]/u.test(text);
-export const isUpper = (/** @type {string} */ text) =>
-  /\p{Uppercase}/u.test(text) && !/[\p{Lowercase}\p{Lt}]/u.test(text);
-export const sum = (/** @type {Iterable<number>} */ values) => {
-  let total = 0;
-  for (const value of values) total += value;
-  return total;
-};
-export const fromBase64 = (/** @type {string} */ text) =>
-  Uint8Array.from(atob(text), (own) => own.charCodeAt(0));
+/** Return the index just past a match. @param {RegExpExecArray} match */
+export function matchEnd(match) {
+  return match.index + match[0].length;
+}
 
-/** @type {(a: string, b: string) => number} */
-export const inOrder = (a, b) => (a < b ? -1 : Number(a > b));
+/** Return a text's length in code points, as Python's `len` does. @param {string} text */
+export function characterCount(text) {
+  return [...text].length;
+}
 
-/** @type {(text: string, table: Map<string, string>) => string} */
-export const translated = (text, table) =>
-  Array.from(text, (own) => table.get(own) ?? own).join("");
+/** Return the first code point, or "" for an empty text. @param {string} text */
+export function firstCharacter(text) {
+  return [...text.slice(0, 2)][0] ?? "";
+}
 
-/** @param {string} text */
+/** Return the last code point, or "" for an empty text. @param {string} text */
+export function lastCharacter(text) {
+  return [...text.slice(-2)].at(-1) ?? "";
+}
+
+/** Return the text after its first code point. @param {string} text */
+export function withoutFirstCharacter(text) {
+  return text.slice(firstCharacter(text).length);
+}
+
+/** Return whether the text has only ASCII characters. @param {string} text */
+export function isAscii(text) {
+  return !/\P{ASCII}/u.test(text);
+}
+
+/** Return whether the text is one or more letters. @param {string} text */
+export function isAlpha(text) {
+  return /^\p{L}+$/u.test(text);
+}
+
+/** Return whether the text has a small letter and no capital. @param {string} text */
+export function isLower(text) {
+  return /\p{Lowercase}/u.test(text) && !/[\p{Uppercase}\p{Lt}]/u.test(text);
+}
+
+/** Return whether the text has a capital and no small letter. @param {string} text */
+export function isUpper(text) {
+  return /\p{Uppercase}/u.test(text) && !/[\p{Lowercase}\p{Lt}]/u.test(text);
+}
+
+/** Order two strings by their code units, for `sort`. @param {string} a @param {string} b */
+export function compareStrings(a, b) {
+  if (a === b) return 0;
+  return a < b ? -1 : 1;
+}
+
+/**
+ * Replace each character that the table has.
+ * @param {string} text
+ * @param {Map<string, string>} table
+ */
+export function translate(text, table) {
+  return Array.from(text, (character) => table.get(character) ?? character).join("");
+}
+
+/** Return a form of the text that is the same in any letter case. @param {string} text */
 export function casefold(text) {
   if (isAscii(text)) return text.toLowerCase();
-  return Array.from(text, (own) =>
-    own === "ı" ? own : own.toLowerCase().toUpperCase().toLowerCase(),
-  ).join("");
+  // Going through capitals turns ß into ss, as Python does. It would also give ı a dot.
+  const folded = Array.from(text, (character) =>
+    character === "ı" ? character : character.toLowerCase().toUpperCase().toLowerCase(),
+  );
+  return folded.join("");
 }
 
-/** By default only these count as blank: `trim` would also take U+00A0 and U+2028, which are data.
- * @param {string} text */
+/**
+ * Remove these characters from both ends of the text. The default is narrower than `trim`, which
+ * would also take U+00A0 and U+2028. Those are data.
+ * @param {string} text
+ */
 export function strip(text, characters = " \t\r\n") {
-  let [start, stop] = [0, text.length];
+  let start = 0;
+  let stop = text.length;
   while (start < stop && characters.includes(text[start])) start += 1;
   while (start < stop && characters.includes(text[stop - 1])) stop -= 1;
   return text.slice(start, stop);
 }
 
-/**
- * The value that a map holds for a key, made if it has none.
- * @type {<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value) => Value}
- */
-export function kept(map, key, make) {
-  const value = map.get(key) ?? make();
-  map.set(key, value);
-  return value;
+/** Decode base64 into bytes. @param {string} text */
+export function fromBase64(text) {
+  return Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0));
 }
 
-export class Vocabulary {
-  /** @param {string[]} symbols By id. */
-  constructor(symbols) {
-    this.symbols = symbols;
-    this.ids = new Map(symbols.slice(RESERVED).map((symbol, n) => [symbol, RESERVED + n]));
-  }
+/** Add up some numbers. @param {Iterable<number>} values */
+export function sum(values) {
+  let total = 0;
+  for (const value of values) total += value;
+  return total;
+}
 
-  /** @param {string[]} symbols */
-  encode(symbols, eitherCase = false) {
-    const { ids } = this;
-    const other = (/** @type {string} */ own) =>
-      ids.get(own.toLowerCase()) ?? ids.get(own.toUpperCase());
-    return symbols.map((own) => ids.get(own) ?? (eitherCase ? other(own) : null) ?? UNKNOWN);
-  }
+/**
+ * Return a map's value for a key, after creating and storing one if it has none.
+ * @type {<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value) => Value}
+ */
+export function getOrCreate(map, key, create) {
+  const value = map.get(key) ?? create();
+  map.set(key, value);
+  return value;
 }

@@ -1,56 +1,82 @@
-// Traditional and simplified lines, for a model that knows one script. See script.py.
+// Converts lines between traditional and simplified characters, for a model that knows one script.
 
 /** @import { CoupletsMetadata } from "../schema.js" */
 
-const [TRADITIONAL, LONGEST_PHRASE] = [1, 4];
+const TRADITIONAL = 1;
+const LONGEST_PHRASE = 4;
 
-/** @type {(table: string) => Map<string, string>} */
-const formsIn = (table) =>
-  new Map(table.split(" ").map((own) => [own.slice(0, own.length / 2), own.slice(own.length / 2)]));
-
-/** @param {string} text @param {Map<string, string>} forms */
-function converted(text, forms) {
-  let found = "";
-  while (found.length < text.length) {
-    let start = text.slice(found.length, found.length + LONGEST_PHRASE);
-    while (start.length > 1 && !forms.has(start)) start = start.slice(0, -1);
-    found += forms.get(start) ?? start;
+/** Parse entries that are each a phrase and then its converted form. @param {string} entries */
+function parseConversions(entries) {
+  /** @type {Map<string, string>} */
+  const conversions = new Map();
+  for (const entry of entries.split(" ")) {
+    const middle = entry.length / 2;
+    conversions.set(entry.slice(0, middle), entry.slice(middle));
   }
-  return [...found];
+  return conversions;
 }
 
-export class Script {
+/**
+ * Convert a line from left to right, taking the longest phrase that has a conversion.
+ * @param {string[]} line
+ * @param {Map<string, string>} conversions None changes a phrase's length.
+ */
+function convert(line, conversions) {
+  const text = line.join("");
+  let converted = "";
+  while (converted.length < text.length) {
+    let phrase = text.slice(converted.length, converted.length + LONGEST_PHRASE);
+    while (phrase.length > 1 && !conversions.has(phrase)) phrase = phrase.slice(0, -1);
+    converted += conversions.get(phrase) ?? phrase;
+  }
+  return [...converted];
+}
+
+/** Converts between the script that the model writes and the other one, here called foreign. */
+export class ScriptConverter {
+  #native;
+  #foreign;
+  #knownCharacters;
+
   /** @param {CoupletsMetadata} metadata */
   constructor(metadata) {
-    const own = Number(metadata.script === TRADITIONAL);
-    const telling = [metadata.only_simplified, metadata.only_traditional].map(
-      (own) => new Set(own),
-    );
-    const forms = [metadata.to_simplified, metadata.to_traditional].map(formsIn);
-    this.own = telling[own];
-    this.foreign = telling[1 - own];
-    this.toOwn = forms[own];
-    this.toForeign = forms[1 - own];
-    this.known = new Set([...metadata.source_symbols, ...metadata.target_symbols]);
+    const simplified = {
+      exclusive: new Set(metadata.only_simplified),
+      conversions: parseConversions(metadata.to_simplified),
+    };
+    const traditional = {
+      exclusive: new Set(metadata.only_traditional),
+      conversions: parseConversions(metadata.to_traditional),
+    };
+    const isTraditional = metadata.script === TRADITIONAL;
+    this.#native = isTraditional ? traditional : simplified;
+    this.#foreign = isTraditional ? simplified : traditional;
+    this.#knownCharacters = new Set([...metadata.source_symbols, ...metadata.target_symbols]);
   }
 
-  /** @param {string[]} line */
+  /** Return whether a line has more signs of the foreign script than of the model's. @param {string[]} line */
   isForeign(line) {
-    return (
-      line.filter((own) => this.foreign.has(own)).length >
-      line.filter((own) => this.own.has(own)).length
-    );
+    const foreign = line.filter((character) => this.#foreign.exclusive.has(character));
+    const native = line.filter((character) => this.#native.exclusive.has(character));
+    return foreign.length > native.length;
   }
 
-  /** @param {string[]} line @param {boolean} isForeign */
-  asKnown(line, isForeign) {
-    return converted(line.join(""), this.toOwn).map((own, at) =>
-      this.known.has(own) && (isForeign || !this.known.has(line[at])) ? own : line[at],
-    );
+  /**
+   * Return a line in characters that the model knows, as far as converting helps. A line in the
+   * model's script changes only where the model does not know it.
+   * @param {string[]} line
+   * @param {boolean} isForeign
+   */
+  toKnown(line, isForeign) {
+    const known = this.#knownCharacters;
+    return convert(line, this.#native.conversions).map((converted, i) => {
+      const needsConverting = isForeign || !known.has(line[i]);
+      return needsConverting && known.has(converted) ? converted : line[i];
+    });
   }
 
-  /** @param {string[]} line */
-  asForeign(line) {
-    return converted(line.join(""), this.toForeign);
+  /** Return a line in the foreign script. @param {string[]} line */
+  toForeign(line) {
+    return convert(line, this.#foreign.conversions);
   }
 }

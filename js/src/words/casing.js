@@ -1,66 +1,113 @@
-// Letter case, and the keys that make a word. See casing.py.
-import { casefold, first, isAscii, isLower, isUpper, translated } from "../text.js";
+// Handles letter case as each language has it, and spells a word as the keys that type it.
+import {
+  casefold,
+  firstCharacter,
+  isAscii,
+  isLower,
+  isUpper,
+  translate,
+  withoutFirstCharacter,
+} from "../text.js";
 
 /** @import { WordsMetadata } from "../schema.js" */
 
-export const isShouted = (/** @type {string} */ partial) =>
-  isUpper(partial) && /\p{L}.*\p{L}/u.test(partial);
+/** Return whether a text has two letters or more, all of them capitals. @param {string} text */
+export function isAllCaps(text) {
+  return isUpper(text) && /\p{L}.*\p{L}/u.test(text);
+}
 
+/** Changes letter case by the rules of the model's language. */
 export class Casing {
+  #rules;
+  #koreanKeys;
+  // Exceptions to apply before `toLowerCase` and `toUpperCase`.
+  #lowerExceptions;
+  #upperExceptions;
+
   /** @param {WordsMetadata} metadata */
   constructor({ casing, is_turkic: isTurkic, pressed }) {
-    this.tables = casing;
-    this.toLower = isTurkic ? casing.TURKIC_LOWER : new Map([["İ", "i"]]);
-    this.toUpper = isTurkic ? casing.TURKIC_UPPER : new Map();
-    this.pressed = pressed;
+    this.#rules = casing;
+    this.#koreanKeys = pressed;
+    this.#lowerExceptions = isTurkic ? casing.TURKIC_LOWER : new Map([["İ", "i"]]);
+    this.#upperExceptions = isTurkic ? casing.TURKIC_UPPER : new Map();
   }
 
-  /** @param {string} token */
-  visible(token) {
-    return isAscii(token) ? token : translated(token, this.tables.PLAIN) || token;
+  /** Return a token with straight apostrophes, and without invisible marks. @param {string} token */
+  plainSpelling(token) {
+    if (isAscii(token)) return token;
+    return translate(token, this.#rules.PLAIN) || token;
   }
 
-  /** @param {string} token */
+  /** Return a token's plain spelling in lower case. @param {string} token */
   lower(token) {
-    return this.visible(token)
-      .replace(/[Iİ]/g, (own) => translated(own, this.toLower))
+    return this.plainSpelling(token)
+      .replace(/[Iİ]/g, (letter) => translate(letter, this.#lowerExceptions))
       .toLowerCase();
   }
 
-  /** What is pressed to write it: a Korean syllable is its letters. @param {string} word */
+  /** @param {string} word */
+  #upper(word) {
+    const decomposed = translate(word, this.#upperExceptions).normalize("NFD");
+    // Greek in capitals has no accents.
+    return this.#rules.GREEK_ACCENT.replaceAll(decomposed, "").toUpperCase().normalize();
+  }
+
+  /** @param {string} word */
+  #capitalize(word) {
+    // One letter may have two capitals, as ß has SS. Only the first stays a capital.
+    const [capital, ...others] = translate(
+      firstCharacter(word),
+      this.#upperExceptions,
+    ).toUpperCase();
+    return capital + others.join("").toLowerCase() + withoutFirstCharacter(word);
+  }
+
+  /** Return the keys that type a word, without case. A Korean syllable is its letters. @param {string} word */
   keys(word) {
-    const lower = this.lower(word);
-    if (isAscii(lower)) return lower;
-    return casefold(lower).replace(/\p{Script=Hangul}/gu, (own) =>
-      translated(own.normalize("NFD"), this.pressed),
+    const lowered = this.lower(word);
+    if (isAscii(lowered)) return lowered;
+    return casefold(lowered).replace(/\p{Script=Hangul}/gu, (syllable) =>
+      translate(syllable.normalize("NFD"), this.#koreanKeys),
     );
   }
 
-  /** The same without accents and apostrophes. @param {string} word */
+  /** Return a word's keys without the accents and apostrophes that people leave out. @param {string} word */
   bareKeys(word) {
-    const keys = this.keys(word);
-    const plain = isAscii(keys) ? keys : translated(keys.normalize("NFD"), this.tables.BARE);
-    return this.tables.LEFT_OUT.replace(plain, "") || plain;
+    let keys = this.keys(word);
+    if (!isAscii(keys)) keys = translate(keys.normalize("NFD"), this.#rules.BARE);
+    return this.#rules.LEFT_OUT.replaceAll(keys, "") || keys;
   }
 
-  /** Give a word the case and the apostrophe that its typed part, or its place, asks for.
-   * @param {string} spelling @param {string} partial @param {boolean} isFirst */
-  asTyped(spelling, partial, isFirst) {
-    const [typed, rest] = [[...partial], partial.slice(first(partial).length)];
+  /**
+   * Return a word with the case and the apostrophe that its typed part, or its place, asks for.
+   * @param {string} spelling
+   * @param {string} partial What has been typed of it, if anything.
+   * @param {boolean} startsSentence
+   */
+  matchTyped(spelling, partial, startsSentence) {
     let word = spelling;
-    if (isShouted(partial)) {
-      const letters = translated(word, this.toUpper).normalize("NFD");
-      word = this.tables.GREEK_ACCENT.replace(letters, "").toUpperCase().normalize();
-    } else if (partial ? isUpper(typed[0]) : isFirst && isLower(word)) {
-      const [capital, ...others] = translated(first(word), this.toUpper).toUpperCase();
-      word = capital + others.join("").toLowerCase() + word.slice(first(word).length);
-    }
-    if (rest !== rest.toLowerCase() && !isShouted(partial)) {
-      const keeps = (/** @type {string} */ own, /** @type {number} */ at) =>
-        at in typed && isUpper(typed[at]) && this.lower(typed[at]) === this.lower(own);
-      word = Array.from(word, (own, at) => (keeps(own, at) ? typed[at] : own)).join("");
+    if (isAllCaps(partial)) {
+      word = this.#upper(word);
+    } else {
+      const needsCapital = partial
+        ? isUpper(firstCharacter(partial))
+        : startsSentence && isLower(word);
+      if (needsCapital) word = this.#capitalize(word);
+      const rest = withoutFirstCharacter(partial);
+      if (rest !== rest.toLowerCase()) word = this.#keepTypedCapitals(word, partial);
     }
     if (partial.includes("’")) return word.replaceAll("'", "’");
     return partial.includes("'") ? word.replaceAll("’", "'") : word;
+  }
+
+  /** Give a word the capitals that were typed inside it, as in "McD". @param {string} word @param {string} partial */
+  #keepTypedCapitals(word, partial) {
+    const typed = [...partial];
+    const letters = Array.from(word, (letter, i) => {
+      const isTypedAsCapital =
+        i < typed.length && isUpper(typed[i]) && this.lower(typed[i]) === this.lower(letter);
+      return isTypedAsCapital ? typed[i] : letter;
+    });
+    return letters.join("");
   }
 }

@@ -1,128 +1,182 @@
-import { accept, SeqlingError, string, whole } from "../errors.js";
+// The words job: a language model over words, for a keyboard's suggestions.
+import { checkOptions, checkString, SeqlingError, wholeNumber } from "../errors.js";
 import { LanguageModel } from "../language.js";
-import { added } from "../model.js";
-import { END, last, RESERVED, UNKNOWN } from "../text.js";
-import { Bounds, startsSentence } from "./bounds.js";
+import { sumScores } from "../model.js";
+import { lastCharacter } from "../text.js";
+import { END, RESERVED, UNKNOWN } from "../vocabulary.js";
 import { Casing } from "./casing.js";
-import { Personal } from "./personal.js";
-import { Slips } from "./slips.js";
+import { PersonalLayer } from "./personal.js";
 import { Suggester } from "./suggester.js";
-import { entryOf, WordList } from "./word-list.js";
+import { startsSentence, Tokenizer } from "./tokenizer.js";
+import { TypoModel } from "./typos.js";
+import { createEntry, WordList } from "./word-list.js";
 
-/** @import { WordsMetadata } from "../schema.js" */
 /** @import { ExportFile } from "../file.js" */
 /** @import { Sampling, Step } from "../language.js" */
-/** @import { Distribution } from "./suggester.js" */
+/** @import { WordsMetadata } from "../schema.js" */
+/** @import { NextTokenProbs } from "./suggester.js" */
+/** @typedef {number | {n?: number}} SuggestionCount */
 
-/** @extends {LanguageModel<WordsMetadata>} */
+const DEFAULT_SUGGESTION_COUNT = 3;
+
+/**
+ * A model that suggests, scores and generates words.
+ * @extends {LanguageModel<WordsMetadata>}
+ */
 export class WordsModel extends LanguageModel {
-  /** @type {{ids: number[], step: Step, shares: Float64Array}[]} */
-  #recent = [];
+  /** @type {{ids: number[], step: Step, probs: Float64Array}[]} The latest contexts, oldest first. */
+  #cache = [];
+  #casedWords;
 
   /** @param {ExportFile} file */
   constructor(file) {
     super(file, ["suggest", "personal"], {});
-    const { metadata } = this;
-    this.bounds = new Bounds(metadata);
-    this.casing = new Casing(metadata);
-    this.slips = new Slips(metadata);
-    this.cased = new Set(metadata.cased);
-    const usual = metadata.usual.places.map((place) => metadata.usual.levels[place]);
-    const entries = metadata.suggestable.map((id) =>
-      entryOf(this.casing, metadata.spellings[id], id, Math.log(usual[id])),
+    const { cased, usual, spellings, suggestable } = this.metadata;
+    this.tokenizer = new Tokenizer(this.metadata);
+    this.casing = new Casing(this.metadata);
+    this.typos = new TypoModel(this.metadata);
+    this.#casedWords = new Set(cased);
+    const unigramProbs = usual.places.map((place) => usual.levels[place]);
+    const entries = suggestable.map((id) =>
+      createEntry(this.casing, spellings[id], id, Math.log(unigramProbs[id])),
     );
+    const wordList = new WordList(entries, this.casing, this.typos);
     /** @type {Suggester} */
-    this.suggester = new Suggester(this, metadata.spellings, usual, [
-      new WordList(entries, this.casing, this.slips),
-    ]);
+    this.suggester = new Suggester(this, spellings, unigramProbs, [wordList]);
   }
 
-  /** @param {string} token */
-  symbol(token) {
+  /** Return the spelling under which the vocabulary would list a token. @param {string} token */
+  symbolOf(token) {
     const { lowercase } = this.metadata;
-    if (this.bounds.isOld) return (lowercase ? token.toLowerCase() : token).replaceAll("’", "'");
-    return lowercase && !this.cased.has(token)
-      ? this.casing.lower(token)
-      : this.casing.visible(token);
+    if (this.tokenizer.isFormat1)
+      return (lowercase ? token.toLowerCase() : token).replaceAll("’", "'");
+    if (lowercase && !this.#casedWords.has(token)) return this.casing.lower(token);
+    return this.casing.plainSpelling(token);
   }
 
   /** @param {string[]} tokens */
   #encode(tokens) {
-    return this.vocabulary.encode(
-      tokens.map((own) => this.symbol(own)),
-      this.metadata.either_case,
-    );
+    const symbols = tokens.map((token) => this.symbolOf(token));
+    return this.vocabulary.encode(symbols, this.metadata.either_case);
   }
 
-  /** What may follow a sentence's first tokens. Only the new ones are read. @param {string[]} tokens */
-  async #after(tokens) {
-    const ids = this.#encode(tokens);
-    const starts = this.#recent.filter((own) => own.ids.every((id, at) => id === ids[at]));
-    const known = starts.sort((a, b) => a.ids.length - b.ids.length).at(-1);
-    if (known?.ids.length === ids.length) return known;
-    const step = await this.read(ids.slice(known?.ids.length), known?.step);
-    const found = { ids, step, shares: new Float64Array(step.logProbs).map(Math.exp) };
-    this.#recent = [...this.#recent, found].slice(-this.metadata.model.REMEMBERED_CONTEXTS);
-    return found;
+  /** Read a sentence's first tokens, going on from their longest cached prefix. @param {string[]} context */
+  async #readContext(context) {
+    const ids = this.#encode(context);
+    const prefixes = this.#cache.filter((cached) => cached.ids.every((id, i) => id === ids[i]));
+    const longest = prefixes.sort((a, b) => a.ids.length - b.ids.length).at(-1);
+    if (longest?.ids.length === ids.length) return longest;
+    const step = await this.read(ids.slice(longest?.ids.length ?? 0), longest?.step);
+    const entry = { ids, step, probs: new Float64Array(step.logProbs).map(Math.exp) };
+    this.#cache = [...this.#cache, entry].slice(-this.metadata.model.REMEMBERED_CONTEXTS);
+    return entry;
   }
 
-  /** @type {Distribution} */
-  distribution = async (tokens) => (await this.#after(tokens)).shares;
-
-  /** @param {string} text @param {number | {n?: number}} [n] */
-  suggest(text, n) {
-    return this.suggestOver(text, n, this.suggester, this.distribution);
+  /** Return the next token's probabilities, by id, after a sentence's first tokens. @param {string[]} context */
+  async nextTokenProbs(context) {
+    const { probs } = await this.#readContext(context);
+    return probs;
   }
 
-  /** @param {string} text @param {number | {n?: number} | undefined} size @param {Suggester} suggester @param {Distribution} after */
-  async suggestOver(text, size, suggester, after) {
-    const { n = 3 } = accept(typeof size === "object" ? size : { n: size }, { n: whole(1) });
-    return suggester.suggest(this.bounds.readTyped(string(text)), n, after);
+  /**
+   * Return the likeliest next words after a space, or completions and corrections inside a word.
+   * @param {string} text
+   * @param {SuggestionCount} [count]
+   */
+  suggest(text, count) {
+    return this.suggestWith(text, count, this.suggester, (context) => this.nextTokenProbs(context));
   }
 
-  /** @param {string | Uint8Array | null} [saved] */
+  /**
+   * Return what `suggest` does, but from these words and probabilities, as a personal layer needs.
+   * @param {string} text
+   * @param {SuggestionCount | undefined} count
+   * @param {Suggester} suggester
+   * @param {NextTokenProbs} probsAfter
+   */
+  async suggestWith(text, count, suggester, probsAfter) {
+    const options = typeof count === "object" ? count : { n: count };
+    const checked = checkOptions(options, { n: wholeNumber(1) });
+    const typed = this.tokenizer.readTyped(checkString(text));
+    return suggester.suggest(typed, checked.n ?? DEFAULT_SUGGESTION_COUNT, probsAfter);
+  }
+
+  /**
+   * Return a layer that learns one person's words, either new or as it was saved.
+   * @param {string | Uint8Array | null} [saved]
+   */
   personal(saved) {
-    return new Personal(this, saved);
+    return new PersonalLayer(this, saved);
   }
 
-  /** @param {string} text */
+  /** Return the score of a text, summed over its sentences. @param {string} text */
   async scoreText(text) {
-    const parts = [];
-    for (const tokens of this.bounds.sentences(text))
-      parts.push(await this.total(tokens, this.#encode(tokens), true));
-    return added(parts);
+    const scores = [];
+    for (const tokens of this.tokenizer.sentences(text)) {
+      scores.push(await this.scoreSymbols(tokens, this.#encode(tokens), true));
+    }
+    return sumScores(scores);
   }
 
-  /** @param {string} prompt @param {Sampling} options */
-  async *continuations(prompt, options) {
+  /**
+   * Yield each continuation one token at a time, with the space before it.
+   * @param {string} prompt
+   * @param {Sampling} sampling
+   */
+  async *continuations(prompt, sampling) {
     if (this.metadata.blocked.length === this.metadata.spellings.length - RESERVED) {
       throw new SeqlingError("Every word that the model knows is blocked.");
     }
-    const { context } = this.bounds.readTyped(`${prompt} `);
-    for (let index = 0; index < options.count; index++) {
-      for await (const text of this.#sample(context, last(prompt), options)) yield { index, text };
+    // The space makes the prompt's last word a finished one.
+    const { context } = this.tokenizer.readTyped(`${prompt} `);
+    for (let index = 0; index < sampling.count; index++) {
+      for await (const text of this.#sampleTokens(context, lastCharacter(prompt), sampling)) {
+        yield { index, text };
+      }
     }
   }
 
-  /** Finish `sentence` or, given a length, write on.
-   * @param {string[]} sentence @param {string} end The text's last character. @param {Sampling} options */
-  async *#sample(sentence, end, options) {
-    const { blocked, spellings, prose, splitting, model } = this.metadata;
-    for (let written = 0; written < (options.length ?? model.LONGEST_GENERATED_SENTENCE);) {
-      const logProbs = (await this.#after(sentence)).step.logProbs.slice();
-      for (const id of [UNKNOWN, ...blocked, ...(sentence.length ? [] : [END])])
-        logProbs[id] = -Infinity;
-      const token = options.draw(logProbs);
-      if (token === END) {
-        if (written && !options.length) return;
+  /**
+   * Yield tokens to the end of a sentence or, if a length is given, until there are so many.
+   * @param {string[]} sentence The tokens of the sentence so far.
+   * @param {string} previousCharacter The last of the text so far.
+   * @param {Sampling} sampling
+   */
+  async *#sampleTokens(sentence, previousCharacter, sampling) {
+    const { spellings, splitting, model } = this.metadata;
+    const maxTokens = sampling.length ?? model.LONGEST_GENERATED_SENTENCE;
+    let tokenCount = 0;
+    while (tokenCount < maxTokens) {
+      const id = sampling.pickToken(await this.#allowedLogProbs(sentence));
+      if (id === END) {
+        if (tokenCount > 0 && !sampling.length) return;
         sentence = [];
         continue;
       }
-      const word = this.casing.asTyped(spellings[token], "", startsSentence(sentence));
-      const before = sentence.length ? sentence : [prose.UNSPACED.match(end) ? "。" : "."];
-      yield (end.trim() ? this.bounds.spaceBetween(before, word) : "") + word;
-      sentence = sentence.length + 1 < splitting.LONGEST_SENTENCE ? [...sentence, word] : [];
-      [end, written] = [last(word), written + 1];
+      const token = this.casing.matchTyped(spellings[id], "", startsSentence(sentence));
+      yield this.#spaceBefore(token, sentence, previousCharacter) + token;
+      sentence = [...sentence, token];
+      if (sentence.length >= splitting.LONGEST_SENTENCE) sentence = [];
+      previousCharacter = lastCharacter(token);
+      tokenCount += 1;
     }
+  }
+
+  /** Return the next token's log-probabilities, with none for what may not be written. @param {string[]} sentence */
+  async #allowedLogProbs(sentence) {
+    const { step } = await this.#readContext(sentence);
+    const logProbs = step.logProbs.with(UNKNOWN, -Infinity);
+    for (const id of this.metadata.blocked) logProbs[id] = -Infinity;
+    if (!sentence.length) logProbs[END] = -Infinity;
+    return logProbs;
+  }
+
+  /** @param {string} token @param {string[]} sentence @param {string} previousCharacter */
+  #spaceBefore(token, sentence, previousCharacter) {
+    if (!previousCharacter.trim()) return "";
+    if (sentence.length) return this.tokenizer.spaceBetween(sentence, token);
+    // A new sentence is spaced as it would be after the full stop of its script.
+    const fullStop = this.metadata.prose.UNSPACED.match(previousCharacter) ? "。" : ".";
+    return this.tokenizer.spaceBetween([fullStop], token);
   }
 }

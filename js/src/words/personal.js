@@ -1,32 +1,46 @@
-// What one person has written, as counts mixed over an unchanged model. See personal.py.
-import { SeqlingError, string } from "../errors.js";
-import { casefold, inOrder, kept, RESERVED, size, sum } from "../text.js";
-import { announced, isSecret, isWord } from "./secrets.js";
+// Learns what one person writes, as n-gram counts that are interpolated with an unchanged model.
+import { checkString, SeqlingError } from "../errors.js";
+import { casefold, characterCount, compareStrings, getOrCreate, sum } from "../text.js";
+import { RESERVED } from "../vocabulary.js";
+import { announcedSecrets, isSecret, isWord } from "./secrets.js";
 import { Suggester } from "./suggester.js";
-import { entryOf, WordList } from "./word-list.js";
+import { createEntry, WordList } from "./word-list.js";
 
-/** @import { WordsModel } from "./model.js" */
-/** @typedef {Map<string, number>} Counts */
+/** @import { SuggestionCount, WordsModel } from "./model.js" */
+/** @typedef {Map<string, number>} Counts How often each symbol was written. */
 /**
- * @typedef {object} Saved
+ * A layer as JSON. Python reads and writes the same keys.
+ * @typedef {object} SavedLayer
  * @property {Record<string, number>} counts
- * @property {[string[], Record<string, number>][]} runs
+ * @property {[context: string[], following: Record<string, number>][]} runs The n-grams.
  * @property {Record<string, string>} spellings
  * @property {string[]} hidden
  */
 
-const [KIND, JOINT] = ["personal layer", "\t"];
+const FILE_KIND = "personal layer";
+/** A safetensors file starts with the length of its JSON header, in this many bytes. */
+const HEADER_OFFSET = 8;
+/** Joins a context's symbols into a key. No symbol has one. */
+const SEPARATOR = "\t";
+/** A layer that is full is pruned to this share of its limits. */
+const KEPT_SHARE = 3 / 4;
+/** In pruning, being the latest word is worth this much of a log count. */
+const RECENCY_WEIGHT = 3;
 
-/** @param {string | Uint8Array} saved From `save`, or a file from `seqling learn`. @returns {Saved} */
-function parsed(saved) {
+/**
+ * @param {string | Uint8Array} saved From `save`, or a file from `seqling learn`.
+ * @returns {SavedLayer}
+ */
+function parseSaved(saved) {
   try {
-    // Such a file is the length of a safetensors header, and that header.
-    const own =
-      typeof saved === "string"
-        ? saved
-        : JSON.parse(new TextDecoder().decode(saved.subarray(8))).__metadata__.seqling;
-    const found = JSON.parse(own);
-    if (found.kind === KIND) return found;
+    let json = saved;
+    if (typeof json !== "string") {
+      // Such a file has no tensors, so its header runs to its end.
+      const header = JSON.parse(new TextDecoder().decode(json.subarray(HEADER_OFFSET)));
+      json = String(header.__metadata__.seqling);
+    }
+    const layer = JSON.parse(json);
+    if (layer.kind === FILE_KIND) return layer;
   } catch {
     // It is refused below.
   }
@@ -35,184 +49,260 @@ function parsed(saved) {
   );
 }
 
-export class Personal {
-  /** @type {Counts} The least lately used first. */
-  #counts = new Map();
-  /** @type {Map<string, Counts>} What follows one token, or two. */
-  #runs = new Map();
-  /** @type {Map<string, string>} */
+/** A cache language model of one person's unigrams, bigrams and trigrams, over a words model. */
+export class PersonalLayer {
+  /** @type {Counts} The least recently used symbol comes first. */
+  #wordCounts = new Map();
+  /** @type {Map<string, Counts>} What follows each context of one or two symbols. */
+  #ngrams = new Map();
+  #ngramCount = 0;
+  /** @type {Map<string, string>} How the person writes each word that the model lacks. */
   #spellings = new Map();
   /** @type {Set<string>} Forgotten words that the model itself knows. */
   #hidden = new Set();
-  /** @type {Counts} The ids, after the model's own, of the words that it lacks. */
-  #ids = new Map();
-  /** @type {Suggester | null} */
+  /** @type {Map<string, number>} Ids, after the model's own, for the words that it lacks. */
+  #newWordIds = new Map();
+  /** @type {Suggester | null} Null whenever the words have changed since it was built. */
   #suggester = null;
-  #runCount = 0;
   #model;
+  #settings;
 
   /** @param {WordsModel} model @param {string | Uint8Array | null} [saved] */
   constructor(model, saved) {
     this.#model = model;
+    this.#settings = model.metadata.personal;
     if (!saved?.length) return;
-    const { counts, runs, spellings, hidden } = parsed(saved);
-    this.#counts = new Map(Object.entries(counts));
-    this.#runs = new Map(
-      runs.map(([context, own]) => [context.join(JOINT), new Map(Object.entries(own))]),
-    );
+    const { counts, runs, spellings, hidden } = parseSaved(saved);
+    this.#wordCounts = new Map(Object.entries(counts));
+    for (const [context, following] of runs) {
+      this.#ngrams.set(context.join(SEPARATOR), new Map(Object.entries(following)));
+    }
     this.#spellings = new Map(Object.entries(spellings));
-    this.#hidden = new Set(hidden.filter((own) => model.vocabulary.ids.has(own)));
-    this.#keep(new Set(this.#counts.keys()), 1);
+    this.#hidden = new Set(hidden.filter((symbol) => model.vocabulary.ids.has(symbol)));
+    // This drops no word, but it numbers the new ones and counts the n-grams.
+    this.#keepOnly(new Set(this.#wordCounts.keys()), 1);
   }
 
-  /** @param {string} symbol */
-  #id(symbol) {
+  /** Return a symbol's id, after giving it one if it is new. @param {string} symbol */
+  #idOf(symbol) {
     const { ids, symbols } = this.#model.vocabulary;
-    return ids.get(symbol) ?? kept(this.#ids, symbol, () => symbols.length + this.#ids.size);
+    return (
+      ids.get(symbol) ??
+      getOrCreate(this.#newWordIds, symbol, () => symbols.length + this.#newWordIds.size)
+    );
   }
 
-  /** @param {string} text */
+  /** Count the words and n-grams of a text, but none of its secrets. @param {string} text */
   learn(text) {
-    const { MOST_WORDS, MOST_RUNS } = this.#model.metadata.personal;
-    for (const tokens of this.#model.bounds.sentences(string(text))) {
-      this.#learnTokens(tokens);
-      if (this.#counts.size <= MOST_WORDS && this.#runCount <= MOST_RUNS) continue;
-      // Keep three quarters of the words, by use and recency, and the runs that have recurred.
-      const worth = [...this.#counts].map(([symbol, count], n, all) => ({
-        symbol,
-        own: Math.log(count) + (3 * n) / all.length,
-      }));
-      const best = worth.sort((a, b) => b.own - a.own).slice(0, (MOST_WORDS * 3) / 4);
-      for (let least = 2; least === 2 || this.#runCount > (MOST_RUNS * 3) / 4; least *= 2) {
-        this.#keep(new Set(best.map((own) => own.symbol)), least);
-      }
+    const { MOST_WORDS, MOST_RUNS } = this.#settings;
+    for (const tokens of this.#model.tokenizer.sentences(checkString(text))) {
+      this.#learnSentence(tokens);
+      if (this.#wordCounts.size > MOST_WORDS || this.#ngramCount > MOST_RUNS) this.#prune();
     }
   }
 
   /** @param {string[]} tokens */
-  #learnTokens(tokens) {
-    const { metadata, casing, vocabulary } = this.#model;
-    const secrets = announced(metadata.secrets, tokens);
-    let [before, isFirst] = [[metadata.personal.START], true];
-    for (const [at, token] of tokens.entries()) {
+  #learnSentence(tokens) {
+    const { START, LONGEST_WORD } = this.#settings;
+    const secretRules = this.#model.metadata.secrets;
+    const announced = announcedSecrets(secretRules, tokens);
+    let context = [START];
+    let isFirstWord = true;
+    for (const [i, token] of tokens.entries()) {
       if (
-        secrets.includes(at) ||
-        size(token) > metadata.personal.LONGEST_WORD ||
-        isSecret(metadata.secrets, token)
+        announced.includes(i) ||
+        characterCount(token) > LONGEST_WORD ||
+        isSecret(secretRules, token)
       ) {
-        before = [];
+        context = []; // No n-gram reaches across it.
         continue;
       }
-      const symbol = this.#model.symbol(token);
-      const count = (this.#counts.get(symbol) ?? 0) + 1;
-      this.#counts.delete(symbol);
-      this.#counts.set(symbol, count);
-      if (this.#hidden.delete(symbol)) this.#suggester = null;
-      // A sentence's first capital says nothing, unless nothing else is known.
-      const isTelling =
-        this.#id(symbol) >= vocabulary.symbols.length && !(isFirst && this.#spellings.has(symbol));
-      if (isTelling && this.#spellings.get(symbol) !== casing.visible(token)) {
-        this.#spellings.set(symbol, casing.visible(token));
-        this.#suggester = null;
-      }
-      for (const start of before.keys()) {
-        const following = kept(this.#runs, before.slice(start).join(JOINT), () => new Map());
-        this.#runCount += Number(!following.has(symbol));
-        following.set(symbol, (following.get(symbol) ?? 0) + 1);
-      }
-      [before, isFirst] = [[...before.slice(-1), symbol], isFirst && !isWord(token)];
+      const symbol = this.#model.symbolOf(token);
+      this.#countWord(symbol);
+      this.#noteSpelling(symbol, token, isFirstWord);
+      this.#countNgrams(context, symbol);
+      context = [...context.slice(-1), symbol];
+      if (isWord(token)) isFirstWord = false;
     }
   }
 
-  /** @param {Set<string>} words @param {number} least */
-  #runsAmong(words, least) {
-    const isKept = (/** @type {string} */ own) =>
-      words.has(own) || own === this.#model.metadata.personal.START;
-    return [...this.#runs].flatMap(([context, following]) => {
-      const own = new Map(
-        [...following].filter(([symbol, count]) => count >= least && words.has(symbol)),
+  /** @param {string} symbol */
+  #countWord(symbol) {
+    const count = (this.#wordCounts.get(symbol) ?? 0) + 1;
+    // Deleting it first moves it to the end, as the most recent.
+    this.#wordCounts.delete(symbol);
+    this.#wordCounts.set(symbol, count);
+    const wasHidden = this.#hidden.delete(symbol);
+    if (wasHidden) this.#suggester = null;
+  }
+
+  /** @param {string} symbol @param {string} token @param {boolean} isFirstWord */
+  #noteSpelling(symbol, token, isFirstWord) {
+    const isNewWord = this.#idOf(symbol) >= this.#model.vocabulary.symbols.length;
+    if (!isNewWord) return;
+    // A sentence's first capital says nothing, unless nothing else is known.
+    if (isFirstWord && this.#spellings.has(symbol)) return;
+    const spelling = this.#model.casing.plainSpelling(token);
+    if (this.#spellings.get(symbol) === spelling) return;
+    this.#spellings.set(symbol, spelling);
+    this.#suggester = null;
+  }
+
+  /** Count a symbol after each suffix of its context. @param {string[]} context @param {string} symbol */
+  #countNgrams(context, symbol) {
+    for (let start = 0; start < context.length; start++) {
+      const key = context.slice(start).join(SEPARATOR);
+      const following = getOrCreate(this.#ngrams, key, () => new Map());
+      if (!following.has(symbol)) this.#ngramCount += 1;
+      following.set(symbol, (following.get(symbol) ?? 0) + 1);
+    }
+  }
+
+  /** Make room: keep the best words, by use and recency, and the n-grams that have recurred. */
+  #prune() {
+    const { MOST_WORDS, MOST_RUNS } = this.#settings;
+    const ranked = Array.from(this.#wordCounts, ([symbol, count], position) => ({
+      symbol,
+      worth: Math.log(count) + (RECENCY_WEIGHT * position) / this.#wordCounts.size,
+    }));
+    ranked.sort((a, b) => b.worth - a.worth);
+    const words = new Set(ranked.slice(0, KEPT_SHARE * MOST_WORDS).map(({ symbol }) => symbol));
+    let minCount = 1;
+    do {
+      minCount *= 2;
+      this.#keepOnly(words, minCount);
+    } while (this.#ngramCount > KEPT_SHARE * MOST_RUNS);
+  }
+
+  /**
+   * Return the n-grams that have only these words, and were written at least `minCount` times.
+   * @param {Set<string>} words
+   * @param {number} minCount
+   */
+  #ngramsAmong(words, minCount) {
+    /** @type {Map<string, Counts>} */
+    const ngrams = new Map();
+    for (const [key, following] of this.#ngrams) {
+      const context = key.split(SEPARATOR);
+      if (!context.every((symbol) => words.has(symbol) || symbol === this.#settings.START))
+        continue;
+      const kept = [...following].filter(
+        ([symbol, count]) => count >= minCount && words.has(symbol),
       );
-      return own.size && context.split(JOINT).every(isKept)
-        ? [/** @type {const} */ ([context, own])]
-        : [];
-    });
-  }
-
-  /** @param {Set<string>} words @param {number} least */
-  #keep(words, least) {
-    this.#counts = new Map([...this.#counts].filter(([own]) => words.has(own)));
-    this.#spellings = new Map([...this.#spellings].filter(([own]) => words.has(own)));
-    this.#runs = new Map(this.#runsAmong(words, least));
-    this.#runCount = sum([...this.#runs.values()].map((own) => own.size));
-    [this.#ids, this.#suggester] = [new Map(), null];
-    for (const symbol of this.#counts.keys()) this.#id(symbol);
-  }
-
-  /** Forget it in any letter case, with its possessives. @param {string} word */
-  forget(word) {
-    const { bounds, casing, vocabulary } = this.#model;
-    const keyOf = (/** @type {string} */ own) => casefold(casing.lower(own)).replaceAll("ı", "i");
-    const tokens = bounds.tokenize(string(word).normalize());
-    const gone = tokens
-      .filter((own) => bounds.canBeOffered(own) && !bounds.isElided(own))
-      .map(keyOf);
-    const isGone = (/** @type {string} */ own) =>
-      [own, ...own.split("'")].some((part) => gone.includes(keyOf(part)));
-    this.#keep(new Set([...this.#counts.keys()].filter((own) => !isGone(own))), 1);
-    for (const own of vocabulary.ids.keys()) if (isGone(own)) this.#hidden.add(own);
-  }
-
-  /** @param {string} text @param {number | {n?: number}} [n] */
-  async suggest(text, n) {
-    const model = this.#model;
-    return model.suggestOver(text, n, (this.#suggester ??= this.#newSuggester()), async (context) =>
-      this.#mixed(await model.distribution(context), context),
-    );
-  }
-
-  #newSuggester() {
-    const { bounds, casing, slips, suggester: plain } = this.#model;
-    const spellings = [...this.#ids.keys()].map((own) => this.#spellings.get(own) ?? own);
-    const entries = spellings.flatMap((own, n) =>
-      bounds.canBeOffered(own) ? [entryOf(casing, own, plain.usual.length + n, 0)] : [],
-    );
-    const rare = plain.usual.slice(RESERVED).reduce((a, b) => Math.min(a, b));
-    const usual = [...plain.usual, ...spellings.map(() => rare)];
-    for (const own of this.#hidden) usual[this.#id(own)] = 0;
-    const lists = [...plain.lists, new WordList(entries, casing, slips)];
-    return new Suggester(this.#model, [...plain.spellings, ...spellings], usual, lists);
-  }
-
-  /** @param {Float64Array} plain @param {string[]} context */
-  #mixed(plain, context) {
-    const { START, WORDS_SHARE, WORDS_TO_TRUST, DOUBT } = this.#model.metadata.personal;
-    const found = new Float64Array(plain.length + this.#ids.size);
-    found.set(plain);
-    /** @type {(counts: Counts, each: number) => void} */
-    const mixIn = (counts, each) => {
-      const left = 1 - each * sum(counts.values());
-      for (let id = 0; id < found.length; id++) found[id] *= left;
-      for (const [symbol, count] of counts) found[this.#id(symbol)] += each * count;
-    };
-    mixIn(this.#counts, WORDS_SHARE / (sum(this.#counts.values()) + WORDS_TO_TRUST));
-    const before = [START, ...context.slice(-2).map((own) => this.#model.symbol(own))].slice(-2);
-    for (const start of [...before.keys()].reverse()) {
-      const following = this.#runs.get(before.slice(start).join(JOINT));
-      if (following) mixIn(following, 1 / (sum(following.values()) + DOUBT * (following.size + 1)));
+      if (kept.length) ngrams.set(key, new Map(kept));
     }
-    for (const own of this.#hidden) found[this.#id(own)] = 0;
-    return found;
+    return ngrams;
   }
 
-  /** Runs written only once stay out, and words are sorted, so that no sentence can be rebuilt. */
-  save() {
-    const runs = this.#runsAmong(new Set(this.#counts.keys()), 2).sort((a, b) =>
-      inOrder(a[0], b[0]),
+  /**
+   * Drop all other words and all rarer n-grams, and number the new words afresh.
+   * @param {Set<string>} words
+   * @param {number} minNgramCount
+   */
+  #keepOnly(words, minNgramCount) {
+    this.#wordCounts = new Map([...this.#wordCounts].filter(([symbol]) => words.has(symbol)));
+    this.#spellings = new Map([...this.#spellings].filter(([symbol]) => words.has(symbol)));
+    this.#ngrams = this.#ngramsAmong(words, minNgramCount);
+    this.#ngramCount = sum([...this.#ngrams.values()].map((following) => following.size));
+    this.#newWordIds = new Map();
+    for (const symbol of this.#wordCounts.keys()) this.#idOf(symbol);
+    this.#suggester = null;
+  }
+
+  /**
+   * Stop suggesting a word, in any letter case and with its possessives, until it is written again.
+   * @param {string} word
+   */
+  forget(word) {
+    const { tokenizer, casing, vocabulary } = this.#model;
+    const keyOf = (/** @type {string} */ text) => casefold(casing.lower(text)).replaceAll("ı", "i");
+    const forgottenKeys = tokenizer
+      .tokenize(checkString(word).normalize())
+      .filter((token) => tokenizer.canBeSuggested(token) && !tokenizer.isElided(token))
+      .map(keyOf);
+    const isForgotten = (/** @type {string} */ symbol) =>
+      [symbol, ...symbol.split("'")].some((part) => forgottenKeys.includes(keyOf(part)));
+
+    const remaining = [...this.#wordCounts.keys()].filter((symbol) => !isForgotten(symbol));
+    this.#keepOnly(new Set(remaining), 1);
+    for (const symbol of vocabulary.ids.keys()) {
+      if (isForgotten(symbol)) this.#hidden.add(symbol);
+    }
+  }
+
+  /**
+   * Return suggestions as the model does, with this person's words and habits mixed in.
+   * @param {string} text
+   * @param {SuggestionCount} [count]
+   */
+  async suggest(text, count) {
+    this.#suggester ??= this.#buildSuggester();
+    return this.#model.suggestWith(text, count, this.#suggester, async (context) =>
+      this.#interpolate(await this.#model.nextTokenProbs(context), context),
     );
+  }
+
+  /** Return the model's suggester, extended by the words that the model lacks. */
+  #buildSuggester() {
+    const { tokenizer, casing, typos, suggester: base } = this.#model;
+    const spellings = [...base.spellings];
+    const unigramProbs = [...base.unigramProbs];
+    const rarest = base.unigramProbs.slice(RESERVED).reduce((a, b) => Math.min(a, b));
+    const entries = [];
+    for (const [symbol, id] of this.#newWordIds) {
+      spellings[id] = this.#spellings.get(symbol) ?? symbol;
+      unigramProbs[id] = rarest;
+      if (tokenizer.canBeSuggested(spellings[id]))
+        entries.push(createEntry(casing, spellings[id], id, 0));
+    }
+    for (const symbol of this.#hidden) unigramProbs[this.#idOf(symbol)] = 0;
+    const wordLists = [...base.wordLists, new WordList(entries, casing, typos)];
+    return new Suggester(this.#model, spellings, unigramProbs, wordLists);
+  }
+
+  /**
+   * Return the model's probabilities with the person's unigrams, bigrams and trigrams mixed in.
+   * @param {Float64Array} modelProbs
+   * @param {string[]} context
+   */
+  #interpolate(modelProbs, context) {
+    const { START, WORDS_SHARE, WORDS_TO_TRUST, DOUBT } = this.#settings;
+    const probs = new Float64Array(modelProbs.length + this.#newWordIds.size);
+    probs.set(modelProbs);
+    /** @type {(counts: Counts, probPerCount: number) => void} */
+    const mixIn = (counts, probPerCount) => {
+      const backoffWeight = 1 - probPerCount * sum(counts.values());
+      for (let id = 0; id < probs.length; id++) probs[id] *= backoffWeight;
+      for (const [symbol, count] of counts) probs[this.#idOf(symbol)] += probPerCount * count;
+    };
+
+    mixIn(this.#wordCounts, WORDS_SHARE / (sum(this.#wordCounts.values()) + WORDS_TO_TRUST));
+    const lastSymbols = context.slice(-2).map((token) => this.#model.symbolOf(token));
+    const history = [START, ...lastSymbols].slice(-2);
+    for (let length = 1; length <= history.length; length++) {
+      const following = this.#ngrams.get(history.slice(-length).join(SEPARATOR));
+      if (!following) continue;
+      // As in Witten-Bell smoothing, a context with many different followers is trusted less.
+      mixIn(following, 1 / (sum(following.values()) + DOUBT * (following.size + 1)));
+    }
+    for (const symbol of this.#hidden) probs[this.#idOf(symbol)] = 0;
+    return probs;
+  }
+
+  /**
+   * Return the layer as a string for `model.personal`. N-grams that were written only once stay
+   * out, and words are sorted, so that no sentence can be rebuilt.
+   */
+  save() {
+    const recurring = [...this.#ngramsAmong(new Set(this.#wordCounts.keys()), 2)];
+    recurring.sort(([a], [b]) => compareStrings(a, b));
     return JSON.stringify({
-      kind: KIND,
-      counts: Object.fromEntries([...this.#counts].sort()),
-      runs: runs.map(([context, own]) => [context.split(JOINT), Object.fromEntries(own)]),
+      kind: FILE_KIND,
+      counts: Object.fromEntries([...this.#wordCounts].sort()),
+      runs: recurring.map(([key, following]) => [
+        key.split(SEPARATOR),
+        Object.fromEntries(following),
+      ]),
       spellings: Object.fromEntries([...this.#spellings].sort()),
       hidden: [...this.#hidden],
     });

@@ -1,37 +1,58 @@
-// Lines of prose -> paragraphs. See prose.py.
-import { first, isUpper, last, size, sum } from "../text.js";
+// Joins hard-wrapped lines of prose back into paragraphs.
+import { characterCount, firstCharacter, isUpper, lastCharacter, sum } from "../text.js";
 
 /** @import { ProseRules } from "../schema.js" */
 
-/** The width at which this prose is hard-wrapped, or 0. @param {ProseRules} rules @param {string[]} lines */
+const SAMPLED_LINES = 5000;
+/** Text with fewer sentence ends than one in so many lines is a list, and not prose. */
+const MAX_LINES_PER_SENTENCE = 20;
+const MIN_WRAP_WIDTH = 20;
+/** A line looks wrapped if the next word would take it to this share of the width. */
+const NEARLY_FULL = 0.75;
+
+/**
+ * Return the width at which this prose is hard-wrapped, or null if each line stands alone.
+ * @param {ProseRules} rules
+ * @param {string[]} lines
+ */
 function wrapWidth({ SENTENCE_END, ENDS_LINE }, lines) {
-  const sample = lines.slice(0, 5000).map((line) => line.trimEnd());
-  const runs = sample.flatMap((line, n) =>
-    line && sample[n + 1] ? [[line, sample[n + 1].trim().split(/\s/)[0]]] : [],
+  const sample = lines.slice(0, SAMPLED_LINES).map((line) => line.trimEnd());
+  const lineBreaks = sample.flatMap((line, i) => {
+    if (!line || !sample[i + 1]) return [];
+    const [nextWord] = sample[i + 1].trim().split(/\s/);
+    return [{ line, nextWord }];
+  });
+  if (!lineBreaks.length) return null;
+  const sentenceCount = sum(sample.map((line) => SENTENCE_END.findAll(line).length));
+  if (sentenceCount < lineBreaks.length / MAX_LINES_PER_SENTENCE) return null;
+
+  const lengths = lineBreaks.map(({ line }) => characterCount(line)).sort((a, b) => a - b);
+  const width = lengths[Math.floor((lengths.length * 9) / 10)]; // The 90th percentile.
+  const wrapped = lineBreaks.filter(
+    ({ line, nextWord }) =>
+      characterCount(line + nextWord) >= NEARLY_FULL * width && !ENDS_LINE.search(line),
   );
-  if (!runs.length || sum(sample.map((line) => SENTENCE_END.all(line).length)) < runs.length / 20)
-    return 0;
-  const width = runs.map(([line]) => size(line)).sort((a, b) => a - b)[
-    Math.floor((runs.length * 9) / 10)
-  ];
-  const broken = runs.filter(
-    ([line, word]) => size(line + word) >= 0.75 * width && !ENDS_LINE.search(line),
-  );
-  return width >= 20 && broken.length >= runs.length / 2 ? width : 0;
+  return width >= MIN_WRAP_WIDTH && wrapped.length >= lineBreaks.length / 2 ? width : null;
 }
 
-/** @param {ProseRules} rules @param {string} text */
-export function paragraphs(rules, text) {
+/**
+ * Split a text into paragraphs. Unless it is hard-wrapped, each line is one.
+ * @param {ProseRules} rules
+ * @param {string} text
+ */
+export function splitParagraphs(rules, text) {
   const lines = text.normalize().split("\n");
   const width = wrapWidth(rules, lines);
-  if (!width) return lines;
-  const found = [""];
-  lines.forEach((own, n) => {
-    const [line, after] = [own.trim(), lines[n + 1]?.trim()];
-    const isUnspaced = rules.UNSPACED.match(last(line)) && rules.UNSPACED.match(after ?? "");
-    found[found.length - 1] += isUnspaced ? line : `${line} `;
+  if (width === null) return lines;
+  const paragraphs = [""];
+  for (let i = 0; i < lines.length; i++) {
+    const line = lines[i].trim();
+    const nextLine = lines[i + 1]?.trim() ?? "";
+    const isUnspaced = rules.UNSPACED.match(lastCharacter(line)) && rules.UNSPACED.match(nextLine);
+    paragraphs[paragraphs.length - 1] += isUnspaced ? line : `${line} `;
     // A short line before a capital is a heading or a greeting, not a wrapped line.
-    if (!line || !after || (size(line) < width / 2 && isUpper(first(after)))) found.push("");
-  });
-  return found;
+    const isHeading = characterCount(line) < width / 2 && isUpper(firstCharacter(nextLine));
+    if (!line || !nextLine || isHeading) paragraphs.push("");
+  }
+  return paragraphs;
 }

@@ -1,181 +1,229 @@
-// A distribution over words + what has been typed -> the suggestion bar. See suggestions.py.
-import { casefold, first, isLower, size, sum, UNKNOWN } from "../text.js";
-import { startsSentence } from "./bounds.js";
+// Fills a keyboard's suggestion bar from a language model's probabilities and the typed text.
+import { casefold, characterCount, isLower, sum, withoutFirstCharacter } from "../text.js";
+import { UNKNOWN } from "../vocabulary.js";
+import { startsSentence } from "./tokenizer.js";
 
 /** @import { Suggestion } from "../index.js" */
-/** @import { Typed } from "./bounds.js" */
 /** @import { WordsModel } from "./model.js" */
-/** @import { WordList } from "./word-list.js" */
-/** @typedef {(context: string[]) => Promise<Float64Array>} Distribution */
-/** @typedef {[id: number, share: number][]} Shares */
+/** @import { Typed } from "./tokenizer.js" */
+/** @import { Candidates, WordList } from "./word-list.js" */
+/**
+ * Returns the next token's probabilities, by id, after these tokens of a sentence.
+ * @typedef {(context: string[]) => Promise<Float64Array>} NextTokenProbs
+ */
+/** @typedef {{id: number, probability: number}} ScoredWord */
 
-/** @param {Suggestion[]} found */
-function bestFirst(found) {
-  const sorted = found.toSorted((a, b) => b.probability - a.probability);
-  const keys = sorted.map((own) => casefold(own.text));
-  return sorted.filter((_, n) => keys.indexOf(keys[n]) === n);
+/** A shorter word is never questioned once it is finished. */
+const MIN_QUESTIONED_LENGTH = 3;
+/** A model that keeps case has each word in up to about this many spellings. */
+const SPELLINGS_PER_WORD = 3;
+
+/** Sort suggestions best first, and keep one of those that differ only in case. @param {Suggestion[]} suggestions */
+function distinctBestFirst(suggestions) {
+  const sorted = suggestions.toSorted((a, b) => b.probability - a.probability);
+  const keys = sorted.map(({ text }) => casefold(text));
+  return sorted.filter((_, i) => keys.indexOf(keys[i]) === i);
 }
 
+/**
+ * Return the `count` likeliest words, best first and with a tie going to the lower id. This avoids
+ * sorting a whole vocabulary.
+ * @param {ScoredWord[]} words
+ * @param {number} count
+ */
+function likeliest(words, count) {
+  /** @type {ScoredWord[]} */
+  const best = [];
+  for (const word of words) {
+    const { id, probability } = word;
+    // A word that has been forgotten has no probability.
+    if (!probability || probability < best[count - 1]?.probability) continue;
+    const position = best.findIndex(
+      (other) =>
+        other.probability < probability || (other.probability === probability && other.id > id),
+    );
+    best.splice(position < 0 ? best.length : position, 0, word);
+  }
+  return best.slice(0, count);
+}
+
+/** Ranks the next words, completions and corrections for a typed text. */
 export class Suggester {
+  #settings;
+  #tokenizer;
+  #casing;
+  #suggestableIds;
+
   /**
    * @param {WordsModel} model
-   * @param {string[]} spellings By id, as is `usual`.
-   * @param {number[]} usual
-   * @param {WordList[]} lists
+   * @param {string[]} spellings By id.
+   * @param {number[]} unigramProbs By id: each word's probability in any context.
+   * @param {WordList[]} wordLists The words that may be suggested.
    */
-  constructor({ metadata, bounds, casing }, spellings, usual, lists) {
-    this.rules = metadata.suggestions;
-    this.bounds = bounds;
-    this.casing = casing;
+  constructor({ metadata, tokenizer, casing }, spellings, unigramProbs, wordLists) {
     this.spellings = spellings;
-    this.usual = usual;
-    this.lists = lists;
-    this.ids = lists.flatMap((list) => list.entries.map((own) => own.id));
+    this.unigramProbs = unigramProbs;
+    this.wordLists = wordLists;
+    this.#settings = metadata.suggestions;
+    this.#tokenizer = tokenizer;
+    this.#casing = casing;
+    this.#suggestableIds = wordLists.flatMap((list) => list.entries.map((entry) => entry.id));
   }
 
-  /** @type {(typed: Typed, count: number, after: Distribution) => Promise<Suggestion[]>} */
-  async suggest(typed, count, after) {
+  /**
+   * Return up to `count` suggestions, best first.
+   * @param {Typed} typed
+   * @param {number} count
+   * @param {NextTokenProbs} probsAfter
+   * @returns {Promise<Suggestion[]>}
+   */
+  async suggest(typed, count, probsAfter) {
     const { context, partial } = typed;
-    if (this.bounds.isUnspaced(partial)) return this.#unspaced(context, partial, count, after);
-    const following = await after(context);
-    if (partial) return this.#completed(partial, count, following);
-    const found = this.#ranked(
-      this.ids.map((id) => [id, following[id]]),
-      count,
-      "",
-      startsSentence(context),
-    );
-    const mended = count > 1 && (await this.#mended(typed, after));
-    if (!mended) return found;
-    const probability = ((found[count - 2] ?? found.at(-1))?.probability ?? 0) / 2;
-    return [...found.slice(0, count - 1), { ...mended, probability }];
+    if (this.#tokenizer.isUnspaced(partial)) return this.#suggestUnspaced(typed, count, probsAfter);
+    const probs = await probsAfter(context);
+    if (partial) return this.#completeOrCorrect(partial, count, probs);
+
+    const words = this.#suggestableIds.map((id) => ({ id, probability: probs[id] }));
+    const nextWords = this.#rank(words, count, { isFirstWord: startsSentence(context) });
+    const correction = count > 1 ? await this.#correctFinishedWord(typed, probsAfter) : null;
+    if (!correction) return nextWords;
+    // The correction takes the last place, with half the probability of the word before it.
+    const kept = nextWords.slice(0, count - 1);
+    const probability = (kept.at(-1)?.probability ?? 0) / 2;
+    return [...kept, { ...correction, probability }];
   }
 
-  /** @param {string} partial @param {boolean} withSlips */
-  #readings(partial, withSlips) {
-    const each = this.lists.map((own) => own.readings(partial, withSlips));
-    return { costs: each.flatMap((own) => own.costs), exact: each.flatMap((own) => own.exact) };
+  /** @param {string} partial @param {boolean} allowsTypos @returns {Candidates} */
+  #candidates(partial, allowsTypos) {
+    const byList = this.wordLists.map((list) => list.candidates(partial, allowsTypos));
+    return {
+      costs: byList.flatMap(({ costs }) => costs),
+      exactIds: byList.flatMap(({ exactIds }) => exactIds),
+    };
   }
 
-  /** @param {string} partial @param {number} count @param {Float64Array} following */
-  #completed(partial, count, following) {
-    const { costs, exact } = this.#readings(partial, true);
-    const odds = costs.map(
-      ([id, cost]) =>
-        (following[id] + (cost ? this.rules.USUAL_SHARE * this.usual[id] : 0)) * Math.exp(-cost),
-    );
-    const total = sum(odds) || 1;
-    /** @type {(isKept: (id: number, cost: number) => unknown) => Shares} */
-    const shares = (isKept) =>
-      costs.flatMap(([id, cost], n) => (isKept(id, cost) ? [[id, odds[n] / total]] : []));
-    const plain = this.#ranked(
-      shares((_, cost) => !cost),
-      count,
-      partial,
-      false,
-    );
-    const others = this.#ranked(
-      shares((_, cost) => cost),
-      count,
-      partial,
-      false,
-      true,
-    );
+  /** @param {string} text */
+  #isKnownWord(text) {
+    return this.#candidates(text, false).exactIds.length > 0;
+  }
+
+  /** Return suggestions for a word that is partly typed. @param {string} partial @param {number} count @param {Float64Array} probs */
+  #completeOrCorrect(partial, count, probs) {
+    const { costs, exactIds } = this.#candidates(partial, true);
+    // A noisy channel: the word's probability, times that of the typos.
+    const weights = costs.map(([id, cost]) => {
+      if (!cost) return probs[id];
+      // A misspelt word is often one that its context did not expect, so its unigram counts too.
+      return (probs[id] + this.#settings.USUAL_SHARE * this.unigramProbs[id]) * Math.exp(-cost);
+    });
+    const total = sum(weights) || 1;
+    const words = costs.map(([id, cost], i) => ({ id, cost, probability: weights[i] / total }));
+
+    const withoutTypos = words.filter(({ cost }) => cost === 0);
+    const withTypos = words.filter(({ cost }) => cost > 0);
+    const completions = this.#rank(withoutTypos, count, { partial });
+    const corrections = this.#rank(withTypos, count, { partial, isCorrection: true });
     // Corrections take the places that completions leave, and otherwise one at most.
-    const found = bestFirst([
-      ...plain,
-      ...others.slice(0, Math.max(count - plain.length, 1)),
-    ]).slice(0, count);
-    if (count > 1 && found.some((own) => own.correction)) {
+    const correctionCount = Math.max(count - completions.length, 1);
+    const contenders = [...completions, ...corrections.slice(0, correctionCount)];
+    const suggestions = distinctBestFirst(contenders).slice(0, count);
+
+    if (count > 1 && suggestions.some(({ correction }) => correction)) {
       // A word that was typed rightly then stays in sight.
-      const [right] = this.#ranked(
-        shares((id) => exact.includes(id)),
-        1,
-        partial,
-        false,
-      );
-      if (right && !found.some((own) => casefold(own.text) === casefold(right.text)))
-        found[count - 1] = right;
+      const exactWords = words.filter(({ id }) => exactIds.includes(id));
+      const [exact] = this.#rank(exactWords, 1, { partial });
+      const shown = suggestions.map(({ text }) => casefold(text));
+      if (exact && !shown.includes(casefold(exact.text))) suggestions[count - 1] = exact;
     }
-    return found;
+    return suggestions;
   }
 
-  /** A correction for an unknown word that a space has just ended. @param {Typed} typed @param {Distribution} after */
-  async #mended({ context, finished }, after) {
+  /**
+   * Return a correction for an unknown word that a space has just ended, or null.
+   * @param {Typed} typed
+   * @param {NextTokenProbs} probsAfter
+   */
+  async #correctFinishedWord({ context, finished }, probsAfter) {
     const word = finished.trimEnd();
-    if (
-      size(word) < 3 ||
-      !isLower(word.slice(first(word).length)) ||
-      this.#readings(word, false).exact.length
-    )
-      return null;
-    const plain = this.#readings(word, true).costs.filter(
-      ([, cost]) => cost > 0 && cost <= this.rules.PLAIN_SLIP,
-    );
-    const following = await after(context.slice(0, -1));
-    const [best] = this.#ranked(
-      plain.map(([id, cost]) => [id, following[id] * Math.exp(-cost)]),
-      1,
-      word,
-      false,
-      true,
-    );
-    return best && { ...best, replaces: finished };
+    if (characterCount(word) < MIN_QUESTIONED_LENGTH) return null;
+    if (!isLower(withoutFirstCharacter(word)) || this.#isKnownWord(word)) return null;
+    const { costs } = this.#candidates(word, true);
+    const probs = await probsAfter(context.slice(0, -1));
+    const words = costs
+      .filter(([, cost]) => cost > 0 && cost <= this.#settings.PLAIN_SLIP)
+      .map(([id, cost]) => ({ id, probability: probs[id] * Math.exp(-cost) }));
+    const [best] = this.#rank(words, 1, { partial: word, isCorrection: true });
+    return best ? { ...best, replaces: finished } : null;
   }
 
-  /** No space says that a word is over: it may go on, or a new one may start.
-   * @param {string[]} tokens @param {string} end @param {number} count @param {Distribution} after */
-  async #unspaced(tokens, end, count, after) {
-    // Half a word may have been cut as if it were several.
-    const joined = (/** @type {number} */ back) =>
-      tokens.slice(tokens.length - back).join("") + end;
-    const isHalf = (/** @type {string} */ own) =>
-      this.lists.some((list) => list.span(this.casing.bareKeys(own), 1).length) &&
-      !this.#readings(own, false).exact.length;
-    const back = [2, 1].find((n) => tokens.length >= n && isHalf(joined(n))) ?? 0;
-    const [context, partial] = [tokens.slice(0, tokens.length - back), joined(back)];
-    const [following, next] = [await after(context), await after([...context, partial])];
-    const { costs, exact } = this.#readings(partial, false);
-    const ids = costs.map(([id]) => id).filter((id) => !exact.includes(id));
-    const ended =
-      sum(exact.map((id) => following[id])) || following[UNKNOWN] * this.rules.UNSEEN_SHARE;
-    const total = ended + sum(ids.map((id) => following[id]));
-    return bestFirst([
-      ...this.#ranked(
-        ids.map((id) => [id, following[id] / total]),
-        count,
-        partial,
-        false,
-      ),
-      ...this.#ranked(
-        this.ids.map((id) => [id, next[id] * (ended / total)]),
-        count,
-        "",
-        false,
-      ),
-    ]).slice(0, count);
-  }
-
-  /** @type {(shares: Shares, count: number, partial: string, isFirst: boolean, correction?: boolean) => Suggestion[]} */
-  #ranked(shares, count, partial, isFirst, correction = false) {
-    const spare = 3 * count; // A model that keeps case has each word in up to a few spellings.
-    /** @type {Shares} */
-    const best = [];
-    for (const own of shares) {
-      if (!own[1] || own[1] < best[spare - 1]?.[1]) continue;
-      const at = best.findIndex(
-        ([id, share]) => share < own[1] || (share === own[1] && id > own[0]),
-      );
-      best.splice(at < 0 ? best.length : at, 0, own);
+  /**
+   * Return the typed text with its last tokens joined, if together they are the start of a word.
+   * The tokenizer may cut half a word as if it were several.
+   * @param {Typed} typed
+   */
+  #rejoinHalfWord({ context, partial }) {
+    for (const tokenCount of [2, 1]) {
+      if (context.length < tokenCount) continue;
+      const joined = context.slice(-tokenCount).join("") + partial;
+      const bare = this.#casing.bareKeys(joined);
+      const startsWord = this.wordLists.some((list) => list.startingWith(bare, 1).length > 0);
+      if (startsWord && !this.#isKnownWord(joined)) {
+        return { context: context.slice(0, -tokenCount), partial: joined };
+      }
     }
+    return { context, partial };
+  }
+
+  /**
+   * Return suggestions in a script without spaces, where nothing says that a word is over: the
+   * last one may go on, or a new one may start.
+   * @param {Typed} typed
+   * @param {number} count
+   * @param {NextTokenProbs} probsAfter
+   */
+  async #suggestUnspaced(typed, count, probsAfter) {
+    const { context, partial } = this.#rejoinHalfWord(typed);
+    const probs = await probsAfter(context);
+    const nextProbs = await probsAfter([...context, partial]);
+    const { costs, exactIds } = this.#candidates(partial, false);
+    const longerIds = costs.map(([id]) => id).filter((id) => !exactIds.includes(id));
+
+    const unseenWordProb = probs[UNKNOWN] * this.#settings.UNSEEN_SHARE;
+    const endedProb = sum(exactIds.map((id) => probs[id])) || unseenWordProb;
+    const total = endedProb + sum(longerIds.map((id) => probs[id]));
+    const endedShare = endedProb / total;
+    const longerWords = longerIds.map((id) => ({ id, probability: probs[id] / total }));
+    const nextWords = this.#suggestableIds.map((id) => ({
+      id,
+      probability: nextProbs[id] * endedShare,
+    }));
+    const contenders = [
+      ...this.#rank(longerWords, count, { partial }),
+      ...this.#rank(nextWords, count, {}),
+    ];
+    return distinctBestFirst(contenders).slice(0, count);
+  }
+
+  /**
+   * Return the best `count` words as suggestions. Spellings that differ only in case become one,
+   * with their probabilities added.
+   * @param {ScoredWord[]} words
+   * @param {number} count
+   * @param {{partial?: string, isFirstWord?: boolean, isCorrection?: boolean}} situation
+   */
+  #rank(words, count, { partial = "", isFirstWord = false, isCorrection = false }) {
     /** @type {Map<string, Suggestion>} */
-    const twins = new Map();
-    for (const [id, share] of best.slice(0, spare)) {
-      const key = this.casing.lower(this.spellings[id]);
-      const { text = this.casing.asTyped(this.spellings[id], partial, isFirst), probability = 0 } =
-        twins.get(key) ?? {};
-      twins.set(key, { text, probability: probability + share, replaces: partial, correction });
+    const byLowerCase = new Map();
+    for (const { id, probability } of likeliest(words, SPELLINGS_PER_WORD * count)) {
+      const key = this.#casing.lower(this.spellings[id]);
+      const twin = byLowerCase.get(key);
+      if (twin) {
+        twin.probability += probability;
+      } else {
+        const text = this.#casing.matchTyped(this.spellings[id], partial, isFirstWord);
+        byLowerCase.set(key, { text, probability, replaces: partial, correction: isCorrection });
+      }
     }
-    return [...twins.values()].sort((a, b) => b.probability - a.probability).slice(0, count);
+    return [...byLowerCase.values()].sort((a, b) => b.probability - a.probability).slice(0, count);
   }
 }
