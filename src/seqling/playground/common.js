@@ -1,11 +1,13 @@
 // What the four views share. Users' text reaches the page only as text nodes.
 
 /** @import { Output, Prediction } from "seqling" */
-/** @typedef {(signal: AbortSignal) => Promise<unknown>} Work */
+/** @typedef {(signal: AbortSignal) => Promise<unknown>} Task */
 
-/** A model's messages name its options, which the page shows as these controls.
- * @type {[RegExp, string][]} */
-const IN_THE_PAGE = [
+/**
+ * A model's messages name its options. These replacements name the page's controls instead.
+ * @type {[RegExp, string][]}
+ */
+const PAGE_WORDING = [
   [/\bpattern\b/g, "“Fixed characters”"],
   [/\bban\b/g, "“Forbidden characters”"],
   [/\bstrict_tones\b/g, "“Strict tones”"],
@@ -13,108 +15,156 @@ const IN_THE_PAGE = [
   [/Raise temperature, .*/, "Raise the temperature, or tick “Allow copies”."],
   [/Split the request\.|Lower beam or nbest\./, "Give less text at a time."],
 ];
+/** The key code of any key that an input method is handling. */
+const INPUT_METHOD_KEY = 229;
+const MAX_UNKNOWN_SHOWN = 40;
 
 /**
+ * Create an element with these properties and children.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
  * @param {(Node | string)[]} children
  */
 export function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
+  const created = Object.assign(document.createElement(tag), properties);
+  created.append(...children);
+  return created;
 }
 
-/** @type {<Tag extends string>(root: ParentNode, selector: Tag) => Tag extends keyof HTMLElementTagNameMap ? HTMLElementTagNameMap[Tag] : HTMLElement} */
-export const find = (root, selector) => /** @type {any} */ (root.querySelector(selector));
-
-let current = new AbortController();
-
-export function cancel() {
-  current.abort();
-  current = new AbortController();
+/**
+ * Create a button that does not submit its form.
+ * @param {() => unknown} onclick
+ * @param {(Node | string)[]} children
+ */
+export function button(onclick, ...children) {
+  return element("button", { type: "button", onclick }, ...children);
 }
 
-/** Starting one piece of work cancels the last, so that a late answer never covers a newer one.
- * @param {Work} work */
-export async function latest(work) {
-  cancel();
-  const [{ signal }, problem] = [current, find(document, "#problem")];
+/**
+ * Return the first element that matches a selector, which the page is known to have.
+ * @template {string} Selector
+ * @param {ParentNode} root
+ * @param {Selector} selector
+ * @returns {Selector extends keyof HTMLElementTagNameMap ? HTMLElementTagNameMap[Selector] : HTMLElement}
+ */
+export function find(root, selector) {
+  return /** @type {any} */ (root.querySelector(selector));
+}
+
+/** Wait until the browser has had a turn to draw and to handle input. */
+export function yieldToBrowser() {
+  return new Promise((resolve) => setTimeout(resolve));
+}
+
+let currentTask = new AbortController();
+
+/** Abort the task that is running, if any. */
+export function cancelTask() {
+  currentTask.abort();
+  currentTask = new AbortController();
+}
+
+/**
+ * Run a task and show its error, if it throws one. The task before it is cancelled, so that a late
+ * answer never covers a newer one.
+ * @param {Task} task
+ */
+export async function startTask(task) {
+  cancelTask();
+  const { signal } = currentTask;
+  const problem = find(document, "#problem");
   problem.textContent = "";
   try {
-    await work(signal);
+    await task(signal);
   } catch (error) {
     if (signal.aborted) return;
-    const { message } = /** @type {Error} */ (error);
-    problem.textContent = IN_THE_PAGE.reduce(
-      (own, [name, label]) => own.replace(name, label),
-      message,
-    );
+    let { message } = /** @type {Error} */ (error);
+    for (const [pattern, wording] of PAGE_WORDING) message = message.replace(pattern, wording);
+    problem.textContent = message;
   }
 }
 
-/** @param {HTMLFormElement} form @param {Work} work */
-export function onSubmit(form, work) {
+/**
+ * Start a task whenever a form is submitted. Enter submits it even from a text area, if that has
+ * the `enterKeyHint` "go".
+ * @param {HTMLFormElement} form
+ * @param {Task} task
+ */
+export function onSubmit(form, task) {
   form.addEventListener("keydown", (event) => {
     if (event.key !== "Enter") return;
     // The Enter that confirms an input method's choice must not also send the form.
-    if (event.isComposing || event.keyCode === 229) return event.preventDefault();
-    if (
-      event.shiftKey ||
-      !(event.target instanceof HTMLElement && event.target.enterKeyHint === "go")
-    )
-      return;
+    if (event.isComposing || event.keyCode === INPUT_METHOD_KEY) return event.preventDefault();
+    const submitsOnEnter =
+      event.target instanceof HTMLElement && event.target.enterKeyHint === "go";
+    if (!submitsOnEnter || event.shiftKey) return;
     event.preventDefault();
     form.requestSubmit();
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    latest(work);
+    startTask(task);
   });
 }
 
-/** @param {HTMLElement} view @param {Prediction[]} predictions */
-export function nameUnknown(view, predictions) {
-  const unknown = predictions.flatMap(({ unknown, words }) => {
-    const passed = words.flatMap((own) => (own.answer === null ? [...own.text] : []));
-    return unknown.filter((own) => /[\p{L}\p{N}]/u.test(own) || !passed.includes(own));
-  });
-  const shown = [...new Set(unknown)].slice(0, 40).map((own) => own.trim() || "␣");
-  const notices = predictions.flatMap((own) => own.remarks ?? []);
-  if (shown.length) notices.push(`Seldom or never seen in training: ${shown.join(" ")}`);
+/**
+ * Return a prediction's unknown symbols, but not punctuation that passed through.
+ * @param {Prediction} prediction
+ */
+function notableUnknown({ unknown, words }) {
+  const passedThrough = words.flatMap((word) => (word.answer === null ? [...word.text] : []));
+  return unknown.filter(
+    (symbol) => /[\p{L}\p{N}]/u.test(symbol) || !passedThrough.includes(symbol),
+  );
+}
+
+/**
+ * Show the predictions' remarks and unknown symbols.
+ * @param {HTMLElement} view
+ * @param {Prediction[]} predictions
+ */
+export function showNotices(view, predictions) {
+  const notices = predictions.flatMap((prediction) => prediction.remarks ?? []);
+  const unknown = [...new Set(predictions.flatMap(notableUnknown))].slice(0, MAX_UNKNOWN_SHOWN);
+  if (unknown.length) {
+    const visible = unknown.map((symbol) => symbol.trim() || "␣");
+    notices.push(`Seldom or never seen in training: ${visible.join(" ")}`);
+  }
   find(view, ".notice").textContent = notices.join(". ");
 }
 
 /**
- * List outputs, and call `show` for the first and for any that is picked later.
+ * List outputs as buttons, and call `showDetails` for the first and for any that is picked later.
  * @param {HTMLElement} view
  * @param {Output[]} outputs
- * @param {(output: Output) => string} note
- * @param {(text: string, signal: AbortSignal) => Promise<void>} show
+ * @param {(output: Output) => string} noteOf The small print beside an output.
+ * @param {(text: string, signal: AbortSignal) => Promise<void>} showDetails
  * @param {AbortSignal} signal
  */
-export async function offer(view, outputs, note, show, signal) {
+export async function showChoices(view, outputs, noteOf, showDetails, signal) {
   /** @type {(index: number, signal: AbortSignal) => Promise<void>} */
   const pick = (index, signal) => {
-    buttons.forEach((button, own) => (button.ariaPressed = String(own === index)));
-    return show(outputs[index].text, signal);
+    for (const [i, choice] of choices.entries()) choice.ariaPressed = String(i === index);
+    return showDetails(outputs[index].text, signal);
   };
-  const buttons = outputs.map((output, index) =>
-    element(
-      "button",
-      { type: "button", onclick: () => latest((signal) => pick(index, signal)) },
+  const choices = outputs.map((output, index) =>
+    button(
+      () => startTask((signal) => pick(index, signal)),
       element("span", { dir: "auto" }, output.text),
-      element("small", {}, note(output)),
+      element("small", {}, noteOf(output)),
     ),
   );
-  find(view, ".choices").replaceChildren(...buttons.map((button) => element("li", {}, button)));
-  find(view, ".answers").hidden = !buttons.length;
-  if (buttons.length) await pick(0, signal);
+  find(view, ".choices").replaceChildren(...choices.map((choice) => element("li", {}, choice)));
+  find(view, ".answers").hidden = !choices.length;
+  if (choices.length) await pick(0, signal);
 }
 
-/** @param {HTMLElement} view */
+/**
+ * Hide all that a view shows of its last answer.
+ * @param {HTMLElement} view
+ */
 export function hideAnswers(view) {
-  view.querySelectorAll("section").forEach((section) => (section.hidden = true));
+  for (const section of view.querySelectorAll("section")) section.hidden = true;
   find(view, ".notice").textContent = "";
 }

@@ -1,37 +1,43 @@
-import chars from "./chars.js";
-import { cancel, element, find, latest } from "./common.js";
-import couplets from "./couplets.js";
+// Starts the playground: lists the models, and shows the view of the one that is chosen.
+import { setUpChars } from "./chars.js";
+import { cancelTask, element, find, startTask } from "./common.js";
+import { setUpCouplets } from "./couplets.js";
 import { openModels } from "./models.js";
-import pairs from "./pairs.js";
-import words from "./words.js";
+import { setUpPairs } from "./pairs.js";
+import { setUpWords } from "./words.js";
 
-/** @import { Served } from "./served.js" */
+/** @import { ServedModel } from "./served.js" */
 
-const VIEWS = { pairs, couplets, words, chars };
-const chooser = find(document, "select");
-/** @type {Map<Served, HTMLElement>} Each keeps its text while another is shown. */
+const SET_UP_BY_JOB = {
+  pairs: setUpPairs,
+  couplets: setUpCouplets,
+  words: setUpWords,
+  chars: setUpChars,
+};
+/** @type {Map<ServedModel, HTMLElement>} A view keeps its text while another is shown. */
 const views = new Map();
 
-/** @param {Served} model */
-function open(model) {
-  cancel();
+/** @param {ServedModel} model */
+function showModel(model) {
+  cancelTask();
   find(document, "#problem").textContent = "";
   let view = views.get(model);
   if (!view) {
     const template = /** @type {HTMLTemplateElement} */ (find(document, `template#${model.job}`));
-    views.set(model, (view = element("div", {}, template.content.cloneNode(true))));
-    VIEWS[model.job](view, model);
+    view = element("div", {}, template.content.cloneNode(true));
+    views.set(model, view);
+    SET_UP_BY_JOB[model.job](view, model);
   }
   find(document, "#view").replaceChildren(view);
   view.dispatchEvent(new Event("shown"));
 }
 
-latest(async () => {
+startTask(async () => {
+  const chooser = find(document, "select");
   const models = await openModels();
-  chooser.append(
-    ...models.map(({ name, job }) => element("option", { value: name }, `${name} (${job})`)),
-  );
-  chooser.addEventListener("change", () => open(models[chooser.selectedIndex]));
-  open(models[0]);
+  for (const { name, job } of models)
+    chooser.append(element("option", { value: name }, `${name} (${job})`));
+  chooser.addEventListener("change", () => showModel(models[chooser.selectedIndex]));
+  showModel(models[0]);
   find(document, "#view :is(input, textarea)").focus();
 });

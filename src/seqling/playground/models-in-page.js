@@ -1,12 +1,16 @@
-// The model of a page from `export --page`, which runs in the browser.
+// Opens the model of a page from `export --page`, which runs in the browser.
 import { load } from "seqling";
-import { find } from "./common.js";
+import { find, yieldToBrowser } from "./common.js";
 
-/** @import { Served } from "./served.js" */
+/** @import { ServedModel } from "./served.js" */
 
-const TURN_MS = 30;
+/** How long generating may go on before the page gets to draw, and to hear Stop. */
+const MAX_BUSY_MS = 30;
 
-/** @returns {Promise<Served[]>} */
+/**
+ * Load the page's one model, and return it in a list.
+ * @returns {Promise<ServedModel[]>}
+ */
 export async function openModels() {
   find(document, "footer").append(
     "The model runs in your browser. Nothing that you type is sent anywhere.",
@@ -21,11 +25,11 @@ export async function openModels() {
       explain: (input, output, options) => model.explain(input, output, options),
       suggest: (text) => model.suggest(text),
       async *stream(prompt, options, signal) {
-        let paused = performance.now();
+        let busySince = performance.now();
         for await (const piece of model.stream(prompt, options)) {
-          if (performance.now() - paused > TURN_MS) {
-            await new Promise((resolve) => setTimeout(resolve)); // To draw, and to hear Stop.
-            paused = performance.now();
+          if (performance.now() - busySince > MAX_BUSY_MS) {
+            await yieldToBrowser();
+            busySince = performance.now();
           }
           signal.throwIfAborted();
           yield piece;

@@ -1,8 +1,8 @@
-// What a view needs of a model, whether a server runs it or the page does.
 import type { Description, Explanation, GenerateOptions, Piece } from "seqling";
 import type { Prediction, PredictOptions, Suggestion } from "seqling";
 
-export interface Served extends Description {
+/** What a view needs of a model, whether a server runs it or the page does. */
+export interface ServedModel extends Description {
   name: string;
   job: "pairs" | "couplets" | "words" | "chars";
   predict(inputs: string[], options: PredictOptions, signal: AbortSignal): Promise<Prediction[]>;
@@ -14,7 +14,7 @@ export interface Served extends Description {
   ): Promise<Explanation>;
   suggest(text: string, signal: AbortSignal): Promise<Suggestion[]>;
   stream(prompt: string, options: GenerateOptions, signal: AbortSignal): AsyncIterable<Piece>;
-  /** Only a server has it. */
+  /** Check a couplet. Only a server can. */
   check?(
     upper: string,
     lower: string,
@@ -23,6 +23,7 @@ export interface Served extends Description {
   ): Promise<Verdict>;
 }
 
+/** A comment on one position of a checked couplet. Positions count from 1. */
 export interface Remark {
   kind: string;
   line: "upper" | "lower";
@@ -31,6 +32,7 @@ export interface Remark {
   replacements: string[];
 }
 
+/** The result of checking a couplet. */
 export interface Verdict {
   upper: string;
   lower: string;
