@@ -36,7 +36,10 @@ export class CharsModel extends LanguageModel {
     return this.vocabulary.encode([...text], this.metadata.either_case);
   }
 
-  /** Return the score of one item, or of some running text. @param {string} input */
+  /**
+   * Return the score of one item, or of some running text.
+   * @param {string} input
+   */
   scoreText(input) {
     const normalized = this.#normalize(input);
     // As in a file, a final line end closes the text and is not part of it.
@@ -65,7 +68,12 @@ export class CharsModel extends LanguageModel {
     }
   }
 
-  /** @param {Step} step @param {number} minLength @param {number} maxLength @param {Sampling} sampling */
+  /**
+   * @param {Step} step
+   * @param {number} minLength
+   * @param {number} maxLength
+   * @param {Sampling} sampling
+   */
   async *#sampleCharacters(step, minLength, maxLength, sampling) {
     for (let length = 0; length < maxLength; length++) {
       const logProbs = step.logProbs.with(UNKNOWN, -Infinity);

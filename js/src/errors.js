@@ -58,7 +58,10 @@ export function checkOptions(options, rules) {
   return /** @type {Options} */ (Object.fromEntries(entries));
 }
 
-/** Return the input if it is a string, and throw otherwise. @param {unknown} input */
+/**
+ * Return the input if it is a string, and throw otherwise.
+ * @param {unknown} input
+ */
 export function checkString(input) {
   if (typeof input === "string") return input;
   const description = input === null ? "null" : `of type ${typeof input}`;

@@ -25,7 +25,10 @@ function readString(message, fieldNumber) {
   return new TextDecoder().decode(field?.content);
 }
 
-/** Return an export's two metadata entries, merged and checked. @param {Uint8Array} bytes */
+/**
+ * Return an export's two metadata entries, merged and checked.
+ * @param {Uint8Array} bytes
+ */
 function readMetadata(bytes) {
   /** @type {Map<string, string>} */
   const entries = new Map();

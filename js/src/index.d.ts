@@ -1,44 +1,49 @@
 /** Open a file that `seqling export` wrote. In Node, a string that is not a URL is a path. */
 export function load(source: string | URL | ArrayBuffer | Uint8Array | Blob): Promise<Model>;
 
-/** Bad input. `option` names the option to change, if one is to blame. */
+/** The error for bad input or a bad export. `option` names the option to blame, if one is. */
 export class SeqlingError extends Error {
   option: string | null;
 }
 
-/** A method that the model's job lacks throws an error that names those it has. */
+/** A loaded export. A method that its job lacks throws an error that names those it has. */
 export interface Model {
   readonly job: "pairs" | "couplets" | "words" | "chars";
   readonly description: Description;
-  /** Pairs and couplets. Several source columns have a tab between them. */
+  /** Return the best answers to an input (pairs, couplets). A tab parts several source columns. */
   predict(input: string, options?: PredictOptions): Promise<Prediction>;
   predict(inputs: string[], options?: PredictOptions): Promise<Prediction[]>;
-  /** Pairs and couplets: an input and an answer as symbols, with their attention or tones. */
+  /** Return an input and an answer as symbols, with their attention (pairs) or tones (couplets). */
   explain(input: string, output: string, options?: PredictOptions): Promise<Explanation>;
-  /** Words: the next word after a space, or completions and corrections inside a word. */
+  /** Return next words after a space, or completions and corrections inside a word (words). */
   suggest(text: string, n?: number | { n?: number }): Promise<Suggestion[]>;
-  /** Words: a layer that learns, from nothing, from its `save()`, or from `seqling learn`'s file. */
+  /** Return a layer that learns (words): new, or as `save()` or `seqling learn` wrote it. */
   personal(saved?: string | Uint8Array | null): Personal;
-  /** Words and chars. */
+  /** Continue a prompt (words, chars). With `count`, return a list of continuations. */
   generate(prompt: string, options: GenerateOptions & { count: number }): Promise<Generated[]>;
   generate(prompt?: string, options?: GenerateOptions): Promise<Generated>;
-  /** The pieces of each continuation, as they are made. */
+  /** Yield the pieces of each continuation as they are made (words, chars). */
   stream(prompt?: string, options?: GenerateOptions): AsyncIterable<Piece>;
-  /** A pair is its source, a tab and its target. */
+  /** Return a text's log-probability. A pair is its source, a tab and its target. */
   score(input: string): Promise<Score>;
   score(inputs: string[]): Promise<Score[]>;
   /** Free the memory that the model holds. */
   release(): Promise<void>;
 }
 
+/** What one person has written, mixed into a words model's suggestions. */
 export interface Personal {
+  /** Learn the words and phrases of a text, but none of its passwords, codes or addresses. */
   learn(text: string): void;
+  /** Stop suggesting a word, until it is learnt again. */
   forget(word: string): void;
+  /** Return suggestions as the model does, with this person's words mixed in. */
   suggest(text: string, n?: number | { n?: number }): Promise<Suggestion[]>;
-  /** A string to keep, as in `localStorage`. It holds the person's words. */
+  /** Return a string to keep, as in `localStorage`. The string holds the person's words. */
   save(): string;
 }
 
+/** What a page needs to know to draw a form for a model. */
 export interface Description {
   source_units?: string[];
   names?: string[];
@@ -70,6 +75,7 @@ export interface GenerateOptions {
   allow_copies?: boolean;
 }
 
+/** The result of `predict` for one input. */
 export interface Prediction {
   input: string;
   /** Best first. Empty for a blank input. */
@@ -81,6 +87,7 @@ export interface Prediction {
   tones?: "classical" | "modern";
 }
 
+/** One answer to an input. */
 export interface Output {
   text: string;
   log_prob: number;
@@ -90,6 +97,7 @@ export interface Output {
   too_long: boolean;
 }
 
+/** One word or mark of a line that was answered word by word. */
 export interface Word {
   text: string;
   /** In code points of the input, as in Python. */
@@ -122,6 +130,7 @@ export interface Generated {
   continuation: string;
 }
 
+/** Some newly generated text. `index` says which continuation it belongs to. */
 export interface Piece {
   index: number;
   text: string;

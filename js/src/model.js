@@ -79,7 +79,10 @@ export class Model {
   /** Free the memory that the model holds. This is bound, so it can be passed as a callback. */
   release = () => this.file.release();
 
-  /** Return the log-probability of a text, or of each in a list. @param {string | string[]} inputs */
+  /**
+   * Return the log-probability of a text, or of each in a list.
+   * @param {string | string[]} inputs
+   */
   score(inputs) {
     return answerOneOrMany(inputs, async (texts) => {
       const scores = [];

@@ -29,7 +29,10 @@ function createHash(constant, multiplier) {
   };
 }
 
-/** Return the eight 32-bit words that a SeedSequence makes of a seed. @param {number} seed */
+/**
+ * Return the eight 32-bit words that a SeedSequence makes of a seed.
+ * @param {number} seed
+ */
 function seedWords(seed) {
   const hashIn = createHash(INIT_A, MULT_A);
   const pool = [seed % 2 ** 32, Math.floor(seed / 2 ** 32), 0, 0].map(hashIn);
@@ -44,12 +47,18 @@ function seedWords(seed) {
   return [...pool, ...pool].map((word) => BigInt(hashOut(word)));
 }
 
-/** Join four words into 128 bits: two little-endian halves, high half first. @param {bigint[]} words */
+/**
+ * Join four words into 128 bits: two little-endian halves, high half first.
+ * @param {bigint[]} words
+ */
 function joinWords([a, b, c, d]) {
   return (b << 96n) | (a << 64n) | (d << 32n) | c;
 }
 
-/** Return a function like `Math.random`, whose numbers follow from the seed. @param {number} seed */
+/**
+ * Return a function like `Math.random`, whose numbers follow from the seed.
+ * @param {number} seed
+ */
 export function seededRandom(seed) {
   const words = seedWords(seed);
   const start = joinWords(words.slice(0, 4));

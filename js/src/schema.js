@@ -90,7 +90,7 @@ function tupleOf(...items) {
 }
 
 /**
- * An object whose keys are data, such as words. It becomes a Map.
+ * Return the kind of an object whose keys are data, such as words. The object becomes a Map.
  * @type {<S extends Schema>(entry: S) => Kind<Map<string, Parsed<S>>>}
  */
 const tableOf = (entry) => (value, key) => {
@@ -104,7 +104,7 @@ const tableOf = (entry) => (value, key) => {
 const nullable = (schema) => (value, key) => (value === null ? null : parse(schema, value, key));
 
 /**
- * A key that older exports lack. `fallback` is the JSON value that they are taken to have.
+ * Return the kind of a key that older exports lack. They are taken to have the JSON `fallback`.
  * @type {<S extends Schema>(schema: S, fallback: unknown) => Kind<Parsed<S>>}
  */
 const withDefault = (schema, fallback) => (value, key) =>

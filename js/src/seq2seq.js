@@ -88,7 +88,10 @@ export class Seq2SeqModel extends Model {
     throw new TypeError(`A subclass must implement normalizeSource, to read ${source}.`);
   }
 
-  /** Return the lexicon's answers to a source, which may be none. @param {string} source */
+  /**
+   * Return the lexicon's answers to a source, which may be none.
+   * @param {string} source
+   */
   lookUp(source) {
     const { lexicon, lexicon_ignores_case: ignoresCase } = this.metadata;
     const key = this.normalizeSource(source).replaceAll("’", "'");
@@ -133,7 +136,10 @@ export class Seq2SeqModel extends Model {
     return sum(rowsOf(outputs.log_probs).flat());
   }
 
-  /** Return the score of a source, a tab and a target. @param {string} text */
+  /**
+   * Return the score of a source, a tab and a target.
+   * @param {string} text
+   */
   async scoreText(text) {
     if (!strip(text)) return sumScores([]);
     const lastTab = text.lastIndexOf("\t");

@@ -25,7 +25,10 @@ export function tensor(type, values, shape = []) {
   return new ort.Tensor(type, Float32Array.from(values), shape);
 }
 
-/** Return the rows along a tensor's last axis, as arrays of numbers. @param {ort.Tensor} source */
+/**
+ * Return the rows along a tensor's last axis, as arrays of numbers.
+ * @param {ort.Tensor} source
+ */
 export function rowsOf(source) {
   const values = Array.from(/** @type {Float32Array} */ (source.data), Number);
   const width = source.dims[source.dims.length - 1];

@@ -17,7 +17,10 @@ export function charactersOf(line = "") {
   return [...line.normalize().replace(/\p{White_Space}/gu, "")];
 }
 
-/** Return whether a character is punctuation or a symbol. @param {string} character */
+/**
+ * Return whether a character is punctuation or a symbol.
+ * @param {string} character
+ */
 export function isPunctuation(character) {
   return /[\p{P}\p{S}]/u.test(character);
 }

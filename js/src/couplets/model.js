@@ -56,13 +56,19 @@ function toneName(tone) {
   return tone === OBLIQUE ? "仄" : "";
 }
 
-/** Return a character's code for the graphs, which keep 0 for punctuation. @param {string} character */
+/**
+ * Return a character's code for the graphs, which keep 0 for punctuation.
+ * @param {string} character
+ */
 function codeOf(character) {
   if (isPunctuation(character)) return 0;
   return character.codePointAt(0) || 1;
 }
 
-/** Return the positions whose character is chosen: neither fixed nor a repeat. @param {Constraints} constraints */
+/**
+ * Return the positions whose character is chosen: neither fixed nor a repeat.
+ * @param {Constraints} constraints
+ */
 function freePositions({ reading: { line }, fixed }) {
   return [...line.keys()].filter((i) => !fixed[i] && line.indexOf(line[i]) === i);
 }
@@ -113,7 +119,10 @@ export class CoupletsModel extends Seq2SeqModel {
     });
   }
 
-  /** Return a line without its white space. @param {string} source */
+  /**
+   * Return a line without its white space.
+   * @param {string} source
+   */
   normalizeSource(source) {
     return charactersOf(source).join("");
   }
@@ -168,7 +177,11 @@ export class CoupletsModel extends Seq2SeqModel {
     };
   }
 
-  /** Read the tones of the line that is to be answered. @param {string} input @param {PredictOptions} options */
+  /**
+   * Read the tones of the line that is to be answered.
+   * @param {string} input
+   * @param {PredictOptions} options
+   */
   #readInput(input, options) {
     const line = charactersOf(checkLength(strip(input), this.metadata.most_characters));
     const systemName = options.tones ?? this.metadata.tones;
@@ -313,7 +326,11 @@ export class CoupletsModel extends Seq2SeqModel {
     return conflictError(constraints.reading.line, options, cause, option);
   }
 
-  /** Return an answer's text, in the caller's script. @param {number[]} ids @param {Constraints} constraints */
+  /**
+   * Return an answer's text, in the caller's script.
+   * @param {number[]} ids
+   * @param {Constraints} constraints
+   */
   #decode(ids, { reading: { line }, fixed, isForeign }) {
     const written = ids.map((id, i) => fixed[i] || this.targetVocabulary.symbols[id]);
     const converted = isForeign ? this.#script.toForeign(written) : written;
@@ -321,7 +338,11 @@ export class CoupletsModel extends Seq2SeqModel {
     return line.map((opposite, i) => fixed[i] || converted[line.indexOf(opposite)]).join("");
   }
 
-  /** Return the score of a line as the answer to another. @param {string} input @param {string} answer */
+  /**
+   * Return the score of a line as the answer to another.
+   * @param {string} input
+   * @param {string} answer
+   */
   async scorePair(input, answer) {
     const inputLine = charactersOf(checkLength(input, this.metadata.most_characters));
     const answerLine = charactersOf(answer);

@@ -5,7 +5,10 @@
 const TRADITIONAL = 1;
 const LONGEST_PHRASE = 4;
 
-/** Parse entries that are each a phrase and then its converted form. @param {string} entries */
+/**
+ * Parse entries that are each a phrase and then its converted form.
+ * @param {string} entries
+ */
 function parseConversions(entries) {
   /** @type {Map<string, string>} */
   const conversions = new Map();
@@ -54,7 +57,10 @@ export class ScriptConverter {
     this.#knownCharacters = new Set([...metadata.source_symbols, ...metadata.target_symbols]);
   }
 
-  /** Return whether a line has more signs of the foreign script than of the model's. @param {string[]} line */
+  /**
+   * Return whether a line has more signs of the foreign script than of the model's.
+   * @param {string[]} line
+   */
   isForeign(line) {
     const foreign = line.filter((character) => this.#foreign.exclusive.has(character));
     const native = line.filter((character) => this.#native.exclusive.has(character));
@@ -75,7 +81,10 @@ export class ScriptConverter {
     });
   }
 
-  /** Return a line in the foreign script. @param {string[]} line */
+  /**
+   * Return a line in the foreign script.
+   * @param {string[]} line
+   */
   toForeign(line) {
     return convert(line, this.#foreign.conversions);
   }

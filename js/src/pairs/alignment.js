@@ -18,7 +18,10 @@ export const SKIP = writeAndAdvance(END);
 /** The action that writes the source symbol itself, and advances. */
 const COPY = writeAndAdvance(UNKNOWN);
 
-/** Return how many source symbols an action moves past: 0 or 1. @param {number} action */
+/**
+ * Return how many source symbols an action moves past: 0 or 1.
+ * @param {number} action
+ */
 export function symbolsRead(action) {
   return action % 2;
 }
@@ -34,7 +37,10 @@ export class ViterbiAligner {
   #sourceSymbols;
   #unusualCosts;
 
-  /** @param {NonNullable<PairsMetadata["steps"]>} transducer @param {string[]} sourceSymbols By id. */
+  /**
+   * @param {NonNullable<PairsMetadata["steps"]>} transducer
+   * @param {string[]} sourceSymbols By id.
+   */
   constructor(transducer, sourceSymbols) {
     this.#transducer = transducer;
     this.#sourceSymbols = sourceSymbols;

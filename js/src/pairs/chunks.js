@@ -31,7 +31,11 @@ function sliceText(text, start, stop) {
   return characters.slice(start, stop).join("");
 }
 
-/** Return the Levenshtein distance from `a` to each prefix of `b`, by length. @param {string[]} a @param {string[]} b */
+/**
+ * Return the Levenshtein distance from `a` to each prefix of `b`, by length.
+ * @param {string[]} a
+ * @param {string[]} b
+ */
 function prefixDistances(a, b) {
   let row = Array.from({ length: b.length + 1 }, (_, j) => j);
   for (const character of a) {
@@ -69,7 +73,11 @@ function editedLength(chunk, ahead, edited) {
   return bestLength;
 }
 
-/** Give an answer the spaces that its source has at either end. @param {string} source @param {string} answer */
+/**
+ * Give an answer the spaces that its source has at either end.
+ * @param {string} source
+ * @param {string} answer
+ */
 export function withOuterSpaces(source, answer) {
   const inner = strip(source, " ");
   const start = inner ? source.indexOf(inner) : source.length;
@@ -115,7 +123,10 @@ export class Chunker {
     this.#codec = codec;
   }
 
-  /** Split a source into chunks, which give the source back when joined. @param {string} source */
+  /**
+   * Split a source into chunks, which give the source back when joined.
+   * @param {string} source
+   */
   split(source) {
     const metadata = this.#metadata;
     if (metadata.edits_only) return this.#splitByLength(source, metadata.model.EDITED_PIECE, true);
@@ -180,7 +191,10 @@ export class Chunker {
     return chunks;
   }
 
-  /** Return each chunk between the nearest characters of its neighbours. @param {string[]} chunks */
+  /**
+   * Return each chunk between the nearest characters of its neighbours.
+   * @param {string[]} chunks
+   */
   #inContext(chunks) {
     const { CONTEXT } = this.#rules;
     return chunks.map((chunk, i) => ({
@@ -220,7 +234,11 @@ export class Chunker {
     return spaced.join("").normalize();
   }
 
-  /** Return the part of each answer that stands for its chunk. @param {string[]} chunks @param {string[]} answers */
+  /**
+   * Return the part of each answer that stands for its chunk.
+   * @param {string[]} chunks
+   * @param {string[]} answers
+   */
   #withoutContext(chunks, answers) {
     return this.#inContext(chunks).map(({ before, chunk, after }, i) => {
       const edited = withOuterSpaces(before + chunk + after, answers[i]);

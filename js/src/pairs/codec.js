@@ -32,7 +32,11 @@ export class Codec {
   #mergeRanks;
   #knownTags;
 
-  /** @param {PairsMetadata} metadata @param {Vocabulary} sourceVocabulary @param {Vocabulary} targetVocabulary */
+  /**
+   * @param {PairsMetadata} metadata
+   * @param {Vocabulary} sourceVocabulary
+   * @param {Vocabulary} targetVocabulary
+   */
   constructor(metadata, sourceVocabulary, targetVocabulary) {
     this.metadata = metadata;
     this.sourceVocabulary = sourceVocabulary;
@@ -86,7 +90,10 @@ export class Codec {
     return unit === "subwords" ? tokens.flatMap((word) => this.#splitIntoSubwords(word)) : tokens;
   }
 
-  /** Apply byte-pair encoding (Sennrich et al. 2016) to one word. @param {string} word */
+  /**
+   * Apply byte-pair encoding (Sennrich et al. 2016) to one word.
+   * @param {string} word
+   */
   #splitIntoSubwords(word) {
     const subwords = [WORD_START, ...word];
     while (true) {
@@ -99,7 +106,10 @@ export class Codec {
     }
   }
 
-  /** Split a normalized source into symbols, with a mark between its columns. @param {string} source */
+  /**
+   * Split a normalized source into symbols, with a mark between its columns.
+   * @param {string} source
+   */
   splitSource(source) {
     const {
       source_units: units,
@@ -117,13 +127,19 @@ export class Codec {
     });
   }
 
-  /** Split a target into symbols. @param {string} target */
+  /**
+   * Split a target into symbols.
+   * @param {string} target
+   */
   splitTarget(target) {
     if (this.metadata.composes_targets) return [...strip(target, " ").normalize()];
     return this.#splitCell(target, this.metadata.target_unit);
   }
 
-  /** Return the ids of a normalized source, with its unknown symbols. @param {string} text */
+  /**
+   * Return the ids of a normalized source, with its unknown symbols.
+   * @param {string} text
+   */
   encodeSource(text) {
     const symbols = this.splitSource(text);
     const ids = this.sourceVocabulary.encode(symbols, this.metadata.either_case);

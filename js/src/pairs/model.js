@@ -96,7 +96,10 @@ export class PairsModel extends Seq2SeqModel {
     return answerOneOrMany(inputs, (lines) => this.#predictLines(lines, searchOptions));
   }
 
-  /** Return the standard spelling of a source, or throw if the model cannot take it. @param {string} source */
+  /**
+   * Return the standard spelling of a source, or throw if the model cannot take it.
+   * @param {string} source
+   */
   normalizeSource(source) {
     return this.#codec.normalizeSource(source);
   }
@@ -109,7 +112,11 @@ export class PairsModel extends Seq2SeqModel {
     return this.lookUp(text).length > 0;
   }
 
-  /** Predict each line, word by word where it needs that. @param {string[]} lines @param {SearchOptions} options */
+  /**
+   * Predict each line, word by word where it needs that.
+   * @param {string[]} lines
+   * @param {SearchOptions} options
+   */
   async #predictLines(lines, options) {
     const runningText = this.#runningText;
     if (!runningText) return this.#predictWhole(lines, options);
@@ -138,7 +145,11 @@ export class PairsModel extends Seq2SeqModel {
     });
   }
 
-  /** Predict each input as one source. @param {string[]} inputs @param {SearchOptions} options */
+  /**
+   * Predict each input as one source.
+   * @param {string[]} inputs
+   * @param {SearchOptions} options
+   */
   async #predictWhole(inputs, options) {
     const sources = inputs.map((input) => this.normalizeSource(input));
     for (const source of sources)
@@ -202,7 +213,11 @@ export class PairsModel extends Seq2SeqModel {
     return { outputs, unknown: answers.flatMap((answer) => answer.unknown) };
   }
 
-  /** Return each text's answer. Texts of like length share a batch. @param {string[]} texts @param {SearchOptions} options */
+  /**
+   * Return each text's answer. Texts of like length share a batch.
+   * @param {string[]} texts
+   * @param {SearchOptions} options
+   */
   async #searchInBatches(texts, options) {
     /** @type {Map<string, Answer>} */
     const answers = new Map();
@@ -222,7 +237,10 @@ export class PairsModel extends Seq2SeqModel {
     return answers;
   }
 
-  /** Return the beam size and the pruning margin for these options. @param {SearchOptions} options */
+  /**
+   * Return the beam size and the pruning margin for these options.
+   * @param {SearchOptions} options
+   */
   #beamSettings({ beam, nbest }) {
     let beamSize = beam;
     let margin = this.metadata.model.MARGIN * (1 + this.metadata.ngram_weight);
@@ -330,7 +348,11 @@ export class PairsModel extends Seq2SeqModel {
     return sumScores(scores);
   }
 
-  /** Split a pair into pairs of words or of chunks, with normalized sources. @param {string} line @param {string} answer */
+  /**
+   * Split a pair into pairs of words or of chunks, with normalized sources.
+   * @param {string} line
+   * @param {string} answer
+   */
   #splitPair(line, answer) {
     if (this.#runningText && !this.#runningText.isOneInput(line)) {
       checkLength(line, this.metadata.limits.LINE_CHARACTERS);

@@ -58,7 +58,10 @@ export class RunningText {
     );
   }
 
-  /** Return whether the text has a letter that the model can read or copy. @param {string} text */
+  /**
+   * Return whether the text has a letter that the model can read or copy.
+   * @param {string} text
+   */
   #isWord(text) {
     const letters = [...text.normalize("NFD")].filter(isAlpha);
     if (this.#metadata.copy_unseen) return letters.length > 0;

@@ -11,7 +11,10 @@ import {
 
 /** @import { WordsMetadata } from "../schema.js" */
 
-/** Return whether a text has two letters or more, all of them capitals. @param {string} text */
+/**
+ * Return whether a text has two letters or more, all of them capitals.
+ * @param {string} text
+ */
 export function isAllCaps(text) {
   return isUpper(text) && /\p{L}.*\p{L}/u.test(text);
 }
@@ -32,13 +35,19 @@ export class Casing {
     this.#upperExceptions = isTurkic ? casing.TURKIC_UPPER : new Map();
   }
 
-  /** Return a token with straight apostrophes, and without invisible marks. @param {string} token */
+  /**
+   * Return a token with straight apostrophes, and without invisible marks.
+   * @param {string} token
+   */
   plainSpelling(token) {
     if (isAscii(token)) return token;
     return translate(token, this.#rules.PLAIN) || token;
   }
 
-  /** Return a token's plain spelling in lower case. @param {string} token */
+  /**
+   * Return a token's plain spelling in lower case.
+   * @param {string} token
+   */
   lower(token) {
     return this.plainSpelling(token)
       .replace(/[Iİ]/g, (letter) => translate(letter, this.#lowerExceptions))
@@ -62,7 +71,10 @@ export class Casing {
     return capital + others.join("").toLowerCase() + withoutFirstCharacter(word);
   }
 
-  /** Return the keys that type a word, without case. A Korean syllable is its letters. @param {string} word */
+  /**
+   * Return the keys that type a word, without case. A Korean syllable is its letters.
+   * @param {string} word
+   */
   keys(word) {
     const lowered = this.lower(word);
     if (isAscii(lowered)) return lowered;
@@ -71,7 +83,10 @@ export class Casing {
     );
   }
 
-  /** Return a word's keys without the accents and apostrophes that people leave out. @param {string} word */
+  /**
+   * Return a word's keys without the accents and apostrophes that people leave out.
+   * @param {string} word
+   */
   bareKeys(word) {
     let keys = this.keys(word);
     if (!isAscii(keys)) keys = translate(keys.normalize("NFD"), this.#rules.BARE);
@@ -100,7 +115,11 @@ export class Casing {
     return partial.includes("'") ? word.replaceAll("’", "'") : word;
   }
 
-  /** Give a word the capitals that were typed inside it, as in "McD". @param {string} word @param {string} partial */
+  /**
+   * Give a word the capitals that were typed inside it, as in "McD".
+   * @param {string} word
+   * @param {string} partial
+   */
   #keepTypedCapitals(word, partial) {
     const typed = [...partial];
     const letters = Array.from(word, (letter, i) => {

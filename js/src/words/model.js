@@ -24,7 +24,7 @@ const DEFAULT_SUGGESTION_COUNT = 3;
  * @extends {LanguageModel<WordsMetadata>}
  */
 export class WordsModel extends LanguageModel {
-  /** @type {{ids: number[], step: Step, probs: Float64Array}[]} The latest contexts, oldest first. */
+  /** @type {{ids: number[], step: Step, probs: Float64Array}[]} Recent contexts, oldest first. */
   #cache = [];
   #casedWords;
 
@@ -45,7 +45,10 @@ export class WordsModel extends LanguageModel {
     this.suggester = new Suggester(this, spellings, unigramProbs, [wordList]);
   }
 
-  /** Return the spelling under which the vocabulary would list a token. @param {string} token */
+  /**
+   * Return the spelling under which the vocabulary would list a token.
+   * @param {string} token
+   */
   symbolOf(token) {
     const { lowercase } = this.metadata;
     if (this.tokenizer.isFormat1)
@@ -60,7 +63,10 @@ export class WordsModel extends LanguageModel {
     return this.vocabulary.encode(symbols, this.metadata.either_case);
   }
 
-  /** Read a sentence's first tokens, going on from their longest cached prefix. @param {string[]} context */
+  /**
+   * Read a sentence's first tokens, going on from their longest cached prefix.
+   * @param {string[]} context
+   */
   async #readContext(context) {
     const ids = this.#encode(context);
     const prefixes = this.#cache.filter((cached) => cached.ids.every((id, i) => id === ids[i]));
@@ -72,7 +78,10 @@ export class WordsModel extends LanguageModel {
     return entry;
   }
 
-  /** Return the next token's probabilities, by id, after a sentence's first tokens. @param {string[]} context */
+  /**
+   * Return the next token's probabilities, by id, after a sentence's first tokens.
+   * @param {string[]} context
+   */
   async nextTokenProbs(context) {
     const { probs } = await this.#readContext(context);
     return probs;
@@ -109,7 +118,10 @@ export class WordsModel extends LanguageModel {
     return new PersonalLayer(this, saved);
   }
 
-  /** Return the score of a text, summed over its sentences. @param {string} text */
+  /**
+   * Return the score of a text, summed over its sentences.
+   * @param {string} text
+   */
   async scoreText(text) {
     const scores = [];
     for (const tokens of this.tokenizer.sentences(text)) {
@@ -162,7 +174,10 @@ export class WordsModel extends LanguageModel {
     }
   }
 
-  /** Return the next token's log-probabilities, with none for what may not be written. @param {string[]} sentence */
+  /**
+   * Return the next token's log-probabilities, with none for what may not be written.
+   * @param {string[]} sentence
+   */
   async #allowedLogProbs(sentence) {
     const { step } = await this.#readContext(sentence);
     const logProbs = step.logProbs.with(UNKNOWN, -Infinity);

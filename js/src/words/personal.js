@@ -42,7 +42,7 @@ function parseSaved(saved) {
     const layer = JSON.parse(json);
     if (layer.kind === FILE_KIND) return layer;
   } catch {
-    // It is refused below.
+    // Whatever does not parse is refused below.
   }
   throw new SeqlingError(
     "This is not a personal layer. Give what `save` or `seqling learn` wrote.",
@@ -83,7 +83,10 @@ export class PersonalLayer {
     this.#keepOnly(new Set(this.#wordCounts.keys()), 1);
   }
 
-  /** Return a symbol's id, after giving it one if it is new. @param {string} symbol */
+  /**
+   * Return a symbol's id, after giving it one if it is new.
+   * @param {string} symbol
+   */
   #idOf(symbol) {
     const { ids, symbols } = this.#model.vocabulary;
     return (
@@ -92,7 +95,10 @@ export class PersonalLayer {
     );
   }
 
-  /** Count the words and n-grams of a text, but none of its secrets. @param {string} text */
+  /**
+   * Count the words and n-grams of a text, but none of its secrets.
+   * @param {string} text
+   */
   learn(text) {
     const { MOST_WORDS, MOST_RUNS } = this.#settings;
     for (const tokens of this.#model.tokenizer.sentences(checkString(text))) {
@@ -129,7 +135,7 @@ export class PersonalLayer {
   /** @param {string} symbol */
   #countWord(symbol) {
     const count = (this.#wordCounts.get(symbol) ?? 0) + 1;
-    // Deleting it first moves it to the end, as the most recent.
+    // Deleting the symbol first moves it to the end, as the most recent.
     this.#wordCounts.delete(symbol);
     this.#wordCounts.set(symbol, count);
     const wasHidden = this.#hidden.delete(symbol);
@@ -148,7 +154,11 @@ export class PersonalLayer {
     this.#suggester = null;
   }
 
-  /** Count a symbol after each suffix of its context. @param {string[]} context @param {string} symbol */
+  /**
+   * Count a symbol after each suffix of its context.
+   * @param {string[]} context
+   * @param {string} symbol
+   */
   #countNgrams(context, symbol) {
     for (let start = 0; start < context.length; start++) {
       const key = context.slice(start).join(SEPARATOR);

@@ -12,12 +12,19 @@ const DIGIT = /[\p{Nd}¹²³⁰⁴-⁹₀-₉①-⑨]/u;
 const LINK_WINDOW = 5;
 const SECRET_WINDOW = 4;
 
-/** Return whether a token starts with a letter or a digit. @param {string} token */
+/**
+ * Return whether a token starts with a letter or a digit.
+ * @param {string} token
+ */
 export function isWord(token) {
   return /^[\p{L}\p{N}]/u.test(token);
 }
 
-/** Return whether a token looks like a secret by itself. @param {SecretRules} rules @param {string} token */
+/**
+ * Return whether a token looks like a secret by itself.
+ * @param {SecretRules} rules
+ * @param {string} token
+ */
 export function isSecret(rules, token) {
   if (isAlpha(token) && isLower(token) && characterCount(token) < KEY_LENGTH) return false;
   if (DIGIT.test(token)) return !rules.HARMLESS_NUMBER.fullmatch(token);
@@ -25,7 +32,11 @@ export function isSecret(rules, token) {
   return characterCount(token) > 1 && Boolean(rules.SHAPES.search(token));
 }
 
-/** Return the match of each secret in a text. @param {SecretRules} rules @param {string} text */
+/**
+ * Return the match of each secret in a text.
+ * @param {SecretRules} rules
+ * @param {string} text
+ */
 export function findSecrets(rules, text) {
   if (!rules.MAY_HAVE_ONE.search(text)) return [];
   return rules.CANDIDATE.findAll(text).filter(([candidate]) => isSecret(rules, candidate));

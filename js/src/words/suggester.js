@@ -18,7 +18,10 @@ const MIN_QUESTIONED_LENGTH = 3;
 /** A model that keeps case has each word in up to about this many spellings. */
 const SPELLINGS_PER_WORD = 3;
 
-/** Sort suggestions best first, and keep one of those that differ only in case. @param {Suggestion[]} suggestions */
+/**
+ * Sort suggestions best first, and keep one of those that differ only in case.
+ * @param {Suggestion[]} suggestions
+ */
 function distinctBestFirst(suggestions) {
   const sorted = suggestions.toSorted((a, b) => b.probability - a.probability);
   const keys = sorted.map(({ text }) => casefold(text));
@@ -107,7 +110,12 @@ export class Suggester {
     return this.#candidates(text, false).exactIds.length > 0;
   }
 
-  /** Return suggestions for a word that is partly typed. @param {string} partial @param {number} count @param {Float64Array} probs */
+  /**
+   * Return suggestions for a word that is partly typed.
+   * @param {string} partial
+   * @param {number} count
+   * @param {Float64Array} probs
+   */
   #completeOrCorrect(partial, count, probs) {
     const { costs, exactIds } = this.#candidates(partial, true);
     // A noisy channel: the word's probability, times that of the typos.

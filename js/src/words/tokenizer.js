@@ -16,7 +16,10 @@ const OUTER_BLANKS = /^[\p{White_Space}\u200b]+|[\p{White_Space}\u200b]+$/gu;
 const BLANK_LINE = /\n[ \t\r]*\n/;
 const STOP_BETWEEN_LETTERS = /(?<=[\p{L}\p{M}])\.(?=\p{L})/gu;
 
-/** Return whether the next word would be its sentence's first. @param {string[]} context */
+/**
+ * Return whether the next word would be its sentence's first.
+ * @param {string[]} context
+ */
 export function startsSentence(context) {
   return !context.some(isWord);
 }
@@ -39,14 +42,20 @@ export class Tokenizer {
     this.isFormat1 = metadata.bounds === "patterns";
   }
 
-  /** Split a text at every word boundary, keeping the spaces. @param {string} text */
+  /**
+   * Split a text at every word boundary, keeping the spaces.
+   * @param {string} text
+   */
   #segmentWords(text) {
     // Chromium ends a word at a full stop between letters, so an apostrophe stands in for it.
     const segments = this.#wordSegmenter.segment(text.replace(STOP_BETWEEN_LETTERS, "’"));
     return Array.from(segments, ({ index, segment }) => text.slice(index, index + segment.length));
   }
 
-  /** Return the index just past each sentence. @param {string} paragraph */
+  /**
+   * Return the index just past each sentence.
+   * @param {string} paragraph
+   */
   #sentenceEnds(paragraph) {
     const { prose, secrets } = this.#metadata;
     if (this.isFormat1) return prose.SENTENCE_END.findAll(paragraph).map(matchEnd);
@@ -69,7 +78,10 @@ export class Tokenizer {
     return ends;
   }
 
-  /** Split a text into sentences, each a list of tokens. A long one is cut. @param {string} text */
+  /**
+   * Split a text into sentences, each a list of tokens. A long one is cut.
+   * @param {string} text
+   */
   sentences(text) {
     const { prose } = this.#metadata;
     const { LONGEST_SENTENCE } = this.#rules;
@@ -89,7 +101,10 @@ export class Tokenizer {
     return sentences;
   }
 
-  /** Return the sentence that a text ends in, which is blank if the last one is over. @param {string} text */
+  /**
+   * Return the sentence that a text ends in, which is blank if the last one is over.
+   * @param {string} text
+   */
   #lastSentence(text) {
     const { prose, wrapped } = this.#metadata;
     if (this.isFormat1) {
@@ -106,7 +121,10 @@ export class Tokenizer {
     return paragraph.slice(start);
   }
 
-  /** Split a sentence into words and marks. @param {string} sentence */
+  /**
+   * Split a sentence into words and marks.
+   * @param {string} sentence
+   */
   tokenize(sentence) {
     if (this.isFormat1) {
       const matches = this.#metadata.format1.TOKEN.findAll(sentence);
@@ -137,18 +155,27 @@ export class Tokenizer {
     });
   }
 
-  /** Return whether no space is written after this word, as in Chinese. @param {string} token */
+  /**
+   * Return whether no space is written after this word, as in Chinese.
+   * @param {string} token
+   */
   isUnspaced(token) {
     if (this.isFormat1) return Boolean(this.#metadata.format1.HAN.match(token));
     return this.#metadata.bounds !== "segmented" && Boolean(this.#rules.UNSPACED.match(token));
   }
 
-  /** Return whether a token is a word such as l', which is joined to the next. @param {string} token */
+  /**
+   * Return whether a token is a word such as l', which is joined to the next.
+   * @param {string} token
+   */
   isElided(token) {
     return !this.isFormat1 && this.#rules.ELIDED.fullmatch(token);
   }
 
-  /** Return whether a token is a plain word or an emoji. @param {string} token */
+  /**
+   * Return whether a token is a plain word or an emoji.
+   * @param {string} token
+   */
   canBeSuggested(token) {
     const isPlainWord = isWord(token) && !this.#rules.IN_NO_WORD.search(token);
     return isPlainWord || Boolean(this.#rules.EMOJI.match(token));
@@ -187,7 +214,10 @@ export class Tokenizer {
     return { context, partial, finished };
   }
 
-  /** Return whether a token takes no space on either side. @param {string} token */
+  /**
+   * Return whether a token takes no space on either side.
+   * @param {string} token
+   */
   #takesNoSpace(token) {
     const isUnspacedMark = this.#metadata.prose.UNSPACED.match(token) && !isWord(token);
     return this.isUnspaced(token) || Boolean(isUnspacedMark);

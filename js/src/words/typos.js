@@ -10,7 +10,7 @@ const PRINTABLE_ASCII = /^[ -~]*$/;
  * Return the index and the distance of each word that is at most `maxEdits` from `typed`. The
  * distance is optimal string alignment: Levenshtein's, with a swap of two letters as one edit.
  * @param {string} typed
- * @param {string[]} words Sorted, so that neighbours share the table's rows for their common prefix.
+ * @param {string[]} words Sorted, so that neighbours share the rows for their common prefix.
  * @param {number} maxEdits
  */
 export function findWithinEdits(typed, words, maxEdits) {
@@ -83,7 +83,10 @@ export class TypoModel {
     this.#soundRules = sounds.RULES;
   }
 
-  /** Return each word's phonetic key, or "" for a word that is not ASCII. @param {string[]} words */
+  /**
+   * Return each word's phonetic key, or "" for a word that is not ASCII.
+   * @param {string[]} words
+   */
   phoneticKeys(words) {
     // One text with a word on each line needs each rule only once.
     let text = words.map((word) => (PRINTABLE_ASCII.test(word) ? word : "")).join("\n");
@@ -91,13 +94,21 @@ export class TypoModel {
     return text.split("\n");
   }
 
-  /** Return the cost of leaving out letter j of the word that was meant. @param {string} meant @param {number} j */
+  /**
+   * Return the cost of leaving out letter j of the word that was meant.
+   * @param {string} meant
+   * @param {number} j
+   */
   #omissionCost(meant, j) {
     const isDoubled = meant[j] === meant[j - 1] || meant[j] === meant[j + 1];
     return isDoubled ? this.settings.DOUBLING : this.settings.OMISSION;
   }
 
-  /** Return the cost of typing letter i where none was meant. @param {string} typed @param {number} i */
+  /**
+   * Return the cost of typing letter i where none was meant.
+   * @param {string} typed
+   * @param {number} i
+   */
   #insertionCost(typed, i) {
     const { OMISSION, NEAR, EXTRA } = this.settings;
     const letter = typed[i];

@@ -73,7 +73,10 @@ export class WordList {
     });
   }
 
-  /** Return the first entries whose bare keys start with these. @param {string} bare */
+  /**
+   * Return the first entries whose bare keys start with these.
+   * @param {string} bare
+   */
   startingWith(bare, maxCount = Infinity) {
     const { entries } = this;
     // Binary search for the first entry that does not sort before `bare`.
@@ -90,7 +93,7 @@ export class WordList {
   }
 
   /**
-   * Return the words that complete a partly typed one and, with `allowsTypos`, those that correct it.
+   * Return the words that complete a partly typed one and, with `allowsTypos`, its corrections.
    * @param {string} partial
    * @param {boolean} allowsTypos
    * @returns {Candidates}
@@ -115,7 +118,10 @@ export class WordList {
     return { costs: [...costs], exactIds: exact.map((entry) => entry.id) };
   }
 
-  /** Return the cost, by id, of each word that may have been mistyped so. @param {string} bare */
+  /**
+   * Return the cost, by id, of each word that may have been mistyped so.
+   * @param {string} bare
+   */
   #corrections(bare) {
     const costs = this.#wholeWordCorrections(bare);
     if (bare.length < MIN_PREFIX_LENGTH) return costs;
@@ -173,7 +179,10 @@ export class WordList {
     return this.#entriesBySound.get(sound) ?? [];
   }
 
-  /** Return the words' proper prefixes within one letter of this length, sorted. @param {number} length */
+  /**
+   * Return the words' proper prefixes within one letter of this length, sorted.
+   * @param {number} length
+   */
   #prefixesNear(length) {
     return getOrCreate(this.#prefixesByLength, length, () => {
       const shortest = Math.max(length - 1, MIN_PREFIX_LENGTH);
