@@ -18,7 +18,7 @@ from seqling.text import prose as sentences
 WORDS = random_strings(40, seed=5, alphabet="abcdeéfg")
 LINES = [
     f"{a.title()}, {b}-{c} «{a}» 12 😀 {c}’{b}."
-    for a, b, c in zip(*[iter(WORDS)] * 3, strict=False)
+    for a, b, c in zip(WORDS[0::3], WORDS[1::3], WORDS[2::3], strict=False)
 ]
 POETRY = "，。春风花月山水天地人心云雨日夜白竹为之万里书鸟龙门"
 CHINESE = ["我喜欢你。", "你喜欢学习中文吗？", "今天天气很好。", "他昨天去了学校。"]
@@ -32,20 +32,22 @@ OTHERS = [
 
 @pytest.fixture
 def agrees(request, tmp_path):
+    """A function that exports a model, and asserts that JavaScript answers as Python does."""
     need_npm()
 
     def check(model, texts, in_chromium=False):
-        seqling.export(model, export := tmp_path / "own.onnx")
+        export = tmp_path / "parity.onnx"
+        seqling.export(model, export)
         cases = parity.cases_for(model, texts)
         expected = parity.in_python(model, cases, tmp_path)
         assert expected.count("refused") < 0.4 * len(cases)
         assert not parity.differences(cases, expected, parity.in_node(export, cases))
         if in_chromium:
-            page, site = map(request.getfixturevalue, ("page", "site"))
-            page.goto(site[1])
-            assert not parity.differences(
-                cases, expected, parity.in_chromium(page, *site, export, cases)
-            )
+            page = request.getfixturevalue("page")
+            folder, url = request.getfixturevalue("site")
+            page.goto(url)
+            answers = parity.in_chromium(page, folder, url, export, cases)
+            assert not parity.differences(cases, expected, answers)
 
     return check
 
@@ -108,43 +110,39 @@ def test_a_packed_copy_installs_and_reads_a_layer_that_the_command_wrote(tmp_pat
         return subprocess.check_output(command, cwd=tmp_path, text=True).strip()
 
     packed = run("npm", "pack", "--silent", "--ignore-scripts", parity.PACKAGE)
-    run(
-        "npm",
-        "install",
-        "--silent",
-        "--prefer-offline",
-        "--no-audit",
-        "--prefix",
-        ".",
-        f"./{packed}",
-    )
-    program = """import { load } from "seqling"; import { readFileSync } from "node:fs";
-        const model = await load("m.onnx"), saved = readFileSync(process.argv[1]);
-        const bars = await Promise.all(["We wa", "I d"].map((own) => model.suggest(own, 1)));
-        const said = (work) => work.catch((error) => error.message);
+    flags = ["--silent", "--prefer-offline", "--no-audit", "--prefix", "."]
+    run("npm", "install", *flags, f"./{packed}")
+    program = """import { load } from "seqling";
+        import { readFileSync } from "node:fs";
+        const model = await load("m.onnx");
+        const saved = readFileSync(process.argv[1]);
+        const bars = await Promise.all(["We wa", "I d"].map((text) => model.suggest(text, 1)));
+        const messageOf = (promise) => promise.catch((error) => error.message);
         console.log(JSON.stringify([
             (await model.personal(saved).suggest("We went to "))[0].text,
-            ...bars.map(([own]) => own.text),
-            await said(model.predict("a")), await said(model.generate("", { heat: 1 })),
-            await said(load(saved)), await said(load(readFileSync("m.onnx").subarray(0, -9))),
+            ...bars.map(([best]) => best.text),
+            await messageOf(model.predict("a")),
+            await messageOf(model.generate("", { heat: 1 })),
+            await messageOf(load(saved)),
+            await messageOf(load(readFileSync("m.onnx").subarray(0, -9))),
         ]));"""
     layer = FIXTURES / "format-2" / "layer.personal"
-    *words, lacking, unknown, foreign, cut = json.loads(
-        run("node", "--input-type=module", "-e", program, layer)
-    )
+    printed = run("node", "--input-type=module", "-e", program, layer)
+    *words, wrong_method, wrong_option, wrong_file, cut_file = json.loads(printed)
     assert words == ["Zanzibar", "want", "don't"]
-    assert "has no predict" in lacking and "no option named heat" in unknown
-    assert foreign == cut and "not a whole export" in cut
+    assert "has no predict" in wrong_method and "no option named heat" in wrong_option
+    assert wrong_file == cut_file and "not a whole export" in cut_file
 
 
 def test_a_page_has_the_packages_that_the_library_names():
-    named = json.loads((parity.PACKAGE / "package.json").read_text())["dependencies"]
-    assert {f"{name}@{version}" for name, version in named.items()} == set(PACKAGES)
+    dependencies = json.loads((parity.PACKAGE / "package.json").read_text())["dependencies"]
+    assert {f"{name}@{version}" for name, version in dependencies.items()} == set(PACKAGES)
 
 
 def test_a_portable_pattern_finds_what_its_original_does():
     text = " ".join([*parity.ODD, *OTHERS, *CHINESE, "A AT B DOT COM, jusqu'À 555-0100 DR. X"])
     for module in (bounds, format1, secrets, sentences):
-        for own in vars(module).values():
-            if isinstance(own, regex.Pattern) and not own.flags & regex.REVERSE:
-                assert regex.findall(portable(own.pattern), text) == own.findall(text), own.pattern
+        for compiled in vars(module).values():
+            if isinstance(compiled, regex.Pattern) and not compiled.flags & regex.REVERSE:
+                matches = regex.findall(portable(compiled.pattern), text)
+                assert matches == compiled.findall(text), compiled.pattern

@@ -10,23 +10,26 @@ import seqling
 
 
 def test_the_page_answers_and_asks_for_nothing_once_it_is_loaded(page, site, speller):
-    page.goto(site[1])
+    _, url = site
+    page.goto(url)
     page.get_by_label("Input").fill("bead")
-    asked = []
-    page.on("request", lambda request: asked.append(request.url))
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
     page.keyboard.press("Enter")
     expect(page.locator(".choices span").first).to_have_text(seqling.load(speller).predict("bead"))
     expect(page.locator(".attention td")).to_have_count(25)
-    assert page.title() == "speller" and not asked
+    assert page.title() == "speller" and not requests
 
 
 @pytest.mark.parametrize("name", ["poet", "typist", "letters"])
 def test_each_view_runs_in_the_page(page, site, served, tmp_path, name):
-    folder, model = site[0] / name, seqling.load(served[name])
-    shutil.copytree(site[0], tmp_path / name)
+    root, url = site
+    folder = root / name
+    model = seqling.load(served[name])
+    shutil.copytree(root, tmp_path / name)
     seqling.export(model, tmp_path / name / "model.onnx")
     shutil.move(tmp_path / name, folder)
-    page.goto(f"{site[1]}{name}/")
+    page.goto(f"{url}{name}/")
     if name == "poet":
         page.get_by_label("Upper line").fill("春風雨")
         page.keyboard.press("Enter")
@@ -48,17 +51,19 @@ def test_only_an_earlier_page_is_replaced_and_a_name_stays_text(site, speller, t
     assert "is a file" in run("export", named, "-o", named, "--page", status=1).stderr
     failed = run("export", named, "-o", tmp_path / "new", "--page", status=1, env={"PATH": ""})
     assert "Install Node.js" in failed.stderr and not (tmp_path / "new").exists()
-    shutil.copytree(site[0], tmp_path / "old")
+    earlier_page, _ = site
+    shutil.copytree(earlier_page, tmp_path / "old")
     run("export", named, "-o", f"{tmp_path}/old/", "--page")
     assert "<title>&lt;img src=x&gt;</title>" in (tmp_path / "old" / "index.html").read_text()
 
 
 def test_its_copy_of_the_package_runs_in_a_worker(page, site):
-    (site[0] / "worker.js").write_text(
+    root, url = site
+    (root / "worker.js").write_text(
         'import { load } from "./seqling/index.js";'
         'postMessage((await (await load("model.onnx")).predict("gab")).outputs[0].text);'
     )
-    page.goto(site[1])
+    page.goto(url)
     program = """() => new Promise((resolve, reject) => Object.assign(
         new Worker("worker.js", { type: "module" }),
         { onmessage: ({ data }) => resolve(data), onerror: reject }))"""

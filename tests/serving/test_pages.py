@@ -13,6 +13,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 @pytest.fixture
 def playground(page, server):
+    """The open page, which must stay as narrow as a phone and never render a user's markup."""
     page.goto(server)
     expect(page.get_by_label("Input")).to_be_focused()
     yield page
@@ -23,7 +24,7 @@ def playground(page, server):
 def test_pairs_by_keyboard_alone(playground, served):
     playground.keyboard.type("gab\n")
     outputs = seqling.load(served["speller"]).predict("gab", nbest=5).outputs
-    expect(playground.locator(".choices span")).to_have_text([own.text for own in outputs])
+    expect(playground.locator(".choices span")).to_have_text([output.text for output in outputs])
     expect(playground.locator(".attention td")).to_have_count(16)
     for key in ("Tab", "Tab", "Tab", "Enter"):
         playground.keyboard.press(key)
@@ -45,8 +46,8 @@ def test_couplets_with_an_input_method(playground, served):
     playground.get_by_label("Model").select_option("poet")
     playground.get_by_label("Fixed characters").fill("?月")
     playground.get_by_label("Upper line").focus()
-    asked = []
-    playground.on("request", lambda request: asked.append(request.post_data_json))
+    bodies = []
+    playground.on("request", lambda request: bodies.append(request.post_data_json))
     keyboard = playground.context.new_cdp_session(playground)
     keyboard.send(
         "Input.imeSetComposition", {"text": "chun", "selectionStart": 4, "selectionEnd": 4}
@@ -61,25 +62,28 @@ def test_couplets_with_an_input_method(playground, served):
     expect(playground.locator(".lower")).to_have_text([*lower])
     expect(playground.locator(".upper-tone")).to_have_text([*"平平仄"])
     expect(playground.locator(".fixed")).to_have_text(["月"])
-    assert [own["inputs"] for own in asked if "inputs" in own] == [["春风雨"]]
+    assert [body["inputs"] for body in bodies if "inputs" in body] == [["春风雨"]]
 
 
 def test_words_are_suggested_while_typing(playground, served):
     model = seqling.load(served["typist"])
     playground.get_by_label("Model").select_option("typist")
-    box, bar = playground.get_by_label("Type here"), playground.locator(".bar button")
+    box = playground.get_by_label("Type here")
+    bar = playground.locator(".bar button")
     box.press_sequentially("the c")
-    wanted = [own.text for own in model.suggest("the c")]
+    wanted = [suggestion.text for suggestion in model.suggest("the c")]
     expect(bar).to_have_text(wanted)
     playground.keyboard.press("Tab")
     playground.keyboard.press("Enter")
-    expect(box).to_have_value(typed := f"the {wanted[0]} ")
+    typed = f"the {wanted[0]} "
+    expect(box).to_have_value(typed)
     expect(box).to_be_focused()
-    expect(bar).to_have_text([own.text for own in model.suggest(typed)])
+    expect(bar).to_have_text([suggestion.text for suggestion in model.suggest(typed)])
 
 
 @pytest.fixture
 def typing(playground):
+    """The words view's text box, and a function that takes a suggestion from its bar."""
     playground.get_by_label("Model").select_option("typist")
     box = playground.get_by_label("Type here")
 
@@ -150,10 +154,11 @@ def test_the_bar_follows_a_dragged_caret_and_a_composition(typing, playground):
 
 
 def test_text_is_kept_while_another_model_is_shown(typing, playground):
-    typing[0].fill("the d")
+    box, _ = typing
+    box.fill("the d")
     for name in ("poet", "typist"):
         playground.get_by_label("Model").select_option(name)
-    expect(typing[0]).to_have_value("the d")
+    expect(box).to_have_value("the d")
     expect(playground.locator(".bar button").first).to_have_text("dog")
 
 
@@ -170,14 +175,16 @@ def test_a_phrase_and_a_list_are_answered_word_by_word_in_plain_words(playground
 
 def test_a_couplet_is_controlled_checked_and_all_visible(playground, served):
     playground.get_by_label("Model").select_option("poet")
-    upper, model = playground.get_by_label("Upper line"), seqling.load(served["poet"])
+    model = seqling.load(served["poet"])
+    upper = playground.get_by_label("Upper line")
     playground.get_by_label("Forbidden").fill("秋，愁")
-    upper.fill(line := "春风，" * 12)
+    line = "春风，" * 12
+    upper.fill(line)
     upper.press("Enter")
     expect(playground.locator(".lower")).to_have_text([*model.predict(line, ban="秋")])
     expect(playground.get_by_role("status")).to_contain_text("looks like a lower line")
     assert playground.locator(".lower").evaluate_all(
-        "all => all.every(own => own.getBoundingClientRect().right < innerWidth)"
+        "cells => cells.every(cell => cell.getBoundingClientRect().right < innerWidth)"
     )
     playground.get_by_label("Fixed").fill("秋")
     upper.press("Enter")
@@ -200,14 +207,12 @@ def test_a_couplet_is_controlled_checked_and_all_visible(playground, served):
 
 
 def test_tags_chinese_and_names(page, pair_cases, tmp_path):
-    pair_cases[2][0].save(tmp_path / "forms")
+    _, _, (inflector, _) = pair_cases
+    inflector.save(tmp_path / "forms")
     lines = [f"{word}，我喜欢你。" for word in random_strings(30)]
     seqling.train("words", lines, tmp_path / "zh", steps=2)
     random_model("chars", 0, text={"read_as": "items", "longest_item": 1}).save(tmp_path / "items")
-    with serving(tmp_path / "forms", tmp_path / "zh", tmp_path / "items") as (
-        url,
-        _,
-    ):
+    with serving(tmp_path / "forms", tmp_path / "zh", tmp_path / "items") as (url, _):
         page.goto(url)
         page.get_by_label("Word", exact=True).fill("cab")
         page.keyboard.press("Enter")
@@ -222,7 +227,8 @@ def test_tags_chinese_and_names(page, pair_cases, tmp_path):
         expect(page.get_by_label("Tags")).to_have_value(re.compile("N;(SG|PL)"))
 
         page.get_by_label("Model").select_option("zh")
-        (box := page.get_by_label("Type here")).fill("我喜欢你")
+        box = page.get_by_label("Type here")
+        box.fill("我喜欢你")
         with page.expect_response(lambda reply: reply.request.post_data_json["text"] == "我喜"):
             box.press("ArrowLeft")
             box.press("ArrowLeft")
@@ -240,7 +246,8 @@ def test_tags_chinese_and_names(page, pair_cases, tmp_path):
 
 def test_taking_a_suggestion_replaces_only_a_word_that_grows_when_composed(page, tmp_path):
     word = "\u095bरा"  # NFC spells its first letter with two code points.
-    seqling.train("words", [f"{own} {word}." for own in "abcdefghijkl"], tmp_path / "m", steps=2)
+    lines = [f"{letter} {word}." for letter in "abcdefghijkl"]
+    seqling.train("words", lines, tmp_path / "m", steps=2)
     with serving(tmp_path / "m") as (url, _):
         page.goto(url)
         with page.expect_response(lambda reply: word[0] in (reply.request.post_data or "")):
