@@ -14,7 +14,7 @@ VOCABULARY = 60_000
 # The beam size, and the number of answers to one input (--nbest).
 BEAM = 1_000
 # The cost of one search: an input's characters times the beam size.
-SEARCHED = 50_000
+SEARCH_WORK = 50_000
 # The weights in a model that is about to be trained, over all the members of an ensemble.
 WEIGHTS = 100_000_000
 # The bytes in a model file that is about to be loaded.

@@ -32,7 +32,7 @@ def usable_cores(cgroup: Path = _CGROUP) -> int:
     return cores
 
 
-def launched(name: str, default: int) -> int:
+def torchrun_variable(name: str, default: int) -> int:
     """Return a variable that torchrun sets, or `default` if it did not launch this process.
 
     The variables are RANK, WORLD_SIZE, and the LOCAL_ form of either.
@@ -43,7 +43,7 @@ def launched(name: str, default: int) -> int:
 
 def is_leader() -> bool:
     """Return whether this process has rank 0. Only that one of a run prints and writes files."""
-    return launched("RANK", 0) == 0
+    return torchrun_variable("RANK", 0) == 0
 
 
 def keep_freed_memory() -> None:

@@ -1,3 +1,3 @@
 """The one place that names the version. Both distributions read it."""
 
-VERSION = "0.1.0"
+VERSION = "0.3.0"

@@ -13,7 +13,7 @@ from helpers import SEQLING, TINY, flags, random_strings, run, spelled, write_pa
 import seqling
 from seqling.errors import OptionError, OutputError, TrainingError
 from seqling.jobs.chars.dev import CharsDev
-from seqling.modelfile.record import Checked
+from seqling.modelfile.record import HistoryEntry
 from seqling.training import loop
 from seqling.training.backend.engine import Engine
 from seqling.training.checkpoint import Checkpoint
@@ -275,5 +275,5 @@ def test_from_reads_a_reordered_file_by_its_column_names(tmp_path):
     [([3, 2, 2.1, 2.2, 2.3], True), ([3, 2, 2.1, 2.2], False), ([3, 2, 2.3, 2.01, 2.3], False)],
 )
 def test_a_run_with_no_budget_ends_once_three_checks_are_clearly_worse(losses, is_over):
-    history = [Checked(step=n, train_loss=1, dev_loss=own) for n, own in enumerate(losses)]
+    history = [HistoryEntry(step=n, train_loss=1, dev_loss=own) for n, own in enumerate(losses)]
     assert is_past_its_best(history) == is_over

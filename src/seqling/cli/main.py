@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from seqling.cli.console import log_to_stderr
 from seqling.errors import Interrupted, SeqlingError
-from seqling.machine import keep_freed_memory, launched
+from seqling.machine import keep_freed_memory, torchrun_variable
 from seqling.version import VERSION
 
 log = logging.getLogger(__name__)
@@ -73,7 +73,9 @@ def main() -> NoReturn:
 
 def _leave(status: int) -> NoReturn:
     """Every file is closed by now. Python would still free each object, and each library's."""
-    if launched("WORLD_SIZE", 0):  # Under torchrun, an exit handler parts from the other processes.
+    if torchrun_variable(
+        "WORLD_SIZE", 0
+    ):  # Under torchrun, an exit handler parts from the other processes.
         sys.exit(status)
     for stream in filter(None, (sys.stdout, sys.stderr)):
         with suppress(OSError):

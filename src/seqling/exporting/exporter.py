@@ -13,7 +13,7 @@ from seqling.modelfile import storage
 from seqling.modelfile.contents import Contents
 from seqling.results import Figures
 from seqling.runtime.graph import OPENING, Graph
-from seqling.text.vocabulary import by_id
+from seqling.text.vocabulary import symbols_by_id
 
 log = logging.getLogger(__name__)
 _METADATA_VERSION = _LIBRARY_VERSION = 1
@@ -57,7 +57,7 @@ class Exporter(ABC):
         facts = {
             "version": _METADATA_VERSION,
             "job": self.contents.job,
-            "target_symbols": by_id(self.contents.target_symbols),
+            "target_symbols": symbols_by_id(self.contents.target_symbols),
             **self.public_metadata(),
             "not_carried": self.not_carried(),
         }

@@ -29,7 +29,9 @@ _IMPORTS = {
 # The browser itself then refuses any request to another site.
 _POLICY = "default-src 'self'; img-src data:; script-src 'self' 'wasm-unsafe-eval'"
 _MARK = '<meta name="generator" content="seqling page">'
-_PLAYGROUND, _LIBRARY = Path(__file__).parents[1] / "playground", Path(__file__).parent / "library"
+_PLAYGROUND = Path(__file__).parents[1] / "playground"
+# Where the JavaScript package is in an installed wheel, and in a clone.
+_LIBRARY_FOLDERS = (Path(__file__).parent / "library", Path(__file__).parents[3] / "js" / "src")
 
 
 def _check_folder(folder: Path) -> None:
@@ -44,15 +46,14 @@ def _check_folder(folder: Path) -> None:
 
 def write_site(exporter: Exporter, folder: Path, int8: bool, title: str) -> dict[str, Any]:
     _check_folder(folder)
+    library = _library_folder()
     export, figures = checked_export(exporter, int8)
     files = {"index.html": _index(title).encode(), MODEL: export, ".nojekyll": b""}
     files |= {
         own.name: _linked(own) for own in [*_PLAYGROUND.glob("*.js"), *_PLAYGROUND.glob("*.css")]
     }
     files["models.js"] = files.pop("models-in-page.js")
-    files |= {
-        f"seqling/{own.relative_to(_LIBRARY)}": _linked(own) for own in _LIBRARY.rglob("*.js")
-    }
+    files |= {f"seqling/{own.relative_to(library)}": _linked(own) for own in library.rglob("*.js")}
     files |= _fetched()
     for name, content in files.items():
         try:
@@ -61,6 +62,16 @@ def write_site(exporter: Exporter, folder: Path, int8: bool, title: str) -> dict
             raise storage.cannot_write(folder, error) from None
         storage.write_atomically(folder / name, content)
     return figures
+
+
+def _library_folder() -> Path:
+    for folder in _LIBRARY_FOLDERS:
+        if (folder / "index.js").is_file():
+            return folder
+    raise OutputError(
+        "This copy of seqling lacks its JavaScript files, so it cannot write a page. "
+        "Install seqling again."
+    )
 
 
 def _linked(path: Path) -> bytes:

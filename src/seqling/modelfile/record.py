@@ -13,7 +13,7 @@ from seqling.results import Figures
 
 
 @dataclass(frozen=True, kw_only=True)
-class Checked:
+class HistoryEntry:
     """The losses at one check of the model on the dev set."""
 
     step: int
@@ -35,7 +35,7 @@ class Record:
     skipped: int
     train_loss: float
     settings: OptionValues
-    history: list[Checked]
+    history: list[HistoryEntry]
     fingerprints: dict[str, str]  # Hashes of the data.
     finished: bool  # False if the run was stopped early.
     dev: Figures
@@ -50,7 +50,7 @@ class Record:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
         """Return the record that a model file's header holds."""
-        history = [Checked(**check) for check in stored["history"]]
+        history = [HistoryEntry(**check) for check in stored["history"]]
         return cls(**{**stored, "history": history})
 
 

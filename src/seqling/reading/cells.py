@@ -16,7 +16,7 @@ from seqling.reading.columns import (
     column_index,
     columns_in_use,
     has_column_options,
-    requested,
+    requested_columns,
 )
 from seqling.reading.dictionaries import dictionary_entries, has_score_column, is_dictionary
 from seqling.reading.header import TARGET_NAMES, find_header
@@ -109,7 +109,7 @@ def _with_trained_names(
         trained_names <= {cell.casefold() for cell in cells}
         for _, cells in first_rows[:_ROWS_SEARCHED_FOR_TRAINED_NAMES]
     )
-    if not trained_names or not has_trained_names or requested(options):
+    if not trained_names or not has_trained_names or requested_columns(options):
         return options
     *source_names, target_name = trained.names
     return replace(options, source_column=",".join(source_names), target_column=target_name)
@@ -159,7 +159,7 @@ def _header_index(rows: list[Row], table: Table, options: TableOptions) -> int |
         return 0
     if options.header is not None:  # The user gave --no-header.
         return None
-    columns = [*requested(options), options.weight_column, options.by]
+    columns = [*requested_columns(options), options.weight_column, options.by]
     chosen_names = [column for column in columns if column and not column.isdecimal()]
     return find_header([cells for _, cells in rows], chosen_names)
 
@@ -175,7 +175,10 @@ def _without_last_cell(rows: Iterable[Row]) -> Iterator[Row]:
 
 def _may_be_dictionary(options: TableOptions, trained: TrainedColumns, header: list[str]) -> bool:
     """Return whether all that is known of the columns fits a word followed by its phones."""
-    has_default_columns = requested(options) in ([], ["1", "2"]) and trained.places in ((), (0, 1))
+    has_default_columns = requested_columns(options) in ([], ["1", "2"]) and trained.places in (
+        (),
+        (0, 1),
+    )
     has_target_first = bool(header) and header[0].casefold() in TARGET_NAMES
     return has_default_columns and not (options.weight_column or options.by or has_target_first)
 

@@ -32,7 +32,7 @@ class ColumnChoice:
     ignores_others: bool  # If False, a filled cell in any other column marks its row as damaged.
 
 
-def requested(options: TableOptions) -> list[str]:
+def requested_columns(options: TableOptions) -> list[str]:
     """Return the names or numbers of the source and target columns that the user chose."""
     sources = options.source_column.split(",") if options.source_column else []
     columns = [*sources, options.target_column or ""]
@@ -41,7 +41,7 @@ def requested(options: TableOptions) -> list[str]:
 
 def has_column_options(options: TableOptions) -> bool:
     """Return whether the user chose a source, target, weight or --by column."""
-    return bool(requested(options) or options.weight_column or options.by)
+    return bool(requested_columns(options) or options.weight_column or options.by)
 
 
 def columns_in_use(header: list[str], sample: Sequence[Row]) -> list[int]:
@@ -80,7 +80,7 @@ def choose_columns(
     trained: TrainedColumns,
 ) -> ColumnChoice:
     """Return the source and target columns, or refuse a table where they are not clear."""
-    if requested(options):
+    if requested_columns(options):
         choice = _requested_choice(file_name, options, header, in_use)
     else:
         choice = _default_choice(header, in_use, trained)

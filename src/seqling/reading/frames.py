@@ -11,7 +11,7 @@ def is_frame(data: object) -> bool:
     return hasattr(data, "columns") and (hasattr(data, "iter_rows") or hasattr(data, "itertuples"))
 
 
-def is_listed(value: object) -> bool:
+def is_list_like(value: object) -> bool:
     """Return whether `value` is a list, a tuple or a NumPy array."""
     return isinstance(value, list | tuple | np.ndarray)
 
@@ -29,7 +29,7 @@ def frame_rows(frame: Any) -> Iterator[list[str]]:
 
 def _cell_text(value: Any) -> str:
     """Return a cell as text. A list is joined with spaces, and a missing value is empty."""
-    if is_listed(value):
+    if is_list_like(value):
         return " ".join(map(_cell_text, value))
     is_missing = value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>"))
     return "" if is_missing else str(value)

@@ -147,7 +147,7 @@ def open_lines(path: FilePath, encoding: str | None) -> Iterator[LineReader]:
         yield LineReader(stream, str(path), encoding)
 
 
-def too_large(path: FilePath) -> DataError:
+def too_large_error(path: FilePath) -> DataError:
     """Return the error for a file that is past the size limit once unpacked."""
     return DataError(
         f"{path} unpacks to more than the limit of {limits.UNPACKED_BYTES // 10**6} MB. "
@@ -169,7 +169,7 @@ def read_lines(path: FilePath, encoding: str | None = None) -> tuple[list[str], 
     """Return all the lines of a file, and its encoding. Refuse a file that is past a limit."""
     data = _read_bytes(path, limits.UNPACKED_BYTES)
     if len(data) > limits.UNPACKED_BYTES:
-        raise too_large(path)
+        raise too_large_error(path)
     if not encoding:
         encoding = detect_encoding(data, path) if os.path.isfile(path) else "utf-8"
     text = _decode(data, encoding, path)

@@ -10,7 +10,7 @@ from seqling.errors import DataError
 from seqling.options import TableOptions
 from seqling.reading.account import Account
 from seqling.reading.columns import UNTRAINED, TrainedColumns, has_column_options
-from seqling.reading.frames import column_names, frame_rows, is_frame, is_listed
+from seqling.reading.frames import column_names, frame_rows, is_frame, is_list_like
 from seqling.reading.lines import FilePath, read_lines
 from seqling.reading.rows import (
     ANSWER_SEPARATOR,
@@ -202,13 +202,13 @@ def _frame_table(frame: Any) -> Table:
 
 def _with_joined_symbols(example: Any) -> Any:
     """Return the example with any cell that is a list of strings joined by spaces."""
-    if not is_listed(example):
+    if not is_list_like(example):
         return example
     return [" ".join(cell) if _is_symbol_list(cell) else cell for cell in example]
 
 
 def _is_symbol_list(cell: Any) -> bool:
-    return is_listed(cell) and all(isinstance(symbol, str) for symbol in cell)
+    return is_list_like(cell) and all(isinstance(symbol, str) for symbol in cell)
 
 
 def _first_example_width(examples: list[Any]) -> int:

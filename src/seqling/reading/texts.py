@@ -43,11 +43,11 @@ class Document:
 
 def read_texts(data: TextData, encoding: str | None) -> list[Document]:
     """Return a document for each file, or one for a list of lines. Refuse data with no text."""
-    documents = read_each(
+    documents = read_files_or_lines(
         data, lambda path: [read_document(path, encoding)], lambda document: [document]
     )
     if not any(line.strip(BLANKS) for document in documents for line in document.lines):
-        raise no_text([document.account for document in documents])
+        raise no_text_error([document.account for document in documents])
     return documents
 
 
@@ -58,13 +58,13 @@ def read_document(path: Path, encoding: str | None) -> Document:
     return Document([composed(line) for line in lines], account)
 
 
-def no_text(accounts: Sequence[Account]) -> DataError:
+def no_text_error(accounts: Sequence[Account]) -> DataError:
     """Return the error for files that are all blank."""
     names = ", ".join(account.name for account in accounts[:3]) or "that folder"
     return DataError(f"There is no text in {names}. Give a file with something in it.")
 
 
-def read_each(
+def read_files_or_lines(
     data: TextData,
     read_file: Callable[[Path], list[Item]],
     read_given_lines: Callable[[Document], list[Item]],

@@ -9,7 +9,7 @@ from typing import Any
 
 from seqling import limits
 from seqling.errors import DataError
-from seqling.reading.lines import FilePath, too_large
+from seqling.reading.lines import FilePath, too_large_error
 from seqling.reading.rows import Table
 
 _SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -73,7 +73,7 @@ def _check_size(path: FilePath) -> None:
     """Refuse a zipped workbook that would take too much memory to load."""
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > limits.UNPACKED_BYTES:
-            raise too_large(path)
+            raise too_large_error(path)
         for name in archive.namelist():
             if name.startswith("xl/worksheets/sheet"):
                 _check_no_stray_cell(archive.read(name), path)

@@ -10,7 +10,7 @@ from typing import Any
 from seqling.reporting.intervals import Estimate, Interval, estimates
 from seqling.results import Figures, Score
 
-SHOWN = 15  # The most rows in any list on the page.
+MAX_SHOWN = 15  # The most rows in any list on the page.
 _LENGTH_BANDS = 8
 # Added to a line's length when ranking, so that one odd character does not lead the list.
 _LENGTH_SMOOTHING = 3
@@ -33,7 +33,7 @@ class Miss:
     stretches: list[Stretch]
     edits: int  # The edit distance to that reference.
     length: int  # The length of that reference.
-    certainty: float  # The answer's log-probability per token.
+    log_prob_per_token: float  # The answer's log-probability per token.
     margin: float  # How far the answer's log-probability is above the likeliest reference's.
 
 
@@ -57,7 +57,7 @@ class Findings:
     figures: dict[str, Estimate] = field(default_factory=dict)
     summary: str = ""  # How good the model is, beside a trivial baseline.
     bands: Sequence[Band] = ()
-    bands_show: str = ""  # The heading for the bands' values.
+    bands_heading: str = ""  # The heading for the bands' values.
     unknown: Sequence[tuple[str, int]] = ()  # Tokens outside the vocabulary, with their counts.
     confusions: Sequence[tuple[tuple[str, str], int]] = ()  # (reference, answer), with counts.
     worst: Sequence[Miss] = ()
@@ -95,7 +95,7 @@ def bands(lengths: Sequence[int], values: Sequence[float]) -> list[Band]:
     ]
 
 
-def beside_frequencies(token_name: str, symbols: Iterable[str], perplexity: float) -> str:
+def unigram_comparison(token_name: str, symbols: Iterable[str], perplexity: float) -> str:
     """Return two sentences that compare a model's perplexity with that of a unigram baseline.
 
     The baseline is given the counts of the test file itself, which is the best that it can do.
@@ -110,7 +110,7 @@ def beside_frequencies(token_name: str, symbols: Iterable[str], perplexity: floa
     )
 
 
-def surprises(
+def likelihood_findings(
     measure: Callable[[Any], Figures],
     examples: Sequence[Any],
     parts: list[list[Any]],
@@ -124,14 +124,14 @@ def surprises(
     distinct_scores = {score.input: score for score in scores}.values()
     least_likely = sorted(
         distinct_scores, key=lambda score: score.log_prob / (score.tokens + _LENGTH_SMOOTHING)
-    )[:SHOWN]
+    )[:MAX_SHOWN]
     lengths = [score.tokens for score in scores]
     losses = [-score.log_prob / score.tokens for score in scores]
     unknown_counts = Counter(symbol for score in scores for symbol in score.unknown)
     return Findings(
         figures=estimates(measure(examples), parts, measure),
         bands=bands(lengths, losses),
-        bands_show="Loss, nats a token",
-        unknown=unknown_counts.most_common(SHOWN),
+        bands_heading="Loss, nats a token",
+        unknown=unknown_counts.most_common(MAX_SHOWN),
         surprising=sorted(least_likely, key=lambda score: score.log_prob / score.tokens),
     )

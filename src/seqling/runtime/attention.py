@@ -40,7 +40,7 @@ class DecoderStep:
     def source_value(self, name: str) -> str:
         """Return one of the source values for each row, turning [I, ...] into [B, ...]."""
         if name not in self._gathered:
-            self._gathered[name] = self.g.row(self.old[name], self.input_index)
+            self._gathered[name] = self.g.gather(self.old[name], self.input_index)
         return self._gathered[name]
 
     def run_layers(self, inputs: str, start: int = 0, stop: int | None = None) -> str:
@@ -96,10 +96,10 @@ class Aligned(NoAttention):
     def _decode_at(self, step: DecoderStep, embedded: str, position: str) -> str:
         """Run the decoder with the memory at `position` [B, 1] as its context."""
         g = step.g
-        indices = g.join(g.unsqueeze(step.input_index, 1), position)  # [B, 2]
+        indices = g.concat(g.unsqueeze(step.input_index, 1), position)  # [B, 2]
         context = g.op("GatherND", step.old["memory"], indices)  # [B, H]
-        output = step.run_layers(g.join(embedded, context))
-        return g.join(output, context)
+        output = step.run_layers(g.concat(embedded, context))
+        return g.concat(output, context)
 
 
 class Stepping(Aligned):
@@ -109,7 +109,7 @@ class Stepping(Aligned):
         """Also add the sum of a source's tag embeddings to every position of its memory."""
         values = super().encode(g, encoded)
         if g.layout.tags:
-            is_tag = g.row(g.layout.is_tag.astype(np.float32)[:, None], encoded.source)
+            is_tag = g.gather(g.layout.is_tag.astype(np.float32)[:, None], encoded.source)
             tags = g.op("Mul", g.embed("source.embedding", encoded.source), is_tag)  # [S, I, E]
             tags = g.linear("attention.tags", g.op("ReduceSum", tags, ints(0), keepdims=0))
             values["memory"] = g.op("Add", values["memory"], g.unsqueeze(tags, 1))
@@ -125,7 +125,7 @@ class Stepping(Aligned):
         return self._decode_at(step, embedded, position)
 
 
-class Weighing(NoAttention):
+class SoftAttention(NoAttention):
     """Soft attention, whose context is a weighted mean of the memory. Subclasses score it."""
 
     def encode(self, g: Blocks, encoded: Encoded) -> dict[str, str]:
@@ -145,7 +145,7 @@ class Weighing(NoAttention):
         return g.squeeze(g.op("MatMul", weights, step.source_value("memory")), 1)
 
 
-class Dot(Weighing):
+class Dot(SoftAttention):
     """Scaled dot-product attention, after Luong et al. 2015, without input feeding."""
 
     def decode(self, step: DecoderStep, embedded: str) -> str:
@@ -154,8 +154,8 @@ class Dot(Weighing):
         output = step.run_layers(embedded, stop=1)
         context = self._attend(step, self._scores(step, query=output))
         if g.layout.network.layers > 1:
-            output = step.run_layers(g.join(output, context), start=1)
-        return g.join(output, context)
+            output = step.run_layers(g.concat(output, context), start=1)
+        return g.concat(output, context)
 
     def _scores(self, step: DecoderStep, query: str) -> str:
         """Score each source position against `query` [B, H], giving [B, S, 1]."""
@@ -200,7 +200,7 @@ class Monotonic(Dot):
         return g.op("Sigmoid", g.op("Add", g.op("MatMul", states, weight[:, None]), bias))
 
 
-class Additive(Weighing):
+class Additive(SoftAttention):
     """Additive attention (Bahdanau et al. 2015), with input feeding and weight normalisation."""
 
     def state_signature(self, hidden: int) -> Signature:
@@ -216,14 +216,14 @@ class Additive(Weighing):
     def decode(self, step: DecoderStep, embedded: str) -> str:
         """Run every layer, then score the source by `v . tanh(key + query)`."""
         g = step.g
-        output = step.run_layers(g.join(embedded, step.old["context"]))
+        output = step.run_layers(g.concat(embedded, step.old["context"]))
         query = g.unsqueeze(g.linear("attention.query", output), 1)  # [B, 1, H]
         direction = g.weights["attention.direction"]
         v = g.weights["attention.gain"] * direction / np.linalg.norm(direction)
         activations = g.op("Tanh", g.op("Add", step.source_value("keys"), query))  # [B, S, H]
         context = self._attend(step, g.op("MatMul", activations, v[:, None]))
         step.new["context"] = context
-        return g.join(output, context)
+        return g.concat(output, context)
 
 
 def _memory(g: Blocks, encoded: Encoded) -> str:

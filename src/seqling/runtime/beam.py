@@ -42,7 +42,7 @@ class SearchStep:
 
     def per_hypothesis(self, per_input: str) -> str:
         """Give each hypothesis its input's row of `per_input`, turning [B, ...] into [R, ...]."""
-        return self.g.row(per_input, self.input_index)
+        return self.g.gather(per_input, self.input_index)
 
 
 class GraphRules(ABC):
@@ -83,18 +83,18 @@ class GraphRules(ABC):
 
     def finish(self, g: Graph, tokens: str) -> tuple[str, str]:
         """Return the symbol ids for `tokens` [B, K, T], and which answers are cut short, [B, K]."""
-        never = g.op("Less", g.row(tokens, 0, axis=2), END)  # No id is below END.
+        never = g.op("Less", g.gather(tokens, 0, axis=2), END)  # No id is below END.
         return tokens, never
 
 
 @dataclass(frozen=True)
-class Searched:
+class SearchNodes:
     """Each input's K best hypotheses, best first. Any that it lacks score IMPOSSIBLE."""
 
     ids: str  # [B, K, T]: the symbols of each answer.
     log_probs: str  # [B, K]: the network's alone.
     truncated: str  # [B, K]
-    merits: str  # [B, K]: the scores, by which the hypotheses are ranked.
+    scores: str  # [B, K]: the scores, by which the hypotheses are ranked.
     tokens: str  # [B, K, T]: as the decoder wrote them, so actions in the case of a transducer.
 
 
@@ -150,7 +150,7 @@ class _Settings:
 
 def add_search(
     g: Graph, contents: Contents, rules: GraphRules, beam_size: Value, margin: Value
-) -> Searched:
+) -> SearchNodes:
     """Add the input `source` [B, S] and a beam search over it, and return the best hypotheses.
 
     A hypothesis is pruned once its score is `margin` nats behind the best for the same input.
@@ -189,19 +189,19 @@ def add_search(
     beam = _Beam.from_variables(dict(zip(variables, results, strict=True)))
     tokens = g.slice(beam.finished_ids, 1, axis=2)
     ids, truncated = rules.finish(g, tokens)
-    return Searched(ids, beam.finished_log_probs, truncated, beam.finished_scores, tokens)
+    return SearchNodes(ids, beam.finished_log_probs, truncated, beam.finished_scores, tokens)
 
 
 def _initial_beam(g: Graph, source: str, beam_size: Value, k: str) -> tuple[_Beam, str]:
     """Return a beam with an empty hypothesis in each input's first slot, and the vector (B, K)."""
     column = g.slice(source, 0, 1)  # [B, 1]
-    beam_shape = g.join(g.slice(g.op("Shape", source), 0, 1, axis=0), k)
+    beam_shape = g.concat(g.slice(g.op("Shape", source), 0, 1, axis=0), k)
     beam = _Beam(
         slots=g.op("Mul", g.op("Range", 0, g.size(source, 0), 1), beam_size),
         prefixes=g.filled(END, column),
         scores=g.filled(0.0, column),
         log_probs=g.filled(0.0, column),
-        finished_ids=g.op("Expand", END, g.join(beam_shape, ints(1))),
+        finished_ids=g.op("Expand", END, g.concat(beam_shape, ints(1))),
         finished_scores=g.op("Expand", IMPOSSIBLE, beam_shape),
         finished_log_probs=g.op("Expand", IMPOSSIBLE, beam_shape),
     )
@@ -232,7 +232,7 @@ def _search_step(
 
     # 1. Run the decoder on each live hypothesis's last token.
     input_index = g.op("Div", beam.slots, settings.beam_size)
-    last_tokens = g.row(beam.prefixes, -1, axis=1)
+    last_tokens = g.gather(beam.prefixes, -1, axis=1)
     log_probs, decoder_state = decode_ensemble(
         g, contents.layout, contents.members, last_tokens, input_index, old
     )
@@ -251,7 +251,7 @@ def _search_step(
     chosen_log_probs = _take_flat(g, candidate_log_probs, chosen)
     chosen_tokens = _take_flat(g, tokens, chosen)
     parents = g.op("Div", chosen, settings.candidate_count)  # The hypothesis that each extends.
-    prefixes = g.join(g.row(beam.prefixes, parents), g.unsqueeze(chosen_tokens, 2))
+    prefixes = g.concat(g.gather(beam.prefixes, parents), g.unsqueeze(chosen_tokens, 2))
     if rules.recombination_length:
         scores = _recombine(g, scores, prefixes, rules.recombination_length)
 
@@ -264,7 +264,7 @@ def _search_step(
     parents = _take_flat(g, parents, slots)
     chosen = _take_flat(g, chosen, slots)
     decoder_names = ensemble_state_signature(contents.layout)
-    new = {name: g.row(decoder_state[name], parents) for name in decoder_names}
+    new = {name: g.gather(decoder_state[name], parents) for name in decoder_names}
     new |= {name: _take_flat_rows(g, state, chosen) for name, state in rule_state.items()}
     next_beam = _Beam(
         slots=slots,
@@ -282,13 +282,13 @@ def _best_candidates(g: Graph, beam: _Beam, scores: str, settings: _Settings) ->
     """Return each input's best of `scores` [R, C], and their indices among R * C, both [B, K]."""
     beam_shape = settings.beam_shape
     slots = g.unsqueeze(beam.slots, 1)
-    full_shape = g.join(g.op("ReduceProd", beam_shape), settings.candidate_count)  # (B * K, C)
+    full_shape = g.concat(g.op("ReduceProd", beam_shape), settings.candidate_count)  # (B * K, C)
     indices = g.op("Reshape", g.op("Range", 0, g.op("Size", scores), 1), g.op("Shape", scores))
 
     def group_by_input(candidates: str, filler: Value) -> str:
         """Turn [R, C] into [B, K * C], with `filler` in the empty slots."""
         by_slot = g.op("ScatterND", g.op("Expand", filler, full_shape), slots, candidates)
-        return g.op("Reshape", by_slot, g.join(g.slice(beam_shape, 0, 1, axis=0), ints(-1)))
+        return g.op("Reshape", by_slot, g.concat(g.slice(beam_shape, 0, 1, axis=0), ints(-1)))
 
     grouped_scores = group_by_input(scores, IMPOSSIBLE)
     best_scores, columns = g.ops("TopK", 2, grouped_scores, g.slice(beam_shape, 1, axis=0))
@@ -324,18 +324,20 @@ def _finish_and_prune(
     g: Graph, beam: _Beam, extended: _Hypotheses, settings: _Settings
 ) -> tuple[_Hypotheses, str]:
     """Return the K best finished hypotheses so far, and which of `extended` stay live, [B, K]."""
-    has_ended = g.op("Equal", g.row(extended.ids, -1, axis=2), END)
+    has_ended = g.op("Equal", g.gather(extended.ids, -1, axis=2), END)
     # TopK prefers the earlier of equals, so one that has not ended never displaces an empty slot.
-    all_scores = g.join(beam.finished_scores, g.op("Where", has_ended, extended.scores, IMPOSSIBLE))
+    all_scores = g.concat(
+        beam.finished_scores, g.op("Where", has_ended, extended.scores, IMPOSSIBLE)
+    )
     finished_scores, kept = g.ops("TopK", 2, all_scores, settings.k)
     earlier_ids = g.op("Pad", beam.finished_ids, ints(0, 0, 0, 0, 0, 1))  # One END longer.
-    all_ids = g.join(earlier_ids, extended.ids, axis=1)  # [B, 2K, L]
+    all_ids = g.concat(earlier_ids, extended.ids, axis=1)  # [B, 2K, L]
 
     threshold = _pruning_threshold(g, extended.scores, finished_scores, settings.margin)
     is_live = g.op("And", g.op("Greater", extended.scores, threshold), g.op("Not", has_ended))
 
     finished_ids = g.op("GatherND", all_ids, g.unsqueeze(kept, 2), batch_dims=1)
-    all_log_probs = g.join(beam.finished_log_probs, extended.log_probs)
+    all_log_probs = g.concat(beam.finished_log_probs, extended.log_probs)
     finished_log_probs = _take_along_rows(g, all_log_probs, kept)
     return _Hypotheses(finished_ids, finished_scores, finished_log_probs), is_live
 
@@ -354,9 +356,9 @@ def _take_along_rows(g: Graph, matrix: str, columns: str) -> str:
 
 def _take_flat(g: Graph, tensor: str, indices: str) -> str:
     """Return `tensor.ravel()[indices]`."""
-    return g.row(g.reshape(tensor, -1), indices)
+    return g.gather(g.reshape(tensor, -1), indices)
 
 
 def _take_flat_rows(g: Graph, tensor: str, indices: str) -> str:
     """Merge the first two axes of `tensor`, and return the rows at `indices` as a matrix."""
-    return g.row(g.op("Flatten", tensor, axis=2), indices)
+    return g.gather(g.op("Flatten", tensor, axis=2), indices)

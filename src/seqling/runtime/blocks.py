@@ -58,7 +58,7 @@ class Blocks(Graph):
 
     def embed(self, name: str, ids: str) -> str:
         """Look `ids` up in the embedding table `name`."""
-        return self.row(self.matrix(self.weights[name]), ids)
+        return self.gather(self.matrix(self.weights[name]), ids)
 
     def linear(self, name: str, x: str) -> str:
         """Return `x @ W.T` for the matrix `name`, with no bias."""
@@ -91,7 +91,7 @@ class Blocks(Graph):
 
     def concat_directions(self, final_state: str) -> str:
         """Turn a BiLSTM's final h or c [2, B, H] into [B, 2H]."""
-        return self.join(self.row(final_state, 0), self.row(final_state, 1))
+        return self.concat(self.gather(final_state, 0), self.gather(final_state, 1))
 
     def log_probs(self, features: str) -> str:
         """Apply the output layer and a log-softmax, turning `features` [..., F] into [..., V]."""

@@ -169,9 +169,9 @@ class Graph:
 
     def size(self, tensor: str, axis: int) -> str:
         """Return the length of one axis, as a scalar."""
-        return self.row(self.op("Shape", tensor), axis)
+        return self.gather(self.op("Shape", tensor), axis)
 
-    def join(self, *tensors: Value, axis: int = -1) -> str:
+    def concat(self, *tensors: Value, axis: int = -1) -> str:
         """Concatenate tensors along `axis`."""
         return self.op("Concat", *tensors, axis=axis)
 
@@ -183,7 +183,7 @@ class Graph:
         """Remove an axis of length 1."""
         return self.op("Squeeze", tensor, ints(axis))
 
-    def row(self, tensor: Value, index: Value, axis: int = 0) -> str:
+    def gather(self, tensor: Value, index: Value, axis: int = 0) -> str:
         """Gather along `axis`, as `np.take` does. By default that is `tensor[index]`."""
         return self.op("Gather", tensor, index, axis=axis)
 

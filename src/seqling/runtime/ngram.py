@@ -24,7 +24,7 @@ def ngram_distribution(g: Graph, ngram: NGram, history: str) -> str:
     probs = g.op("Expand", ngram.unigram.astype(np.float32), column_shape)
     levels = [_TrieLevel(g, level, len(ngram.unigram)) for level in ngram.levels]
     for context_length, level in enumerate(levels, 1):
-        context = [g.row(history, ints(index), axis=1) for index in range(-context_length, 0)]
+        context = [g.gather(history, ints(index), axis=1) for index in range(-context_length, 0)]
         node = context[0]  # A 1-gram's node is its id.
         for shorter_level, token in zip(levels, context[1:], strict=False):
             node = shorter_level.child(node, token)
@@ -40,7 +40,7 @@ def _probability_table(g: Graph, probs: Floats) -> str:
     codebook = np.append(0, np.geomspace(smallest, 1, 255)).astype(np.float32)
     boundaries = np.sqrt(codebook[1:] * codebook[:-1])
     codes = boundaries.searchsorted(probs).astype(np.uint8)
-    return g.row(codebook, g.cast(g.constant(codes), np.int64))
+    return g.gather(codebook, g.cast(g.constant(codes), np.int64))
 
 
 def _cumulative_sum(g: Graph, counts: Ids) -> str:
@@ -61,23 +61,27 @@ class _TrieLevel:
         parents, ids = np.divmod(level.keys, vocabulary_size)
         self._g = g
         self._unseen_child = len(ids)
-        child_counts = np.bincount(parents + 1, minlength=len(level.leftovers) + 2)
+        child_counts = np.bincount(parents + 1, minlength=len(level.backoff_weights) + 2)
         self._first_child = g.cast(_cumulative_sum(g, child_counts), np.int64)
         self._ids = narrow(np.append(ids, 0))
-        self._discounted_probs = _probability_table(g, np.append(level.shares, np.float32(0)))
-        self._backoff_weights = _probability_table(g, np.append(level.leftovers, np.float32(1)))
+        self._discounted_probs = _probability_table(
+            g, np.append(level.discounted_probs, np.float32(0))
+        )
+        self._backoff_weights = _probability_table(
+            g, np.append(level.backoff_weights, np.float32(1))
+        )
 
     def _children(self, node: str) -> tuple[str, str]:
         """Return the nodes and ids [B, W] of each node's children, padded with the unseen one."""
         g = self._g
         next_node = g.op("Add", node, 1)
-        start = g.row(self._first_child, node)
-        stop = g.row(self._first_child, next_node)
+        start = g.gather(self._first_child, node)
+        stop = g.gather(self._first_child, next_node)
         most_children = g.op("ReduceMax", g.cast(g.op("Sub", stop, start), np.float32), keepdims=0)
         width = g.op("Add", g.cast(most_children, np.int64), 1)
         children = g.op("Add", start, g.op("Range", 0, width, 1))
         children = g.op("Where", g.op("Less", children, stop), children, self._unseen_child)
-        return children, g.cast(g.row(self._ids, children), np.int64)
+        return children, g.cast(g.gather(self._ids, children), np.int64)
 
     def child(self, node: str, token: str) -> str:
         """Return the node [B, 1] that extends each `node` by `token`, or else the unseen one."""
@@ -90,8 +94,8 @@ class _TrieLevel:
         """Return the probabilities [B, V] after the context `node`, given the shorter context's."""
         g = self._g
         children, ids = self._children(node)
-        backed_off = g.op("Mul", lower_order_probs, g.row(self._backoff_weights, node))
-        discounted = g.row(self._discounted_probs, children)
+        backed_off = g.op("Mul", lower_order_probs, g.gather(self._backoff_weights, node))
+        discounted = g.gather(self._discounted_probs, children)
         return g.op("ScatterElements", backed_off, ids, discounted, axis=1, reduction="add")
 
 
@@ -114,17 +118,18 @@ class NGramScorer:
 
         # For each context. The counts begin with the root's, whose children are the 1-grams.
         child_counts = [
-            np.bincount(level.keys // size, minlength=len(level.leftovers)) for level in levels
+            np.bincount(level.keys // size, minlength=len(level.backoff_weights))
+            for level in levels
         ]
         self._child_counts = np.concatenate([[size], *child_counts, [0]])
         self._most_children = int(self._child_counts[1:].max())
-        backoff_weights = [level.leftovers for level in levels]
+        backoff_weights = [level.backoff_weights for level in levels]
         self._backoff_weights = np.concatenate([*backoff_weights, [1]]).astype(np.float32)
 
         # For each n-gram.
         last_ids = [np.arange(size), *(level.keys % size for level in levels)]
         self._last_ids = np.concatenate([*last_ids, [0]]).astype(np.int32)
-        discounted_probs = [ngram.unigram, *(level.shares for level in levels)]
+        discounted_probs = [ngram.unigram, *(level.discounted_probs for level in levels)]
         self._discounted_probs = np.concatenate([*discounted_probs, [0]]).astype(np.float32)
 
     def initial_state(self) -> Ids:
@@ -136,10 +141,12 @@ class NGramScorer:
         contexts = g.unsqueeze(state, 1)  # [R, 1, W]
         ngrams = self._extend(g, contexts, tokens)  # [R, C, order]
         # Each n-gram is weighted by the product of the backoff weights of all longer contexts.
-        log_backoffs = g.op("Log", g.row(_probability_table(g, self._backoff_weights), contexts))
+        log_backoffs = g.op("Log", g.gather(_probability_table(g, self._backoff_weights), contexts))
         log_backoffs = g.op("Pad", log_backoffs, ints(0, 0, 0, 0, 0, 1))
         weights = g.op("Exp", g.op("CumSum", log_backoffs, 2, reverse=1))
-        terms = g.op("Mul", g.row(_probability_table(g, self._discounted_probs), ngrams), weights)
+        terms = g.op(
+            "Mul", g.gather(_probability_table(g, self._discounted_probs), ngrams), weights
+        )
         log_probs = g.op("Log", g.op("ReduceSum", terms, ints(2), keepdims=0))
         next_state = g.op("Min", g.slice(ngrams, 0, -1, axis=2), self._unseen_context)
         return log_probs, next_state
@@ -150,13 +157,13 @@ class NGramScorer:
         first_child = _cumulative_sum(g, self._child_counts)
         next_contexts = g.op("Add", contexts, 1)
         one = np.array(1, np.int32)
-        before_first = g.op("Sub", g.row(first_child, contexts), one)
-        last = g.op("Sub", g.row(first_child, next_contexts), one)
+        before_first = g.op("Sub", g.gather(first_child, contexts), one)
+        last = g.op("Sub", g.gather(first_child, next_contexts), one)
         child, is_seen = binary_search(
             g, self._last_ids, queries, before_first, last, self._most_children
         )
         longer_ngrams = g.op("Where", is_seen, g.cast(child, np.int64), self._unseen)
-        return g.join(g.unsqueeze(tokens, 2), longer_ngrams)
+        return g.concat(g.unsqueeze(tokens, 2), longer_ngrams)
 
 
 def binary_search(

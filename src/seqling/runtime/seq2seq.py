@@ -27,7 +27,7 @@ def encode(g: Blocks, source: str) -> dict[str, str]:
     network = g.layout.network
     symbols = source
     if g.layout.tags:  # The encoder does not read tags.
-        symbols = g.op("Where", g.row(g.layout.is_tag, source), END, source)
+        symbols = g.op("Where", g.gather(g.layout.is_tag, source), END, source)
     is_symbol = g.cast(g.op("Greater", symbols, END), np.int64)
     end_position = g.op("Transpose", g.op("ReduceSum", is_symbol, ints(0)))  # [B, 1]
     lengths = g.cast(g.op("Add", g.squeeze(end_position, 1), 1), np.int32)
@@ -52,7 +52,7 @@ def _bridge(g: Blocks, part: str, finals: list[str], zeros: str) -> list[str]:
     """Return each decoder layer's first h or c, from each encoder layer's final one [2, B, H]."""
     network = g.layout.network
     if network.bridge == "interleaved":
-        return [g.row(final, direction) for final in finals for direction in (0, 1)]
+        return [g.gather(final, direction) for final in finals for direction in (0, 1)]
     if network.bridge == "joined":
         top = g.concat_directions(finals[-1])
         if g.layout.resizes_bridge:
@@ -141,13 +141,13 @@ def add_scoring(g: Graph, layout: Layout, members: list[Weights]) -> None:
     position = body.input("position", np.int64, ())
     body.output("goes_on", body.input("went_on", np.bool_, ()), np.bool_, ())
     old = {name: body.input(f"old_{name}", *declared) for name, declared in state.items()}
-    tokens = body.row(decoder_inputs, position)
+    tokens = body.gather(decoder_inputs, position)
     log_probs, new = decode_ensemble(body, layout, members, tokens, input_index, encoded | old)
     for name, declared in state.items():
         body.output(f"new_{name}", new[name], *declared)
 
     # The loop stacks each step's outputs along a new first axis.
-    target = body.unsqueeze(body.row(targets, position), 1)
+    target = body.unsqueeze(body.gather(targets, position), 1)
     target_log_probs = body.squeeze(body.op("GatherElements", log_probs, target, axis=1), 1)
     step_outputs: list[tuple[str, str, Shape]] = [("log_probs", target_log_probs, ["B"])]
     attention = [value for name, value in new.items() if name.startswith("attention_weights")]

@@ -19,7 +19,7 @@ def hashes_of(texts: Iterable[str]) -> Hashes:
     return np.unique(np.frombuffer(b"".join(map(_hash, texts)), dtype="<u8"))
 
 
-def holds(hashes: Hashes, text: str) -> bool:
+def contains(hashes: Hashes, text: str) -> bool:
     """Return whether the hash of `text` is among the sorted `hashes`."""
     if not len(hashes):
         return False

@@ -73,7 +73,7 @@ def count_ngrams(
     return tables
 
 
-def added_counts(
+def merge_counts(
     parts: Sequence[tuple[Tables, Ids]],
     vocab_size: int,
     max_order: int,
@@ -169,8 +169,8 @@ class Level:
     """
 
     keys: Ids  # Sorted.
-    shares: Floats  # The discounted probability of each n-gram.
-    leftovers: Floats  # The backoff weight of each context, by its node in the order below.
+    discounted_probs: Floats  # The discounted probability of each n-gram.
+    backoff_weights: Floats  # The backoff weight of each context, by its node in the order below.
 
     def find(self, keys: Ids) -> Ids:
         """Return the node of each key, or -1 for an n-gram that was not seen."""
@@ -226,8 +226,8 @@ class NGram:
             first_key = node * self._vocab_size
             start, stop = level.keys.searchsorted((first_key, first_key + self._vocab_size))
             seen_tokens = level.keys[start:stop] - first_key
-            probs *= level.leftovers[node]
-            probs[seen_tokens] += level.shares[start:stop]
+            probs *= level.backoff_weights[node]
+            probs[seen_tokens] += level.discounted_probs[start:stop]
         return probs
 
     def _find_node(self, ngram: Sequence[int]) -> int | None:
@@ -252,8 +252,8 @@ class NGram:
             contexts = shorter_nodes[positions]
             nodes = level.find(contexts * self._vocab_size + stream[positions + 1])
             is_seen = nodes >= 0
-            probs[positions] *= level.leftovers[contexts]
-            probs[positions[is_seen]] += level.shares[nodes[is_seen]]
+            probs[positions] *= level.backoff_weights[contexts]
+            probs[positions[is_seen]] += level.discounted_probs[nodes[is_seen]]
             shorter_nodes = np.full(len(stream), -1)
             shorter_nodes[positions + 1] = nodes
         return probs

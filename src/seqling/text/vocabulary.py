@@ -52,7 +52,7 @@ class Vocabulary:
         return text.islower() or text.isupper()
 
 
-def by_id(symbols: list[str]) -> list[str]:
+def symbols_by_id(symbols: list[str]) -> list[str]:
     """Return the symbols as a list that ids can index, with "" for each special id."""
     return [""] * RESERVED + list(symbols)
 

@@ -14,7 +14,7 @@ from seqling.errors import TrainingError
 from seqling.ids import Weights
 from seqling.jobs.base.dev import DevCheck
 from seqling.jobs.table import runtime_of
-from seqling.modelfile.record import Checked
+from seqling.modelfile.record import HistoryEntry
 from seqling.options import TrainOptions
 from seqling.training.group import ProcessGroup
 from seqling.training.plan import Plan
@@ -39,7 +39,7 @@ _RATE_CUT = 0.3
 _RECENT_STEPS = 100
 
 
-def is_past_its_best(history: list[Checked]) -> bool:
+def is_past_its_best(history: list[HistoryEntry]) -> bool:
     """An error rate may go on falling while the loss rises, so only a loss can tell."""
     losses = [own.dev_loss for own in history if own.dev_error is None]
     earlier, latest = losses[:-_WORSE_CHECKS], losses[-_WORSE_CHECKS:]
@@ -145,7 +145,7 @@ class Loop:
         if state.best_rank is None or check.beats(state.best_rank):
             self.best, state.best_rank, state.best_step = members, check.rank, state.step
         state.history.append(
-            Checked(
+            HistoryEntry(
                 step=state.step,
                 seconds=round(self.clock.elapsed, 2),
                 train_loss=fmean(state.recent_losses),

@@ -18,7 +18,7 @@ from seqling.jobs.base.data import Data, DataRequest
 from seqling.jobs.base.dev import DevSet
 from seqling.jobs.base.job import AnyJob
 from seqling.jobs.base.sizing import Budget, Overrides, Speed
-from seqling.machine import launched, usable_cores
+from seqling.machine import torchrun_variable, usable_cores
 from seqling.modelfile import storage
 from seqling.modelfile.contents import Contents, name_members
 from seqling.modelfile.layout import Layout
@@ -114,7 +114,7 @@ def choose_settings(
     job: AnyJob, data: Data, given: OptionValues, measure_speed: Callable[[int], Speed]
 ) -> tuple[Settings, Budget]:
     """Choose whatever the user did not give. `measure_speed` times so many threads."""
-    processes = launched("WORLD_SIZE", 1)
+    processes = torchrun_variable("WORLD_SIZE", 1)
     options = TrainOptions.from_values(given)
     threads = options.threads or _default_threads(data)
     fixed = {**given, "threads": threads, "processes": processes}
@@ -145,7 +145,7 @@ def choose_settings(
 
 
 def _default_threads(data: Data) -> int:
-    cores = max(usable_cores() // launched("LOCAL_WORLD_SIZE", 1), 1)
+    cores = max(usable_cores() // torchrun_variable("LOCAL_WORLD_SIZE", 1), 1)
     return min(cores, 8 if data.tokens >= _TOKENS_FOR_8_THREADS else 4)
 
 

@@ -8,7 +8,7 @@ from seqling.errors import OptionError
 from seqling.ids import Weights
 from seqling.jobs.base.data import Data, DataRequest
 from seqling.jobs.base.job import AnyJob
-from seqling.machine import launched
+from seqling.machine import torchrun_variable
 from seqling.modelfile.contents import with_prefix
 from seqling.options import OptionValues, flag, parse_duration
 from seqling.training.checkpoint import Checkpoint
@@ -27,7 +27,9 @@ def with_saved_options(given: OptionValues, saved: OptionValues) -> OptionValues
             raise OptionError(
                 f"Cannot resume: {flag(name)} {earlier} and is now {value}. {_REMEDY}", name
             )
-    if saved.get("processes", 1) != launched("WORLD_SIZE", 1):  # The cores are divided afresh.
+    if saved.get("processes", 1) != torchrun_variable(
+        "WORLD_SIZE", 1
+    ):  # The cores are divided afresh.
         saved = {name: value for name, value in saved.items() if name != "threads"}
     return {**saved, **given}
 

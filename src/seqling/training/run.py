@@ -12,7 +12,7 @@ from seqling.ids import Weights
 from seqling.jobs.base.job import AnyJob
 from seqling.jobs.base.model import Model
 from seqling.jobs.table import JOBS, model_of, read_contents, text_class_of
-from seqling.machine import launched
+from seqling.machine import torchrun_variable
 from seqling.modelfile.contents import Contents, name_members, pack_model, unpack_model
 from seqling.options import OptionValues
 from seqling.reading.inputs import Inputs
@@ -49,7 +49,7 @@ class RunRequest:
 def run(request: RunRequest) -> Model:
     """Train a model as requested, and return it. Raise `Interrupted` if a signal stops the run."""
     require_torch()
-    group = ProcessGroup() if launched("WORLD_SIZE", 1) == 1 else backend.join()
+    group = ProcessGroup() if torchrun_variable("WORLD_SIZE", 1) == 1 else backend.join()
     clock = Clock()
     job, base, given = request.job, request.base, request.options
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from seqling.jobs.base.dev import DevCheck
-from seqling.modelfile.record import Checked
+from seqling.modelfile.record import HistoryEntry
 
 _PATIENCE_SECONDS = 3
 
@@ -23,7 +23,7 @@ class RunState:
     failures: int = 0
     tokens: int = 0
     recent_losses: list[float] = field(default_factory=list)
-    history: list[Checked] = field(default_factory=list)
+    history: list[HistoryEntry] = field(default_factory=list)
     next_check: int = 1
     best_rank: list[float] | None = None
     best_step: int = 0
@@ -37,7 +37,7 @@ class RunState:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(**{**stored, "history": [Checked(**check) for check in stored["history"]]})
+        return cls(**{**stored, "history": [HistoryEntry(**check) for check in stored["history"]]})
 
 
 @dataclass(frozen=True)

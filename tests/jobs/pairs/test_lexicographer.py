@@ -27,7 +27,7 @@ from hypothesis import strategies as st
 import seqling
 from seqling.errors import OutputError
 from seqling.jobs.pairs.evaluate.comparison import paired_interval
-from seqling.text.ngram import added_counts, count_ngrams
+from seqling.text.ngram import count_ngrams, merge_counts
 
 UNSEEN = [(word, spelled(word)) for word in random_strings(60, 5, "abcdefg", (8, 9))]
 CORRECTIONS = [("cab", "K A B"), ("fee", "F E")]
@@ -134,7 +134,7 @@ def test_a_continued_n_gram_is_that_of_all_the_rows():
     rng = np.random.default_rng(0)
     one, other = (np.append(rng.integers(0, 5, size), 0).astype(np.int32) for size in (200, 3))
     parts = [(count_ngrams(own, 5, 4), np.arange(5)) for own in (one, other)]
-    added, whole = added_counts(parts, 5, 4), count_ngrams(np.append(one, other), 5, 4)
+    added, whole = merge_counts(parts, 5, 4), count_ngrams(np.append(one, other), 5, 4)
     for name in ("ids.2", "ids.4", "children.3", "counts.4"):
         assert added[name].tolist() == whole[name].tolist()
 

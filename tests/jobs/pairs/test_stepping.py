@@ -43,7 +43,7 @@ def random_rows(seed):
 def test_an_alignment_is_the_cheapest_of_all_paths(seed):
     rng, rows, every = random_rows(seed)
     costs = rng.integers(0, 900, (5, 10)).astype(np.int16)
-    for actions, own in zip(alignment.best_actions(rows, costs).lists(), every, strict=True):
+    for actions, own in zip(alignment.viterbi_actions(rows, costs).lists(), every, strict=True):
         prices = {tuple(a for _, a in path): sum(int(costs[s]) for s in path) for path in own}
         assert prices[tuple(actions)] == min(prices.values())
 

@@ -13,7 +13,7 @@ from seqling.jobs.base.runtime import Runtime
 from seqling.modelfile import storage
 from seqling.modelfile.contents import Contents, pack_model, unpack_model, write_model
 from seqling.modelfile.record import filled_fields
-from seqling.reading.frames import frame_rows, is_frame, is_listed
+from seqling.reading.frames import frame_rows, is_frame, is_list_like
 from seqling.reading.lines import FilePath
 from seqling.results import Score
 
@@ -88,7 +88,7 @@ class Model(ABC):
         if is_pair or is_single(text):
             return self.score([text])[0]
         rows = frame_rows(text) if is_frame(text) else text
-        lines = ("\t".join(require_strings(row)) if is_listed(row) else row for row in rows)
+        lines = ("\t".join(require_strings(row)) if is_list_like(row) else row for row in rows)
         return self._runtime.score(require_strings(lines))
 
     @abstractmethod

@@ -13,7 +13,7 @@ from seqling.jobs.base.protocols import Attempts, Sampler
 from seqling.jobs.chars.options import CharSampling
 from seqling.jobs.chars.runtime import CharsRuntime
 from seqling.runtime.language import TextState
-from seqling.text.hashed import holds
+from seqling.text.hashed import contains
 from seqling.text.units import BLANKS
 from seqling.text.vocabulary import unknown_among
 
@@ -105,7 +105,7 @@ class CharSampler(Sampler):
             return "too long"
         if self._options.allow_copies:
             return None
-        if holds(self._runtime.contents.tables["items"], item):
+        if contains(self._runtime.contents.tables["items"], item):
             return "copies of training items"
         return "repeats" if item in seen else None
 

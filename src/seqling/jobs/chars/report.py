@@ -9,7 +9,7 @@ from seqling.jobs.chars.options import CharOptions, CharSampling
 from seqling.jobs.chars.runtime import CharsRuntime
 from seqling.options import FileOptions
 from seqling.reading.inputs import Inputs
-from seqling.reporting.findings import Findings, beside_frequencies, surprises
+from seqling.reporting.findings import Findings, likelihood_findings, unigram_comparison
 from seqling.reporting.intervals import PARTS, random_parts
 
 
@@ -29,8 +29,8 @@ def findings(
         cuts = [len(whole) * n // PARTS for n in range(PARTS + 1)]
         pieces = (whole[start:stop].strip() for start, stop in pairwise(cuts))
         parts = [[piece] if piece else [] for piece in pieces]
-    found = surprises(runtime.measure, examples, parts, runtime.score(lines))
-    summary = beside_frequencies(
+    found = likelihood_findings(runtime.measure, examples, parts, runtime.score(lines))
+    summary = unigram_comparison(
         "character", "\n".join(examples), found.figures["perplexity"].value
     )
     return replace(found, samples=samples, summary=summary)

@@ -15,12 +15,12 @@ from seqling.jobs.couplets.options import CoupletSearch
 from seqling.jobs.couplets.runtime import CoupletsRuntime
 from seqling.jobs.couplets.text import FUNCTION_WORDS, is_punctuation, marks_of, unspaced
 from seqling.jobs.couplets.tones import (
-    LAST,
+    ENDING_COST,
     LEVEL,
     NAMES,
     OBLIQUE,
     SHORTEST_WITH_THREE,
-    STRESSED,
+    STRESSED_COST,
     Reading,
     read,
 )
@@ -76,7 +76,7 @@ def _order(fault: Remark) -> tuple[bool, int]:
 
 def _read_together(upper: str, lower: str, system: str) -> Both:
     """A character with two readings gives way to a facing one that has no choice."""
-    stressed = [abs(own) >= STRESSED for own in read(upper, system).wanted]
+    stressed = [abs(own) >= STRESSED_COST for own in read(upper, system).wanted]
 
     def where_stressed(hints: Sequence[float]) -> list[float]:
         return [hint if own else 0 for hint, own in zip(hints, stressed, strict=False)]
@@ -107,7 +107,7 @@ def _ends_in_three(own: Reading) -> bool:
 
 
 def _without_three(own: Reading) -> Reading:
-    if not _ends_in_three(own) or abs(own.wanted[own.last - 2]) == STRESSED:
+    if not _ends_in_three(own) or abs(own.wanted[own.last - 2]) == STRESSED_COST:
         return own
     hints = [-tone if at == own.last - 2 else tone for at, tone in enumerate(own.tones)]
     return read(own.line, own.system, own.ending, hints)
@@ -139,7 +139,7 @@ def _faults(above: Reading, below: Reading) -> Iterator[Remark]:
             continue
         if message := _wrong_repeat(upper, lower, at):
             yield Remark("repeats", "lower", at + 1, message, [])
-        is_stressed = abs(above.wanted[at]) == STRESSED and first != second
+        is_stressed = abs(above.wanted[at]) == STRESSED_COST and first != second
         if is_stressed and above.tones[at] == below.tones[at]:
             message = f"{first} and {second} are both {_WORDS[above.tones[at]]}, and should differ."
             yield Remark("tones", "lower", at + 1, message, [])
@@ -192,7 +192,7 @@ def _with_replacements(
         given, own = both if remark.line == "lower" else both[::-1]
         at, wanted = remark.position - 1, [*given.wanted]
         tone = {"three_tones": -own.last_tone, "ending": own.ending}.get(remark.kind, wanted[at])
-        wanted[at] = float(np.sign(tone)) * LAST  # So that rarer readings come last.
+        wanted[at] = float(np.sign(tone)) * ENDING_COST  # So that rarer readings come last.
         kept = {n: c for n, c in enumerate(own.line) if given.line[n] != given.line[at]}
         banned = own.line[at] * (remark.kind != "repeats")
         fixed = marks_of(given.line) | kept

@@ -20,7 +20,7 @@ from seqling.jobs.couplets.text import FULL_WIDTH, FUNCTION_WORDS, is_punctuatio
 from seqling.jobs.couplets.tones import OBLIQUE, add_reader, add_reading, codes_of
 from seqling.jobs.couplets.writer import add_writing
 from seqling.results import Figures
-from seqling.runtime.beam import Searched, add_search
+from seqling.runtime.beam import SearchNodes, add_search
 from seqling.runtime.graph import Graph, ints
 
 UNKNOWN_PUNCTUATION = -1
@@ -28,7 +28,7 @@ _PAST_UNICODE = 0x110000
 
 
 class CoupletsExporter(Seq2SeqExporter[CoupletsRuntime, CoupletSearch]):
-    def add_search(self, g: Graph) -> Searched:
+    def add_search(self, g: Graph) -> SearchNodes:
         rules = _PlainRules(self.runtime, self.options.tones)
         return add_search(g, self.contents, rules, self.beam_size, math.inf)
 
@@ -101,17 +101,19 @@ class _PlainRules(FormRules):
         size, none = len(self.codec.source), np.zeros((1, 1), np.int64)
         is_mark, is_new = g.op("Less", given, END), g.op("GreaterOrEqual", given, size)
         source = g.op("Where", g.op("Or", is_mark, is_new), UNKNOWN, given)
-        known = g.row(ints(*range(RESERVED), *codes_of("".join(self.codec.source.symbols))), source)
+        known = g.gather(
+            ints(*range(RESERVED), *codes_of("".join(self.codec.source.symbols))), source
+        )
         codes = g.op("Where", is_new, g.op("Add", given, _PAST_UNICODE), known)
         codes = g.op("Where", is_mark, 0, codes)
 
         pattern, ban = (g.optional_input(name, none, (None, None)) for name in ("pattern", "ban"))
         tones = g.optional_input("tones", ints(self._system, 0), (2,))
         length = g.slice(g.op("Shape", given), 1, axis=0)
-        pattern = g.op("Pad", pattern, g.join(ints(0, 0, 0), length))
+        pattern = g.op("Pad", pattern, g.concat(ints(0, 0, 0), length))
         pattern = g.op("Slice", pattern, ints(0), length, ints(1))
         rows = g.filled(0, g.slice(given, 0, 1))
-        read = add_reading(g, codes, 0.0, g.row(tones, 0), float(OBLIQUE))
+        read = add_reading(g, codes, 0.0, g.gather(tones, 0), float(OBLIQUE))
         fixed, banned = (g.op("Add", own, rows) for own in (pattern, ban))
-        is_strict = g.op("Greater", g.row(tones, 1), 0)
+        is_strict = g.op("Greater", g.gather(tones, 1), 0)
         return DemandNodes(source, codes, read.wanted, read.system, fixed, banned, is_strict)

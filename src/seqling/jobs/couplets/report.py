@@ -9,7 +9,7 @@ from seqling.jobs.couplets.options import CoupletSearch
 from seqling.jobs.couplets.runtime import CoupletsRuntime
 from seqling.options import TableOptions, TextOptions
 from seqling.reading.inputs import Inputs
-from seqling.reporting.findings import Findings, beside_frequencies, surprises
+from seqling.reporting.findings import Findings, likelihood_findings, unigram_comparison
 from seqling.reporting.intervals import Estimate, random_parts
 
 
@@ -22,7 +22,7 @@ def findings(
         return Findings()
     corpus = runtime.read_examples(test, options.files)
     pairs, search = corpus.pairs, options.answering
-    found = surprises(
+    found = likelihood_findings(
         partial(measure, runtime, search), pairs, random_parts(pairs), runtime.score_pairs(pairs)
     )
     uppers = [upper for upper, _ in pairs[:8]]
@@ -32,5 +32,5 @@ def findings(
         "\n".join(lower for _, lower in pairs),
         found.figures | {"skipped": Estimate(corpus.skipped)},
     )
-    summary = beside_frequencies("character", lowers, figures["perplexity"].value)
+    summary = unigram_comparison("character", lowers, figures["perplexity"].value)
     return replace(found, figures=figures, samples=samples, summary=summary)

@@ -81,7 +81,7 @@ class FormRules(GraphRules):
         """Also work out which positions are choices, and what each tone class costs there."""
         demands = self._demands = self.demands(g, source)
         to_target_id = ints(*range(RESERVED), *self.codec.target.encode(self.codec.source.symbols))
-        line = g.row(to_target_id, demands.source)
+        line = g.gather(to_target_id, demands.source)
         is_punctuation = g.op("Equal", demands.codes, 0)
         is_same = g.op("Equal", g.unsqueeze(demands.codes, 2), g.unsqueeze(demands.codes, 1))
         is_same = g.cast(is_same, np.float32)  # [B, S, S]: 1 where two positions repeat.
@@ -101,14 +101,14 @@ class FormRules(GraphRules):
         self._class_matrix = g.cast(g.constant(self._in_class), np.float32)
         self._is_classical = g.op("Equal", demands.system, 0)
         writable = g.op("Add", g.filled(0.0, demands.system), self._writable.astype(np.float32))
-        self._usable = self._exclude(g, writable, g.join(line, self._fixed, demands.banned))
+        self._usable = self._exclude(g, writable, g.concat(line, self._fixed, demands.banned))
         self._tone_costs, is_barred = self._price_tones(g, is_same)
         self._needed_later = self._count_later_needs(g, is_barred)
         return demands.source
 
     def _exclude(self, g: Graph, usable: str, ids: str) -> str:
         """Return `usable` [rows, V] with 0 for each row's `ids`, and for their variants."""
-        ids = g.op("Flatten", g.row(self._variants, ids), axis=1)
+        ids = g.op("Flatten", g.gather(self._variants, ids), axis=1)
         return g.op("ScatterElements", usable, ids, g.filled(0.0, ids), axis=1)
 
     def _price_tones(self, g: Graph, is_same: str) -> tuple[str, str]:
@@ -173,7 +173,7 @@ class FormRules(GraphRules):
         costs = g.op("Add", _at_position(step, self._tone_costs), reserve_costs)  # [R, classes]
         classical_costs = g.op("Where", is_classical, costs, 0.0)
         modern_costs = g.op("Where", is_classical, 0.0, costs)
-        return g.op("MatMul", g.join(classical_costs, modern_costs), self._class_matrix)
+        return g.op("MatMul", g.concat(classical_costs, modern_costs), self._class_matrix)
 
     def _forced_ids(self, step: SearchStep) -> str:
         """Return the id [R, 1] that must come next where there is no choice: fixed, or repeated."""
@@ -193,4 +193,4 @@ class FormRules(GraphRules):
 
 def _at_position(step: SearchStep, table: str) -> str:
     """Return each hypothesis's entry [R, ...] in `table` [B, S, ...] for the next position."""
-    return step.per_hypothesis(step.g.row(table, step.position, axis=1))
+    return step.per_hypothesis(step.g.gather(table, step.position, axis=1))

@@ -6,7 +6,7 @@ from seqling.ids import END, RESERVED, UNKNOWN, Bools, Ids
 from seqling.jobs.base.seq2seq.codec import PairCodec
 from seqling.jobs.couplets.characters import SIMPLIFIED, converted, script_of
 from seqling.jobs.couplets.text import is_punctuation
-from seqling.jobs.couplets.tones import stacked
+from seqling.jobs.couplets.tones import padded_matrix
 
 _COMMONEST = 300
 
@@ -43,4 +43,4 @@ class Script:
         for token, own in enumerate(plain, RESERVED):
             groups.setdefault(own, []).append(token)
         rows = [[END], [UNKNOWN], *map(groups.__getitem__, plain)]
-        return stacked(rows, max(map(len, rows)))
+        return padded_matrix(rows, max(map(len, rows)))

@@ -21,8 +21,8 @@ LEVEL, OBLIQUE = 1, -1
 NAMES = {LEVEL: "平", OBLIQUE: "仄", 0: ""}
 
 # What a wrong tone costs, in nats.
-STRESSED = 2.0  # At a clause's even positions, and at its last.
-LAST = 14.0  # At the end of the line.
+STRESSED_COST = 2.0  # At a clause's even positions, and at its last.
+ENDING_COST = 14.0  # At the end of the line.
 _THREE_ALIKE_COST = 1.5  # Third from the end, where it would make the last three tones alike.
 SHORTEST_WITH_THREE = 5  # A shorter clause may end on three alike.
 
@@ -64,7 +64,7 @@ def add_reading(g: Graph, codes: str, hints: Value, system: Value, ending: Value
     faults = g.op("Add", ending_faults, _count_clashes(g, tones, alternation))  # [2, B, 1]
     best_system = g.op("ArgMin", faults, axis=0, keepdims=0)
     chosen = g.op("Where", g.op("Less", system, 0), best_system, system)
-    tones = g.op("Where", g.op("Equal", chosen, 0), g.row(tones, 0), g.row(tones, 1))
+    tones = g.op("Where", g.op("Equal", chosen, 0), g.gather(tones, 0), g.gather(tones, 1))
 
     wanted = _opposing_tones(g, clauses, tones, last_tone)
     third_from_last = _tone_to_avoid_three_alike(g, clauses, wanted, last_tone, ending)
@@ -81,7 +81,7 @@ def _find_clauses(g: Graph, codes: str) -> _Clauses:
     characters_so_far = g.op("ReduceSum", g.op("Trilu", same_clause, upper=0), ints(-1))
     positions = g.op("Mul", g.squeeze(characters_so_far, 2), is_character)
     phase_by_remainder = np.array([-1, 0, 1, 0], np.float32)
-    phases = g.row(phase_by_remainder, g.op("Mod", g.cast(positions, np.int64), 4))
+    phases = g.gather(phase_by_remainder, g.op("Mod", g.cast(positions, np.int64), 4))
     phases = g.op("Mul", phases, is_character)
     characters_left = g.op("CumSum", is_character, 1, reverse=1)
     is_last = g.op("Mul", _flag(g, g.op("Equal", characters_left, 1.0)), is_character)
@@ -97,7 +97,7 @@ def _read_in_both_systems(
     or what keeps the even positions of its clause alternating. Otherwise it takes its usual one.
     """
     indices = g.op("Clip", g.op("Sub", codes, CODES.start - 1), 0, len(CODES) + 1)
-    lean = g.cast(g.row(leans(), indices, axis=1), np.float32)
+    lean = g.cast(g.gather(leans(), indices, axis=1), np.float32)
     usual = g.op("Sign", lean)
     has_one_reading = g.op("Greater", g.op("Abs", lean), 1.0)
 
@@ -122,8 +122,8 @@ def _opposing_tones(g: Graph, clauses: _Clauses, tones: str, last_tone: str) -> 
     """Return the opposite of each stressed tone and of the proper ending, times its cost."""
     ends_clause = g.op("Sub", clauses.is_character, _look_ahead(g, clauses.is_character, 1))
     is_stressed = g.op("Max", g.op("Abs", clauses.phases), ends_clause)
-    stress = g.op("Mul", is_stressed, -STRESSED)
-    return _first_nonzero(g, g.op("Mul", last_tone, -LAST), g.op("Mul", tones, stress))
+    stress = g.op("Mul", is_stressed, -STRESSED_COST)
+    return _first_nonzero(g, g.op("Mul", last_tone, -ENDING_COST), g.op("Mul", tones, stress))
 
 
 def _tone_to_avoid_three_alike(
@@ -183,7 +183,7 @@ def codes_of(line: str) -> list[int]:
     return [0 if is_punctuation(character) else max(ord(character), 1) for character in line]
 
 
-def stacked(rows: Sequence[Sequence[float]], width: int, dtype: type = np.int64) -> Ids:
+def padded_matrix(rows: Sequence[Sequence[float]], width: int, dtype: type = np.int64) -> Ids:
     """Return `rows` as a matrix, each cut or padded with zeros to `width`."""
     return np.array([[*row[:width], *[0] * (width - len(row))] for row in rows], dtype=dtype)
 
@@ -230,8 +230,8 @@ def read(
     """
     width = len(line) + 1  # With the closing 0.
     feed = {
-        "codes": stacked([codes_of(line)], width),
-        "hints": np.sign(stacked([hints], width, np.float32)),
+        "codes": padded_matrix([codes_of(line)], width),
+        "hints": np.sign(padded_matrix([hints], width, np.float32)),
         "given_system": np.array([[SYSTEMS.index(system) if system else -1]]),
         "ending": np.array(ending, np.float32),
     }

@@ -12,7 +12,7 @@ from seqling.jobs.couplets.characters import SYSTEMS, converted
 from seqling.jobs.couplets.demands import Demands
 from seqling.jobs.couplets.rules import DemandNodes, FormRules
 from seqling.jobs.couplets.script import Script
-from seqling.jobs.couplets.tones import codes_of, stacked
+from seqling.jobs.couplets.tones import codes_of, padded_matrix
 from seqling.modelfile.contents import Contents
 from seqling.runtime.beam import add_search
 from seqling.runtime.blocks import open_session
@@ -64,12 +64,12 @@ class Writer:
             fixed.append([token * (at in own.fixed) for at, token in enumerate(ids)])
             banned.append(codec.target.encode(own.banned + as_known(own.banned, True)))
         feed = {
-            "source": stacked(sources, width - 1),
-            "codes": stacked([codes_of(own.given.line) for own in batch], width),
-            "wanted": stacked([own.given.wanted for own in batch], width, np.float32),
+            "source": padded_matrix(sources, width - 1),
+            "codes": padded_matrix([codes_of(own.given.line) for own in batch], width),
+            "wanted": padded_matrix([own.given.wanted for own in batch], width, np.float32),
             "system": np.array([[SYSTEMS.index(own.given.system)] for own in batch]),
-            "fixed": stacked(fixed, width),
-            "banned": stacked(banned, max(map(len, banned)) + 1),
+            "fixed": padded_matrix(fixed, width),
+            "banned": padded_matrix(banned, max(map(len, banned)) + 1),
             "is_strict": np.array(is_strict),
             "earlier": np.zeros((len(batch), width, 1), np.int64) if earlier is None else earlier,
             "beam": np.array(beam),

@@ -18,9 +18,9 @@ from seqling.jobs.pairs.predict.beam import add_beam_search
 from seqling.jobs.pairs.predict.pipeline import search_sources
 from seqling.jobs.pairs.predict.runtime import PairsRuntime
 from seqling.jobs.pairs.predict.search import PRUNING_MARGIN, Search
-from seqling.jobs.pairs.transducer.actions import Steps
+from seqling.jobs.pairs.transducer.actions import Transducer
 from seqling.results import Figures
-from seqling.runtime.beam import Searched, add_search
+from seqling.runtime.beam import SearchNodes, add_search
 from seqling.runtime.graph import Graph
 from seqling.text import subwords
 
@@ -28,7 +28,7 @@ from seqling.text import subwords
 class PairsExporter(Seq2SeqExporter[PairsRuntime, PairSearch]):
     """Builds and checks the export of a pairs model."""
 
-    def add_search(self, g: Graph) -> Searched:
+    def add_search(self, g: Graph) -> SearchNodes:
         """Add the beam search, with the export's beam and length limit fixed in it."""
         beam = Search(self.runtime, self.options).beam
         rules = self.runtime.decoding_rules(self.options.max_length or 0)
@@ -118,7 +118,7 @@ def _word_patterns(splitter: running_text.RunningText) -> Mapping[str, object]:
     }
 
 
-def _alignment_costs(transducer: Steps) -> Mapping[str, object]:
+def _alignment_costs(transducer: Transducer) -> Mapping[str, object]:
     """Return the table of costs as one usual row, and the few cells that differ from it."""
     usual_row = transducer.costs[UNKNOWN]
     cells = np.flatnonzero(transducer.costs != usual_row)

@@ -11,7 +11,7 @@ from seqling.jobs.words.tokenize.bounds import can_be_offered
 from seqling.jobs.words.tokenize.casing import Casing, visible
 from seqling.modelfile.contents import Contents
 from seqling.reading.lines import FilePath, read_lines
-from seqling.text.hashed import holds
+from seqling.text.hashed import contains
 from seqling.text.units import composed
 
 
@@ -39,7 +39,8 @@ class Blocked:
             return False
         hashes, whole = np.frombuffer(self.hashes, dtype="<u8"), visible(word).lower()
         return any(
-            _key(part) in self.words or holds(hashes, part) for part in {whole, *whole.split("'")}
+            _key(part) in self.words or contains(hashes, part)
+            for part in {whole, *whole.split("'")}
         )
 
 

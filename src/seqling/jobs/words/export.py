@@ -20,7 +20,7 @@ from seqling.runtime.graph import Graph
 from seqling.runtime.ngram import ngram_distribution
 from seqling.text import prose
 from seqling.text.ngram import NGram
-from seqling.text.vocabulary import by_id
+from seqling.text.vocabulary import symbols_by_id
 
 
 class WordsExporter(LanguageExporter[WordsRuntime]):
@@ -61,7 +61,7 @@ class WordsExporter(LanguageExporter[WordsRuntime]):
             "bounds": runtime.text.bounds,
             "is_turkic": runtime.text.is_turkic,
             "cased": runtime.text.cased,
-            "spellings": by_id(runtime.spellings),
+            "spellings": symbols_by_id(runtime.spellings),
             "suggestable": sorted(self._suggester.ids.tolist()),
             "token_pattern": portable(format1.TOKEN.pattern),
             "sentence_start_pattern": rf"(?:{end})(?![\s\S]*?(?:{end}))",

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from seqling.errors import OptionError
 from seqling.jobs.base.sizing import Speed
-from seqling.machine import launched
+from seqling.machine import torchrun_variable
 
 _TIMED_SECONDS = 0.08  # Long enough for other processes to take their turns.
 _AMPERE = (8, 0)  # The first compute capability with bf16 in hardware.
@@ -47,7 +47,7 @@ def template_tensor(device: str, in_bf16: bool) -> Tensor:
 
 def _gpu() -> torch.device:
     """Return this process's GPU. Under torchrun, each process of a machine takes another."""
-    index = launched("LOCAL_RANK", 0)
+    index = torchrun_variable("LOCAL_RANK", 0)
     count = torch.cuda.device_count()
     if not torch.backends.cuda.is_built():
         cause = "this PyTorch is a build without CUDA. Install a CUDA build"

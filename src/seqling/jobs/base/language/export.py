@@ -56,7 +56,7 @@ class LanguageExporter(Exporter, Generic[RuntimeT]):
             prefix = latest_tokens(g, "prefix", tokens, BIDIRECTIONAL_CONTEXT, ("P", "next_P"))
             features = read_both_ways(g, g.op("Transpose", prefix))
         else:
-            features = g.row(read_forward(g, g.op("Transpose", tokens)), -1)
+            features = g.gather(read_forward(g, g.op("Transpose", tokens)), -1)
         log_probs = self.add_interpolation(g, tokens, g.log_probs(features))
         g.output("log_probs", log_probs, np.float32, ("B", g.layout.target_size))
 
@@ -121,6 +121,6 @@ def _likeliest(log_probs: Floats) -> BestAnswer:
 def latest_tokens(g: Graph, name: str, tokens: str, count: int, widths: Shape) -> str:
     """Add a state that holds the latest `count` tokens. `widths` are its input's and output's."""
     input_width, output_width = widths
-    latest = g.slice(g.join(g.input(name, np.int64, ("B", input_width)), tokens), -count)
+    latest = g.slice(g.concat(g.input(name, np.int64, ("B", input_width)), tokens), -count)
     g.output(f"next_{name}", latest, np.int64, ("B", output_width))
     return latest

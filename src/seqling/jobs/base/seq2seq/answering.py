@@ -25,9 +25,9 @@ def check_search_size(sources: Iterable[str], options: SearchOptions) -> None:
     hypotheses = max(options.beam, options.answer_count)
     # A longer source is searched in chunks.
     longest = min(max(map(len, sources), default=0), limits.PAIR_CHARACTERS)
-    if hypotheses * longest > limits.SEARCHED:
+    if hypotheses * longest > limits.SEARCH_WORK:
         raise DataError(
-            f"This input's length times the beam is past the limit of {limits.SEARCHED:,}. "
+            f"This input's length times the beam is past the limit of {limits.SEARCH_WORK:,}. "
             "Lower --beam or --nbest."
         )
 

@@ -9,7 +9,7 @@ from seqling.errors import DataError
 from seqling.ids import COLUMN_MARK, UNKNOWN
 from seqling.jobs.base.seq2seq.text import Seq2SeqText
 from seqling.text import units
-from seqling.text.vocabulary import Vocabulary, by_id
+from seqling.text.vocabulary import Vocabulary, symbols_by_id
 
 _MAX_TARGET_RATIO = 100  # A target to score may be this many times as long as the longest input.
 
@@ -36,7 +36,7 @@ class PairCodec:
         self.either_case = self.ignores_case or not text.copy_unseen
         self.replacements = {} if text.keeps_case else _replacements(letters, self.either_case)
         self._replacement_table = str.maketrans(self.replacements)
-        self._target_symbols = by_id(target.symbols)
+        self._target_symbols = symbols_by_id(target.symbols)
 
     def normalize_source(self, source: str) -> str:
         """Return an input as training would spell it. Refuse one that the model cannot take."""

@@ -20,7 +20,7 @@ from seqling.jobs.base.data import (
 )
 from seqling.jobs.base.seq2seq.text import Seq2SeqText
 from seqling.options import TableOptions, TextOptions, TrainOptions
-from seqling.reading.columns import UNTRAINED, TrainedColumns, requested
+from seqling.reading.columns import UNTRAINED, TrainedColumns, requested_columns
 from seqling.reading.pairs import Pair, PairCorpus
 from seqling.text import subwords
 from seqling.text.vocabulary import Sequences, Tally, Vocabulary, commonest
@@ -122,7 +122,7 @@ def read_split(
 
 def _column_names(corpus: PairCorpus, files: TableOptions, trained: TrainedColumns) -> list[str]:
     """Return the names by which the model will find its columns in later files, if it needs any."""
-    names = requested(files) or [name for name in trained.names if not name.isdecimal()]
+    names = requested_columns(files) or [name for name in trained.names if not name.isdecimal()]
     if corpus.has_mixed_orders and not names:
         names = list(corpus.names)
     if len(names) == len(corpus.columns):

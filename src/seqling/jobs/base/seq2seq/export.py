@@ -14,11 +14,11 @@ from seqling.jobs.base.seq2seq.runtime import Seq2SeqRuntime
 from seqling.jobs.base.seq2seq.text import group_targets
 from seqling.options import SearchOptions, TableOptions, TextOptions
 from seqling.reading.inputs import Inputs
-from seqling.runtime.beam import Searched
+from seqling.runtime.beam import SearchNodes
 from seqling.runtime.graph import Graph
 from seqling.runtime.seq2seq import add_scoring
 from seqling.text import units
-from seqling.text.vocabulary import by_id
+from seqling.text.vocabulary import symbols_by_id
 
 RuntimeT = TypeVar("RuntimeT", bound=Seq2SeqRuntime)
 SearchT = TypeVar("SearchT", bound=SearchOptions)
@@ -44,7 +44,7 @@ class Seq2SeqExporter(Exporter, Generic[RuntimeT, SearchT]):
         self.references = group_targets(pairs)
 
     @abstractmethod
-    def add_search(self, g: Graph) -> Searched:
+    def add_search(self, g: Graph) -> SearchNodes:
         """Add the beam search, with its settings fixed."""
 
     def add_nodes(self, g: Graph) -> None:
@@ -58,7 +58,7 @@ class Seq2SeqExporter(Exporter, Generic[RuntimeT, SearchT]):
     def public_metadata(self) -> Mapping[str, object]:
         """Return the source vocabulary and the lexicon."""
         return {
-            "source_symbols": by_id(self.contents.source_symbols),
+            "source_symbols": symbols_by_id(self.contents.source_symbols),
             "either_case": self.codec.either_case,
             "lexicon": self.lexicon.by_key,
             "lexicon_ignores_case": self.codec.ignores_case,
@@ -76,7 +76,7 @@ class Seq2SeqExporter(Exporter, Generic[RuntimeT, SearchT]):
             "most_characters": self.codec.text.max_characters,
             "limits": {
                 "BEAM": limits.BEAM,
-                "SEARCHED": limits.SEARCHED,
+                "SEARCHED": limits.SEARCH_WORK,
                 "PAIR_CHARACTERS": limits.PAIR_CHARACTERS,
                 "LINE_CHARACTERS": limits.LINE_CHARACTERS,
             },

@@ -9,7 +9,7 @@ from typing import Any, Self, overload
 from seqling.jobs.base.model import Model, is_single, require_strings
 from seqling.jobs.base.protocols import Predictor
 from seqling.jobs.base.seq2seq.runtime import Seq2SeqRuntime
-from seqling.reading.frames import column_names, frame_rows, is_frame, is_listed
+from seqling.reading.frames import column_names, frame_rows, is_frame, is_list_like
 from seqling.results import Answer
 from seqling.text.units import SEPARATORS
 
@@ -54,5 +54,5 @@ class Seq2SeqModel(Model):
         # An input that is a list holds its columns or, if the model has one column, its symbols.
         separator = "\t" if len(text.source_units) > 1 else SEPARATORS[text.source_units[0]]
         return require_strings(
-            separator.join(require_strings(item)) if is_listed(item) else item for item in inputs
+            separator.join(require_strings(item)) if is_list_like(item) else item for item in inputs
         )

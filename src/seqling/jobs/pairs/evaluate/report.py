@@ -17,7 +17,7 @@ from seqling.jobs.pairs.predict.search import Search
 from seqling.jobs.pairs.text import PairText
 from seqling.options import TableOptions
 from seqling.reading.inputs import Inputs
-from seqling.reporting.findings import SHOWN, Band, Findings, Miss, Stretch, bands
+from seqling.reporting.findings import MAX_SHOWN, Band, Findings, Miss, Stretch, bands
 from seqling.reporting.intervals import Estimate, estimates, random_parts, wilson
 from seqling.results import Figures, Output
 
@@ -70,11 +70,11 @@ def findings(
         figures=estimates(figures, random_parts(sources), measure)
         | {"skipped": Estimate(corpus.skipped)},
         bands=_errors_by_length(text, sources, misses),
-        bands_show="Token error rate, %" if text.has_sentences else "Examples wrong, %",
-        unknown=unknown.most_common(SHOWN),
-        confusions=confusions.most_common(SHOWN),
-        worst=worst[:SHOWN],
-        doubted=doubted[:SHOWN],
+        bands_heading="Token error rate, %" if text.has_sentences else "Examples wrong, %",
+        unknown=unknown.most_common(MAX_SHOWN),
+        confusions=confusions.most_common(MAX_SHOWN),
+        worst=worst[:MAX_SHOWN],
+        doubted=doubted[:MAX_SHOWN],
         doubted_count=len(doubted),
     )
 
@@ -88,9 +88,9 @@ def _miss(
         return None
     wanted, got = text.error_tokens(target), text.error_tokens(answer.text)
     stretches = align(wanted, got, separator="" if isinstance(wanted, str) else " ")
-    certainty = answer.log_prob / (len(text.split_target(answer.text)) + 1)
+    log_prob_per_token = answer.log_prob / (len(text.split_target(answer.text)) + 1)
     margin = answer.log_prob - max(target_log_probs.values())
-    return Miss(source, stretches, edits, length, certainty, margin)
+    return Miss(source, stretches, edits, length, log_prob_per_token, margin)
 
 
 def align(wanted: Sequence[str], got: Sequence[str], separator: str) -> list[Stretch]:
@@ -109,7 +109,7 @@ def _doubted(misses: Mapping[str, Miss]) -> list[Miss]:
 
     def suspicion(miss: Miss) -> float:
         # A hard input makes every answer unlikely, but a slip in the file leaves the model sure.
-        return miss.margin / (_MIN_COST_PER_TOKEN - miss.certainty)
+        return miss.margin / (_MIN_COST_PER_TOKEN - miss.log_prob_per_token)
 
     doubted = [miss for miss in misses.values() if miss.margin >= _DOUBTED_MARGIN]
     return sorted(doubted, key=suspicion, reverse=True)

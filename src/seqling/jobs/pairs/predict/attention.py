@@ -9,10 +9,10 @@ from seqling import limits
 from seqling.errors import DataError
 from seqling.ids import SKIP
 from seqling.jobs.pairs.predict.runtime import PairsRuntime
-from seqling.jobs.pairs.transducer.alignment import standing_at
+from seqling.jobs.pairs.transducer.alignment import source_positions
 from seqling.reading.pairs import Pair
 from seqling.results import Explanation
-from seqling.runtime.attention import Weighing, attention_of
+from seqling.runtime.attention import SoftAttention, attention_of
 
 
 def explain_pair(runtime: PairsRuntime, source: str, target: str, max_cells: int) -> Explanation:
@@ -34,15 +34,15 @@ def explain_pair(runtime: PairsRuntime, source: str, target: str, max_cells: int
     attention = None
     if runtime.transducer:  # Hard attention puts all of its weight on one source symbol.
         actions = runtime.decoder_tokens([encoded], [target_ids])
-        positions = standing_at(actions)[actions.ids != SKIP]
+        positions = source_positions(actions)[actions.ids != SKIP]
         attention = np.eye(len(source_symbols) + 1)[positions].tolist()
-    elif isinstance(attention_of(runtime.contents.layout), Weighing):
+    elif isinstance(attention_of(runtime.contents.layout), SoftAttention):
         weights = runtime.scorer.attention(encoded.ids, target_ids)
         attention = weights.astype(float).round(3).tolist()
     return Explanation(source_symbols, target_symbols, attention)
 
 
-def source_positions(runtime: PairsRuntime, pairs: Sequence[Pair]) -> list[list[int]]:
+def aligned_positions(runtime: PairsRuntime, pairs: Sequence[Pair]) -> list[list[int]]:
     """Return, for each symbol of each target, the position of the source symbol behind it."""
     if runtime.transducer is None:
         return [_attention_peaks(runtime, source, target) for source, target in pairs]

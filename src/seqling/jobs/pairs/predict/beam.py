@@ -49,7 +49,7 @@ def add_beam_search(g: Graph, contents: Contents, rules_for: RulesFor) -> None:
     g.output("ids", result.ids, np.int64, ("B", "K", "T"))
     g.output("tokens", result.tokens, np.int64, ("B", "K", "T"))
     g.output("log_probs", result.log_probs, np.float32, ("B", "K"))
-    g.output("merits", result.merits, np.float32, ("B", "K"))  # Exports have this name for scores.
+    g.output("merits", result.scores, np.float32, ("B", "K"))  # Exports have this name for scores.
     g.output("truncated", result.truncated, np.bool_, ("B", "K"))
 
 

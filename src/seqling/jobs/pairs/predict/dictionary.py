@@ -12,7 +12,7 @@ import numpy as np
 from seqling.errors import DataError, ModelError, OptionError, OutputError
 from seqling.jobs.base.seq2seq.lexicon import Lexicon
 from seqling.jobs.pairs.options import LexiconOptions, PairSearch
-from seqling.jobs.pairs.predict.attention import source_positions
+from seqling.jobs.pairs.predict.attention import aligned_positions
 from seqling.jobs.pairs.predict.pipeline import answer_inputs
 from seqling.jobs.pairs.predict.running_text import RunningText
 from seqling.jobs.pairs.predict.runtime import PairsRuntime
@@ -20,7 +20,7 @@ from seqling.jobs.pairs.predict.search import Search
 from seqling.modelfile import storage
 from seqling.options import FileOptions
 from seqling.reading.lines import UNDECODED, FilePath, check_length, open_lines, read_lines
-from seqling.reading.texts import Document, TextData, read_each
+from seqling.reading.texts import Document, TextData, read_files_or_lines
 from seqling.results import Answer
 from seqling.text.units import composed
 
@@ -119,7 +119,7 @@ def _distinct_runs(corpus: TextData, encoding: str | None, output: Path) -> set[
             runs.update(line.split())
         return []
 
-    read_each(corpus, add_file, add_lines)
+    read_files_or_lines(corpus, add_file, add_lines)
     return runs
 
 
@@ -165,7 +165,7 @@ def _entries(
         if output.text and (rank == 0 or output.confidence >= options.threshold)
     ]
     pairs = [(answer.input, output.text) for answer, output in variants]
-    positions = source_positions(runtime, pairs) if options.align else []
+    positions = aligned_positions(runtime, pairs) if options.align else []
     for index, (answer, output) in enumerate(variants):
         word, best_confidence = answer.input, answer.outputs[0].confidence
         if options.format == "tsv":

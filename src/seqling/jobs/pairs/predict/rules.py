@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from seqling.ids import COLUMN_MARK, COPY, END, RESERVED, SKIP, UNKNOWN, Bools, Floats, Ids
 from seqling.jobs.base.seq2seq.codec import PairCodec
 from seqling.jobs.pairs.text import PairText
-from seqling.jobs.pairs.transducer.actions import Steps
+from seqling.jobs.pairs.transducer.actions import Transducer
 from seqling.jobs.pairs.transducer.word_ngram import WordNGramScorer, is_word_boundary
 from seqling.modelfile.contents import with_prefix
 from seqling.modelfile.storage import Arrays
@@ -54,15 +54,15 @@ class PairRules(GraphRules):
         is_mark = g.op("Equal", source, self.codec.source.ids[COLUMN_MARK])
         columns = g.op("CumSum", g.cast(is_mark, np.int64), 1)
         holds_tags = np.array([unit == "tags" for unit in self.text.source_units] + [False])
-        in_tag_column = g.row(holds_tags, g.op("Min", columns, len(holds_tags) - 1))
+        in_tag_column = g.gather(holds_tags, g.op("Min", columns, len(holds_tags) - 1))
         is_tag = g.op("And", in_tag_column, g.op("Not", is_mark))
         # Sort by column first, and then by a tag's alphabetical rank.
-        keys = g.op("Where", is_tag, g.row(ranks, source), 0)
+        keys = g.op("Where", is_tag, g.gather(ranks, source), 0)
         keys = g.op("Add", keys, g.op("Mul", columns, len(ranks)))
         return g.sorted_by(source, g.op("Where", g.op("Equal", source, END), _LAST_SORT_KEY, keys))
 
 
-class OpenRules(PairRules):
+class OpenEndedRules(PairRules):
     """The rules for a decoder that decides for itself when to stop: any but the transducer.
 
     No answer is empty or past the limit, and each has one UNKNOWN for every symbol to be copied.
@@ -115,7 +115,7 @@ class OpenRules(PairRules):
         for number, (condition, _) in enumerate(cases, 1):
             case = g.op("Where", condition, number, case)
         masks = _masks(allowed_by_default, *(allowed for _, allowed in cases))
-        return g.op("Add", step.log_probs, g.squeeze(g.row(masks, case), 1))
+        return g.op("Add", step.log_probs, g.squeeze(g.gather(masks, case), 1))
 
     def finish(self, g: Graph, tokens: str) -> tuple[str, str]:
         """Return the tokens as they are, and which answers reach the limit or are too short."""
@@ -126,14 +126,14 @@ class OpenRules(PairRules):
         return tokens, g.op("Or", g.op("Equal", lengths, self._limits), is_short)
 
 
-class SteppingRules(PairRules):
+class TransducerRules(PairRules):
     """The rules for the neural transducer, whose tokens are actions, and its n-grams' scores.
 
     The transducer ends where its source does, and so can leave none of it unread.
     """
 
     def __init__(
-        self, codec: PairCodec, text: PairText, max_length: Value, steps: Steps, tables: Arrays
+        self, codec: PairCodec, text: PairText, max_length: Value, steps: Transducer, tables: Arrays
     ) -> None:
         super().__init__(codec, text, max_length)
         self._steps = steps
@@ -152,7 +152,7 @@ class SteppingRules(PairRules):
         """Also add the tables in which the search looks joints up."""
         source = super().prepare(g, source)
         steps = self._steps
-        self._untagged_source = g.op("Where", g.row(steps.is_tag, source), END, source)
+        self._untagged_source = g.op("Where", g.gather(steps.is_tag, source), END, source)
         if self._joint_ngram:
             ngram_ids = steps.ngram_ids(steps.joints)
             self._ngram_ids = self._joint_table(g, steps.joints, ngram_ids, UNKNOWN)
@@ -207,7 +207,7 @@ class SteppingRules(PairRules):
 
         # Only the best few actions go to the n-gram. Until then, each one's probability at its
         # source symbol stands in for the n-gram's, and helps to choose them.
-        log_probs = g.row(self._action_log_probs, g.squeeze(self._current_symbol, 1))
+        log_probs = g.gather(self._action_log_probs, g.squeeze(self._current_symbol, 1))
         self._ngram_estimates = g.op("Mul", log_probs, self.ngram_weight)
         return g.op("Add", scores, self._ngram_estimates)
 
@@ -216,7 +216,7 @@ class SteppingRules(PairRules):
         g = step.g
         last_position = g.op("Sub", g.size(self._untagged_source, 1), 1)
         pointer = g.op("Min", pointer, last_position)
-        indices = g.join(g.unsqueeze(step.input_index, 1), pointer)
+        indices = g.concat(g.unsqueeze(step.input_index, 1), pointer)
         return g.unsqueeze(g.op("GatherND", self._untagged_source, indices), 1)
 
     def _mask_for_symbol(self, g: Graph) -> str:
@@ -231,12 +231,12 @@ class SteppingRules(PairRules):
             at_unknown = actions == SKIP
             at_known = self._is_stay | (is_advance & (actions != COPY))
         case = g.squeeze(g.op("Min", self._current_symbol, RESERVED), 1)
-        return g.row(_masks(at_end, at_unknown, at_known), case)
+        return g.gather(_masks(at_end, at_unknown, at_known), case)
 
     def _mask_without_writing(self, g: Graph) -> str:
         """Return the mask [R, V] that only skips to the source's END, and ends there."""
         case = g.squeeze(g.op("Min", self._current_symbol, 1), 1)
-        return g.row(_masks(self._actions == END, self._actions == SKIP), case)
+        return g.gather(_masks(self._actions == END, self._actions == SKIP), case)
 
     def _has_stayed_too_long(self, step: SearchStep, advances: str, pointer: str) -> str:
         """Return which hypotheses [R, 1] have taken `longest_run` actions without advancing."""
@@ -256,7 +256,7 @@ class SteppingRules(PairRules):
         previous_symbol = self._symbol_at(step, g.op("Sub", pointer, 1))  # -1 is a closing END.
         filed_under = g.op("Where", self._is_stay, previous_symbol, self._current_symbol)
         joints = g.op("Add", g.op("Mul", filed_under, len(actions)), actions)  # [R, V]
-        is_known = g.cast(g.row(self._is_known_edit, joints), np.bool_)
+        is_known = g.cast(g.gather(self._is_known_edit, joints), np.bool_)
         is_allowed = g.op("Or", is_known, (actions == COPY) | (actions == END))
         return g.op("Where", is_allowed, mask, IMPOSSIBLE)
 
@@ -278,7 +278,7 @@ class SteppingRules(PairRules):
         scores = g.op("Sub", scores, g.op("GatherElements", self._ngram_estimates, tokens, axis=1))
         joints = g.op("Add", g.op("Mul", self._current_symbol, len(self._actions)), tokens)
         is_end = g.op("Equal", tokens, END)
-        ngram_ids = g.op("Where", is_end, END, g.cast(g.row(self._ngram_ids, joints), np.int64))
+        ngram_ids = g.op("Where", is_end, END, g.cast(g.gather(self._ngram_ids, joints), np.int64))
         state = {}
         log_probs, state["history"] = self._joint_ngram.step(g, step.state["history"], ngram_ids)
         if self._word_ngram:
@@ -292,13 +292,13 @@ class SteppingRules(PairRules):
         """Return which of `actions` [R, C] leave a source symbol that parts two words."""
         is_advance = g.op("Equal", g.op("Mod", actions, 2), 1)
         leaves_symbol = g.op("Or", is_advance, g.op("Equal", actions, END))
-        at_boundary = g.row(is_word_boundary(self.codec.source), self._current_symbol)
+        at_boundary = g.gather(is_word_boundary(self.codec.source), self._current_symbol)
         return g.op("And", leaves_symbol, at_boundary)
 
     def finish(self, g: Graph, tokens: str) -> tuple[str, str]:
         """Return the symbols that the actions write, and which answers reach `max_length`."""
         pointers = g.op("CumSum", g.op("Mod", tokens, 2), 2, exclusive=1)  # [B, K, T]
-        copies = g.row(self._steps.copies, self._untagged_source)  # [B, S]
+        copies = g.gather(self._steps.copies, self._untagged_source)  # [B, S]
         copied = g.op("GatherElements", copies, g.reshape(pointers, 0, -1), axis=1)
         copied = g.op("Reshape", copied, g.op("Shape", tokens))
         symbols = g.op("Where", g.op("Equal", tokens, COPY), copied, g.op("Div", tokens, 2))
@@ -316,4 +316,4 @@ def _masks(*allowed: Bools) -> Floats:
 def _forbid_if(g: Graph, mask: str, condition: str, forbidden: Bools) -> str:
     """Add the `forbidden` tokens to the `mask` [R, V] of the rows where `condition` holds."""
     case = g.squeeze(g.cast(condition, np.int64), 1)
-    return g.op("Add", mask, g.row(_masks(np.ones_like(forbidden), ~forbidden), case))
+    return g.op("Add", mask, g.gather(_masks(np.ones_like(forbidden), ~forbidden), case))

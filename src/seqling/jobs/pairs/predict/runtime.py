@@ -12,16 +12,16 @@ from seqling.jobs.base.seq2seq.runtime import Seq2SeqRuntime
 from seqling.jobs.pairs.predict.beam import BeamSession
 from seqling.jobs.pairs.predict.chunks import Chunker, split_edited_text
 from seqling.jobs.pairs.predict.confidence import Calibration
-from seqling.jobs.pairs.predict.rules import OpenRules, PairRules, SteppingRules
+from seqling.jobs.pairs.predict.rules import OpenEndedRules, PairRules, TransducerRules
 from seqling.jobs.pairs.predict.running_text import RunningText
 from seqling.jobs.pairs.text import LENGTH_ALLOWANCE, PairText
-from seqling.jobs.pairs.transducer.actions import Steps
+from seqling.jobs.pairs.transducer.actions import Transducer
 from seqling.modelfile.contents import Contents
 from seqling.reading.lines import check_length
 from seqling.reading.pairs import Pair
 from seqling.results import Score
 from seqling.runtime.graph import Value
-from seqling.text.hashed import holds
+from seqling.text.hashed import contains
 from seqling.text.units import BLANKS, composed
 from seqling.text.vocabulary import Sequences
 
@@ -39,11 +39,11 @@ class PairsRuntime(Seq2SeqRuntime):
         self.calibration = Calibration(*self.text.calibration)
 
     @cached_property
-    def transducer(self) -> Steps | None:
+    def transducer(self) -> Transducer | None:
         """The transducer's tables, or None if the decoder has soft attention."""
         if not self.contents.network.is_stepping:
             return None
-        return Steps.of(self.codec, self.contents.tables)
+        return Transducer.of(self.codec, self.contents.tables)
 
     @cached_property
     def running_text(self) -> RunningText | None:
@@ -76,14 +76,14 @@ class PairsRuntime(Seq2SeqRuntime):
     def decoding_rules(self, max_length: Value) -> PairRules:
         """Return the rules for what the decoder may write. A `max_length` of 0 sets no limit."""
         if self.transducer is None:
-            return OpenRules(self.codec, self.text, max_length, self.longest_source)
+            return OpenEndedRules(self.codec, self.text, max_length, self.longest_source)
         tables = self.contents.tables
-        return SteppingRules(self.codec, self.text, max_length, self.transducer, tables)
+        return TransducerRules(self.codec, self.text, max_length, self.transducer, tables)
 
     def has_seen(self, source: str) -> bool:
         """Return whether the model was trained on this source. A format 1 model always says no."""
         seen = self.contents.tables.get("seen")
-        return seen is not None and holds(seen, source.replace("’", "'"))
+        return seen is not None and contains(seen, source.replace("’", "'"))
 
     def description(self) -> dict[str, Any]:
         """Return the source columns and the known tags, for the playground."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from seqling.ids import COPY, END, RESERVED, UNKNOWN, Ids
 from seqling.jobs.base.batches import Batch
-from seqling.jobs.pairs.transducer.alignment import standing_at
+from seqling.jobs.pairs.transducer.alignment import source_positions
 from seqling.text.vocabulary import Sequences
 
 _HIDDEN_SHARE = 0.01  # Of the copied symbols, those that become UNKNOWN.
@@ -22,7 +22,7 @@ class StemHallucination:
     """
 
     def __init__(self, stems: Sequences, actions: Sequences, edits_only: bool) -> None:
-        self._copied_letters = stems.ids[standing_at(actions)[actions.ids == COPY]]
+        self._copied_letters = stems.ids[source_positions(actions)[actions.ids == COPY]]
         self._row_share = min(_MAX_MADE_UP_SHARE, _MADE_UP_ROWS / len(actions))
         if edits_only:  # What such a model changes depends on the whole word.
             self._row_share = 0.0

@@ -20,7 +20,7 @@ from seqling.jobs.pairs.text import LENGTH_ALLOWANCE, PairText
 from seqling.jobs.pairs.train.examples import PairsData, TransducerData
 from seqling.jobs.pairs.train.fine_tuning import FineTuning, plan_fine_tuning
 from seqling.jobs.pairs.train.token_units import MOSTLY_COPIED, choose_text
-from seqling.jobs.pairs.transducer.actions import LARGEST_TABLE, Steps
+from seqling.jobs.pairs.transducer.actions import LARGEST_TABLE, Transducer
 from seqling.modelfile.contents import Contents
 from seqling.options import TableOptions
 from seqling.reading.pairs import Pair
@@ -176,7 +176,7 @@ def _aligned(data: PairsData, request: PairsRequest) -> TransducerData | None:
     Return None if the pairs do not suit a transducer, unless the user asked for one.
     """
     is_required = request.overrides.attention == "stepping"
-    transducer = Steps.blank(data.source, data.target, data.text.copy_unseen)
+    transducer = Transducer.blank(data.source, data.target, data.text.copy_unseen)
     if math.prod(transducer.shape) > LARGEST_TABLE:
         if is_required:
             raise OptionError(
@@ -195,7 +195,7 @@ def _aligned(data: PairsData, request: PairsRequest) -> TransducerData | None:
     if not (
         is_required
         or is_mostly_copied
-        or transducer.explained(data.sources, data.targets, actions) >= _MIN_EXPLAINED
+        or transducer.explained_share(data.sources, data.targets, actions) >= _MIN_EXPLAINED
     ):
         return None
 

@@ -13,7 +13,7 @@ from seqling.jobs.base.seq2seq.data import Seq2SeqData
 from seqling.jobs.pairs.text import PairText
 from seqling.jobs.pairs.train.augmentation import StemHallucination, hide_copied_symbols
 from seqling.jobs.pairs.train.fine_tuning import FineTuning
-from seqling.jobs.pairs.transducer.actions import Steps
+from seqling.jobs.pairs.transducer.actions import Transducer
 from seqling.options import TrainOptions
 from seqling.text.ngram import Tables
 
@@ -53,7 +53,7 @@ class PairsData(Seq2SeqData):
 class TransducerData(PairsData):
     """Pairs for a transducer. Its `targets` are the actions of each pair's Viterbi alignment."""
 
-    transducer: Steps
+    transducer: Transducer
     wants_ngram: bool
 
     @property
@@ -103,5 +103,5 @@ class TransducerData(PairsData):
 
     @cached_property
     def _hallucination(self) -> StemHallucination:
-        stems = self.transducer.walked(self.sources)
+        stems = self.transducer.without_tags(self.sources)
         return StemHallucination(stems, self.targets, self.text.edits_only)

@@ -21,17 +21,17 @@ from seqling.jobs.base.seq2seq.codec import PairCodec
 from seqling.jobs.pairs.transducer.alignment import (
     Alignable,
     Costs,
-    best_actions,
     cost_table,
     edit_costs,
     em_counts,
-    standing_at,
+    source_positions,
+    viterbi_actions,
 )
 from seqling.jobs.pairs.transducer.word_ngram import count_word_ngrams, is_word_boundary
 from seqling.modelfile.contents import with_prefix
 from seqling.modelfile.storage import Arrays
-from seqling.text.ngram import Tables, added_counts, count_ngrams, narrow
-from seqling.text.vocabulary import Sequences, Vocabulary, by_id
+from seqling.text.ngram import Tables, count_ngrams, merge_counts, narrow
+from seqling.text.vocabulary import Sequences, Vocabulary, symbols_by_id
 
 _NGRAM_ORDER = 7
 _NEGLIGIBLE_COUNT = 1e-3
@@ -42,7 +42,7 @@ LARGEST_TABLE = 50_000_000
 
 
 @dataclass(frozen=True)
-class Steps:
+class Transducer:
     """The joints that training has seen, with their counts, and the aligner that they define."""
 
     source: Vocabulary
@@ -121,27 +121,27 @@ class Steps:
 
     def usual_symbols(self) -> dict[int, str]:
         """Return what the commonest action at each source id writes, which may be nothing."""
-        target_symbols = by_id(self.target.symbols)
+        target_symbols = symbols_by_id(self.target.symbols)
         usual = {}
         for joint in self.joints[self.counts.argsort()].tolist():  # The commonest comes last.
             symbol, action = divmod(joint, self.action_count)
             usual[symbol] = target_symbols[self.copies[symbol] if action == COPY else action // 2]
         return usual
 
-    def walked(self, sources: Sequences) -> Sequences:
+    def without_tags(self, sources: Sequences) -> Sequences:
         """Return the sources without their tags, since the decoder steps through the rest only."""
         return Sequences(sources.ids[~self.is_tag[sources.ids]])
 
     def align(self, sources: Sequences, targets: Sequences) -> Sequences:
         """Return the actions of each pair's Viterbi alignment."""
-        return best_actions(self._alignable(sources, targets), self.costs)
+        return viterbi_actions(self._alignable(sources, targets), self.costs)
 
     def _alignable(self, sources: Sequences, targets: Sequences) -> Alignable:
-        return Alignable(self.walked(sources), targets, self.copies, self.copies_stems)
+        return Alignable(self.without_tags(sources), targets, self.copies, self.copies_stems)
 
     def joints_of(self, sources: Sequences, actions: Sequences) -> Ids:
         """Return the joint of each action of these alignments, laid end to end."""
-        symbols = self.walked(sources).ids[standing_at(actions)].astype(np.int64)
+        symbols = self.without_tags(sources).ids[source_positions(actions)].astype(np.int64)
         return symbols * self.action_count + actions.ids
 
     def renumbered(self, source: Vocabulary, target: Vocabulary) -> Self:
@@ -175,8 +175,8 @@ class Steps:
             expected = em_counts(pairs, prior_counts).ravel()
             seen = np.flatnonzero(expected > _NEGLIGIBLE_COUNT)
             costs = cost_table(self.shape, seen, expected[seen])
-        learnt = self._with_joints(self.joints_of(sources, best_actions(pairs, costs)))
-        return learnt, best_actions(pairs, learnt.costs)
+        learnt = self._with_joints(self.joints_of(sources, viterbi_actions(pairs, costs)))
+        return learnt, viterbi_actions(pairs, learnt.costs)
 
     def _with_joints(self, observed: Ids) -> Self:
         """Count these joints too, as those of a new training run."""
@@ -190,12 +190,12 @@ class Steps:
     def with_edits(self, sources: Sequences, actions: Sequences) -> Self:
         """Return a copy that also allows every edit that these alignments make."""
         # An action that stays is filed under the symbol before. Before a first symbol is an END.
-        filed_under = standing_at(actions) - (actions.ids % 2 == 0)
-        symbols = self.walked(sources).ids[filed_under].astype(np.int64)
+        filed_under = source_positions(actions) - (actions.ids % 2 == 0)
+        symbols = self.without_tags(sources).ids[filed_under].astype(np.int64)
         edits = symbols * self.action_count + actions.ids
         return replace(self, edits=np.union1d(self.edits, edits[actions.ids != END]))
 
-    def explained(self, sources: Sequences, targets: Sequences, actions: Sequences) -> float:
+    def explained_share(self, sources: Sequences, targets: Sequences, actions: Sequences) -> float:
         """Return the share of the targets' information that the sources give, when read in order.
 
         This compares the actions' likelihood, given their source symbols, with the targets'
@@ -250,7 +250,7 @@ class Steps:
         if old_counts := with_prefix(old, "ngram"):
             # Older joints keep their ids, so neither part needs renumbering.
             parts = [(part, np.arange(len(part["counts.1"]))) for part in (counts, old_counts)]
-            counts = added_counts(parts, size, _NGRAM_ORDER)
+            counts = merge_counts(parts, size, _NGRAM_ORDER)
         tables = {f"ngram.{name}": table for name, table in counts.items()}
         if has_words:
             symbols, taken = np.divmod(joints, self.action_count)

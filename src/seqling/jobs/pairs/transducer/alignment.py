@@ -188,7 +188,7 @@ def _sweep(
         row[:] = combine.accumulate(row - stay_totals[i], axis=0) + stay_totals[i]
 
 
-def best_actions(pairs: Alignable, costs: Costs) -> Sequences:
+def viterbi_actions(pairs: Alignable, costs: Costs) -> Sequences:
     """Return each pair's Viterbi alignment: its cheapest sequence of actions."""
     lengths = np.zeros(len(pairs.sources), dtype=np.int64)  # Each counts its closing END.
     batches = []
@@ -266,7 +266,7 @@ def edit_costs(shape: tuple[int, int]) -> Costs:
     return costs
 
 
-def standing_at(actions: Sequences) -> Ids:
+def source_positions(actions: Sequences) -> Ids:
     """Return, for each action, the index in the sources' `ids` of the symbol where it is taken."""
     advances = actions.ids % 2 + (actions.ids == END)  # An END leaves its source's END behind.
     return advances.cumsum() - advances

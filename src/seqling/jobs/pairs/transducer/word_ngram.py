@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from seqling.ids import END, RESERVED, UNKNOWN, Bools, Ids
 from seqling.runtime.graph import Graph
 from seqling.runtime.ngram import NGramScorer, binary_search
-from seqling.text.ngram import NGram, Tables, added_counts, count_ngrams
+from seqling.text.ngram import NGram, Tables, count_ngrams, merge_counts
 from seqling.text.vocabulary import Vocabulary
 
 _ORDER = 3
@@ -50,7 +50,7 @@ def count_word_ngrams(ids: NDArray[np.int32], ends_word: Bools, old: Tables) -> 
     for tables in (new, old):
         merged_ids = np.append([END, UNKNOWN], RESERVED + hashes.searchsorted(tables["hashes"]))
         parts.append((tables, merged_ids))
-    return {"hashes": hashes, **added_counts(parts, RESERVED + len(hashes), _ORDER)}
+    return {"hashes": hashes, **merge_counts(parts, RESERVED + len(hashes), _ORDER)}
 
 
 def _hash_words(ids: NDArray[np.int32], ends_word: Bools) -> list[int]:
@@ -106,7 +106,7 @@ class WordNGramScorer:
         log_probs = g.op("Add", letter_log_probs, correction)
         word_hash = g.unsqueeze(g.op("Where", ends_word, 0, word_hash), 2)
         letter_cost = g.unsqueeze(g.op("Where", ends_word, 0, letter_cost), 2)
-        return log_probs, g.join(word_hash, letter_cost, history)
+        return log_probs, g.concat(word_hash, letter_cost, history)
 
     def _score_word(self, g: Graph, word_hash: str, history: str) -> tuple[str, str]:
         """Return each word's log-probability [R, 1] if it ended here, and the history after it."""

@@ -12,7 +12,7 @@ from seqling.jobs.words.options import WordSampling
 from seqling.jobs.words.runtime import WordsRuntime
 from seqling.jobs.words.tokenize.bounds import is_word
 from seqling.reading.inputs import Inputs
-from seqling.reporting.findings import Findings, surprises
+from seqling.reporting.findings import Findings, likelihood_findings
 from seqling.reporting.intervals import random_parts
 from seqling.results import percent
 
@@ -23,7 +23,9 @@ def findings(runtime: WordsRuntime, test: Inputs | None, options: WordsCall) -> 
         return Findings(samples=samples)
     sentences = read_sentences(runtime, test, options)
     measure_part = partial(measure, Keyboard(runtime), cache={})
-    found = surprises(measure_part, sentences, random_parts(sentences), runtime.score(sentences))
+    found = likelihood_findings(
+        measure_part, sentences, random_parts(sentences), runtime.score(sentences)
+    )
     words = [own for s in sentences for own in runtime.text.splitter.tokenize(s) if is_word(own)]
     commonest = Counter(map(runtime.text.casing.lower, words)).most_common(BAR_SIZE)
     summary = (

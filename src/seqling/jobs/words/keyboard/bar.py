@@ -19,7 +19,7 @@ from seqling.jobs.words.keyboard.typos import WordList
 from seqling.jobs.words.runtime import WordsRuntime
 from seqling.jobs.words.tokenize.bounds import can_be_offered
 from seqling.results import Suggestion
-from seqling.text.vocabulary import by_id
+from seqling.text.vocabulary import symbols_by_id
 
 Bar = Callable[[str], list[Suggestion]]  # Takes all that has been typed.
 
@@ -78,7 +78,7 @@ class Keyboard:
 
     def _new_suggester(self, blocked: Blocked) -> Suggester:
         runtime = self.runtime
-        spellings, size = by_id(runtime.spellings), len(runtime.vocabulary)
+        spellings, size = symbols_by_id(runtime.spellings), len(runtime.vocabulary)
         # Without an n-gram, Zipf's law serves, since ids run from common words to rare ones.
         unigram = runtime.ngram.unigram if runtime.ngram else 0.1 / np.arange(1, size + 1)
         ids = [

@@ -4,7 +4,7 @@ import numpy as np
 
 from seqling.ids import END, UNKNOWN, Bools
 from seqling.modelfile.contents import Contents, with_prefix
-from seqling.text.ngram import Tables, added_counts, count_ngrams
+from seqling.text.ngram import Tables, count_ngrams, merge_counts
 from seqling.text.vocabulary import Sequences, Vocabulary
 
 ORDER = 4
@@ -18,7 +18,7 @@ def private_counts(rows: Sequences, target: Vocabulary, base: Contents | None) -
     if base and (old := with_prefix(base.tables, "ngram")):
         renumbered = [END, UNKNOWN, *(target.ids.get(symbol, -1) for symbol in base.target_symbols)]
         parts.append((old, np.array(renumbered)))
-    return added_counts(parts, len(target), ORDER, _written_once)
+    return merge_counts(parts, len(target), ORDER, _written_once)
 
 
 def _written_once(tables: Tables, order: int) -> Bools:
@@ -43,4 +43,4 @@ def thinned(tables: Tables) -> Tables:
         return (counts == 1) & (own["children.2"] == 0)
 
     size = len(tables["counts.1"])
-    return added_counts([(tables, np.arange(size))], size, ORDER, is_rare)
+    return merge_counts([(tables, np.arange(size))], size, ORDER, is_rare)

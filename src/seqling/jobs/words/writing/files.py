@@ -17,7 +17,7 @@ from seqling.jobs.words.writing.markup import docx_lines, html_lines, markdown_l
 from seqling.jobs.words.writing.passages import Passage, Writing, blocks_of
 from seqling.reading.account import Account
 from seqling.reading.inputs import Inputs
-from seqling.reading.texts import Document, no_text, read_document, read_each
+from seqling.reading.texts import Document, no_text_error, read_document, read_files_or_lines
 from seqling.text import prose
 from seqling.text.units import composed
 
@@ -29,14 +29,14 @@ _NAMED_AUTHORS = 8
 
 
 def read_writings(inputs: Inputs, encoding: str | None, author: str | None) -> list[Writing]:
-    writings = read_each(
+    writings = read_files_or_lines(
         inputs.without_targets("words"),
         lambda path: [_read_file(path, encoding)],
         lambda document: [_read_lines(document)],
     )
     _keep_author(writings, author)
     if not any(passage.blocks for own in writings for passage in own.passages):
-        raise no_text([own.account for own in writings])
+        raise no_text_error([own.account for own in writings])
     return writings
 
 

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 from seqling import limits
 from seqling.errors import DataError, NotTextError
 from seqling.jobs.words.privacy.secrets import HIDDEN
-from seqling.reading.lines import too_large
+from seqling.reading.lines import too_large_error
 from seqling.text.units import composed
 
 _LEFT_OUT = {
@@ -94,7 +94,7 @@ def docx_lines(path: Path) -> list[str]:
     try:
         with zipfile.ZipFile(path) as archive:
             if archive.getinfo("word/document.xml").file_size > limits.UNPACKED_BYTES:
-                raise too_large(path)
+                raise too_large_error(path)
             body = ElementTree.fromstring(archive.read("word/document.xml"))
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
