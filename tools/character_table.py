@@ -17,7 +17,12 @@ from pypinyin.phrases_dict import phrases_dict
 from pypinyin.pinyin_dict import pinyin_dict
 from tshet_uinh import 資料 as guangyun
 
-from seqling.jobs.couplets.characters import CODES, TABLE, longest_matches
+from seqling.jobs.couplets.characters import (
+    CODE_POINTS,
+    MAX_PHRASE_LENGTH,
+    TABLE_PATH,
+    convert_by_longest_match,
+)
 
 # The two tone classes. Negating one gives the other.
 LEVEL = 1
@@ -25,7 +30,6 @@ OBLIQUE = -1
 NEUTRAL = 0
 LEVEL_MARKS = {"\u0304", "\u0301"}  # Pinyin's first and second tones.
 OBLIQUE_MARKS = {"\u030c", "\u0300"}  # The third and fourth.
-LONGEST_PHRASE = 4
 # Verse reads these either way, though Mandarin has kept one class.
 READ_BOTH_WAYS = "看望忘听醒过凭叹思吹论令胜任骑誉闻乘禁疏治污供要评探纵漫撞莹粗拖娆圈呆睁教观"
 # Their second tone comes only from the word that follows.
@@ -62,7 +66,7 @@ def opencc_table(name: str) -> Forms:
 
 def is_covered(text: str) -> bool:
     """Return whether every character is in the range of code points that the table covers."""
-    return all(ord(character) in CODES for character in text)
+    return all(ord(character) in CODE_POINTS for character in text)
 
 
 def conversions(character_forms: Forms, phrase_forms: Forms) -> dict[str, str]:
@@ -71,11 +75,11 @@ def conversions(character_forms: Forms, phrase_forms: Forms) -> dict[str, str]:
     for character, (form, *_) in character_forms.items():
         if form != character and is_covered(character + form):
             entries[character] = form
-    short_phrases = [phrase for phrase in phrase_forms if len(phrase) <= LONGEST_PHRASE]
+    short_phrases = [phrase for phrase in phrase_forms if len(phrase) <= MAX_PHRASE_LENGTH]
     for phrase in sorted(short_phrases, key=len):
         form, *_ = phrase_forms[phrase]
         is_usable = is_covered(phrase + form) and len(form) == len(phrase)
-        if is_usable and longest_matches(phrase, entries) != form:
+        if is_usable and convert_by_longest_match(phrase, entries) != form:
             entries[phrase] = form
     return entries
 
@@ -97,7 +101,7 @@ def mandarin_classes(to_simplified: dict[str, str]) -> dict[str, list[int]]:
         for character, (syllable, *_) in zip(phrase, readings, strict=False):
             word_counts[character][tone_class(syllable)] += 1
     classes_by_character = {}
-    for code in CODES:
+    for code in CODE_POINTS:
         character = chr(code)
         syllables = pinyin_dict.get(code, "").split(",")
         listed_classes = [tone for tone in map(tone_class, syllables) if tone != NEUTRAL]
@@ -154,7 +158,7 @@ def characters_by_lean(traditional_forms: Forms, to_simplified: dict[str, str]) 
     """Return the characters grouped by their classical and modern leans, as in "-2 2"."""
     mandarin = mandarin_classes(to_simplified)
     groups = defaultdict(str)
-    for character in map(chr, CODES):
+    for character in map(chr, CODE_POINTS):
         simplified = to_simplified.get(character, character)
         forms = traditional_forms.get(character, [character])
         # The rhyme book may keep a reading under another shape of the same character: 為 under 爲.
@@ -194,4 +198,4 @@ def build_table() -> dict[str, object]:
 
 if __name__ == "__main__":
     content = json.dumps(build_table(), ensure_ascii=False, indent=1)
-    TABLE.write_text(content + "\n", encoding="utf-8")
+    TABLE_PATH.write_text(content + "\n", encoding="utf-8")

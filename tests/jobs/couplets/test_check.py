@@ -1,4 +1,4 @@
-"""`check`, on a writer's own couplets."""
+"""Tests `check`, which finds the faults of a writer's couplet and offers replacements."""
 
 from itertools import product
 
@@ -32,7 +32,8 @@ KNOWN = "春山天花江秋云风人月水地雨柳夜海岸草"
     ],
 )
 def test_each_fault_is_named_by_position(upper, lower, faults):
-    assert [f"{own.kind} {own.line} {own.position}" for own in judge(upper, lower)[1]] == faults
+    judged = judge(upper, lower).faults
+    assert [f"{fault.kind} {fault.line} {fault.position}" for fault in judged] == faults
 
 
 @pytest.mark.parametrize(
@@ -49,32 +50,38 @@ def test_each_fault_is_named_by_position(upper, lower, faults):
 def test_a_rarer_reading_is_taken_only_where_needed_and_is_named(upper, lower, tones, rarer):
     verdict = random_model("couplets", 0, KNOWN, KNOWN).check(upper, lower, tones="classical")
     assert "".join([*verdict.upper_tones, " ", *verdict.lower_tones]) == tones
-    assert [f"{own.line} {own.position}" for own in verdict.readings] == rarer
+    assert [f"{remark.line} {remark.position}" for remark in verdict.readings] == rarer
 
 
 def test_one_couplet_is_read_in_one_system():
-    assert [own.system for own in judge("迎新岁", "望远竹")[0]] == ["modern"] * 2
+    reading = judge("迎新岁", "望远竹").reading
+    assert reading.upper.system == reading.lower.system == "modern"
     # The upper line ends well only in classical tones, and the lower only in modern ones.
-    assert [own.kind for own in judge("孤烟直", "落日白")[1]] == ["ending"]
+    assert [fault.kind for fault in judge("孤烟直", "落日白").faults] == ["ending"]
 
 
-def test_it_finds_a_fault_of_form_exactly_where_the_rules_do():
-    lines = ["".join(own) for own in product("春秋月，", repeat=3)]
-    for upper, lower in product(lines, [own.replace("月", "雨") for own in lines]):
-        kinds = {own.kind for own in judge(upper, lower, "modern")[1]}
+def test_judge_finds_a_fault_of_form_exactly_where_the_rules_do():
+    uppers = ["".join(characters) for characters in product("春秋月，", repeat=3)]
+    lowers = [upper.replace("月", "雨") for upper in uppers]
+    for upper, lower in product(uppers, lowers):
+        kinds = {fault.kind for fault in judge(upper, lower, "modern").faults}
         assert is_in_form(upper, lower) == (not kinds & {"punctuation", "repeats"})
 
 
 @pytest.mark.parametrize("lower", ["天远任鸟飞", "海高任鸟飞", "天高任鸟去", "天高，鸟飞"])
 def test_each_replacement_mends_its_fault_and_they_come_likeliest_first(lower):
-    model, upper = random_model("couplets", 0, KNOWN, KNOWN, attention="aligned"), "海阔凭鱼跃"
+    model = random_model("couplets", 0, KNOWN, KNOWN, attention="aligned")
+    upper = "海阔凭鱼跃"
     verdict = model.check(upper, lower)
-    fault, at = verdict.faults[0], verdict.faults[0].position - 1
-    mended = [lower[:at] + own + lower[at + 1 :] for own in fault.replacements]
-    assert len(mended) == 5 and not any(judge(upper, own)[1] for own in mended)
-    scores = [model.score((upper, own)).log_prob for own in mended]
+    fault = verdict.faults[0]
+    before, after = lower[: fault.position - 1], lower[fault.position :]
+    mended = [before + replacement + after for replacement in fault.replacements]
+    assert len(mended) == 5
+    assert not any(judge(upper, line).faults for line in mended)
+    scores = [model.score((upper, line)).log_prob for line in mended]
     assert scores == sorted(scores, reverse=True)
-    assert len(verdict.weakest) == 3 and all(own.replacements for own in verdict.weakest)
+    assert len(verdict.weakest) == 3
+    assert all(remark.replacements for remark in verdict.weakest)
 
 
 def test_the_command_and_the_server_give_one_verdict(served, server):

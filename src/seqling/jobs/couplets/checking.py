@@ -1,220 +1,228 @@
-"""A writer's own couplet -> its faults and weakest places, each with the model's replacements."""
+"""Judges a writer's couplet by the rules of form and tone. suggestions.py adds the model's part."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-
-import numpy as np
+from typing import NamedTuple
 
 from seqling import limits
 from seqling.errors import DataError
-from seqling.jobs.base.bulk import in_batches
 from seqling.jobs.couplets import view
-from seqling.jobs.couplets.characters import SYSTEMS, leans_of
-from seqling.jobs.couplets.demands import Demands
-from seqling.jobs.couplets.options import CoupletSearch
+from seqling.jobs.couplets.characters import TONE_SYSTEMS, leans_of
 from seqling.jobs.couplets.runtime import CoupletsRuntime
-from seqling.jobs.couplets.text import FUNCTION_WORDS, is_punctuation, marks_of, unspaced
+from seqling.jobs.couplets.suggestions import suggest_lower_lines, weakest_places, with_replacements
+from seqling.jobs.couplets.text import is_punctuation, may_face_itself, unspaced
 from seqling.jobs.couplets.tones import (
-    ENDING_COST,
     LEVEL,
-    NAMES,
     OBLIQUE,
-    SHORTEST_WITH_THREE,
     STRESSED_COST,
+    THREE_ALIKE_MIN_LENGTH,
+    TONE_NAMES,
+    CoupletReading,
     Reading,
-    read,
+    read_tones,
 )
 from seqling.results import Remark, Verdict
-from seqling.runtime.seq2seq import column
 
-_WEAKEST, _OFFERED, _BEAM = 3, 5, 16
-_WORDS = {LEVEL: "level (平)", OBLIQUE: "oblique (仄)"}
-_CLOSING = "，。；！？,.;!?"
-Both = tuple[Reading, Reading]
+_ENGLISH_TONE_NAMES = {LEVEL: "level", OBLIQUE: "oblique"}
+_CLOSING_MARKS = "，。；！？,.;!?"
+
+
+class Judgement(NamedTuple):
+    """How a couplet was read, and its faults: a wrong length first, and the rest by position."""
+
+    reading: CoupletReading
+    faults: list[Remark]
 
 
 def check(runtime: CoupletsRuntime, upper: str, lower: str, system: str | None) -> Verdict:
-    upper, lower = _tidy(upper, "upper"), _tidy(lower, "lower")
+    """Return a couplet's faults and weakest places, each with the model's replacements."""
+    upper = _validated_line(upper, "upper")
+    lower = _validated_line(lower, "lower")
     if len(upper) != len(lower):  # One of them may be closed, as a sentence is.
-        upper, lower = upper.rstrip(_CLOSING), lower.rstrip(_CLOSING)
-    both, faults = judge(upper, lower, system)
-    is_foreign = runtime.script.is_foreign(upper + lower)
+        upper, lower = upper.rstrip(_CLOSING_MARKS), lower.rstrip(_CLOSING_MARKS)
+    reading, faults = judge(upper, lower, system)
+
     if len(upper) == len(lower):
-        weak = _weakest(runtime, upper, lower, {own.position for own in faults})
-        remarks = _with_replacements(runtime, both, [*faults, *weak], is_foreign)
+        weakest = weakest_places(runtime, upper, lower, {fault.position for fault in faults})
+        remarks = with_replacements(runtime, reading, faults + weakest)
+        faults, weakest = remarks[: len(faults)], remarks[len(faults) :]
     else:
-        asked = Demands(both[0], marks_of(upper), "", is_foreign)
-        [lines] = runtime.writer.alternatives([asked], CoupletSearch.beam, _WEAKEST, is_strict=True)
-        offered = [runtime.writer.text(asked, own.ids) for own in lines]
-        remarks = [replace(faults[0], replacements=offered), *faults[1:]]
-    tones = both[0].system, both[0].names, both[1].names
-    found = remarks[: len(faults)], remarks[len(faults) :], [*_rarer_readings(both)]
-    return view.Verdict(upper, lower, *tones, *found)
+        length_fault, *other_faults = faults
+        lower_lines = suggest_lower_lines(runtime, reading)
+        faults = [replace(length_fault, replacements=lower_lines), *other_faults]
+        weakest = []
+    return view.Verdict(
+        upper=upper,
+        lower=lower,
+        tones=reading.upper.system,
+        upper_tones=reading.upper.tone_names,
+        lower_tones=reading.lower.tone_names,
+        faults=faults,
+        weakest=weakest,
+        readings=[
+            *_rarer_readings(reading.upper, "upper"),
+            *_rarer_readings(reading.lower, "lower"),
+        ],
+    )
 
 
-def _tidy(line: str, side: str) -> str:
-    if len(line := unspaced(line)) > limits.CHECKED_CHARACTERS:
-        cause = f"is past the limit of {limits.CHECKED_CHARACTERS} characters. Check it in parts"
-        raise DataError(f"The {side} line {cause}.", side)
+def _validated_line(line: str, side: str) -> str:
+    """Return a line without its white space. Raise a DataError if it cannot be checked."""
+    line = unspaced(line)
+    if len(line) > limits.CHECKED_CHARACTERS:
+        raise DataError(
+            f"The {side} line is past the limit of {limits.CHECKED_CHARACTERS} characters. "
+            "Check it in parts.",
+            side,
+        )
     if not leans_of(line).any():
         raise DataError(f"The {side} line has no Chinese characters. Give both lines.", side)
     return line
 
 
-def judge(upper: str, lower: str, system: str | None = None) -> tuple[Both, list[Remark]]:
-    """Read both lines in one system: that with the fewest faults, and first of all in endings."""
-    readings = [_read_together(upper, lower, own) for own in ([system] if system else SYSTEMS)]
-    return min(
-        ((both, sorted(_faults(*both), key=_order)) for both in readings),
-        key=lambda own: (sum(fault.kind == "ending" for fault in own[1]), len(own[1])),
-    )
+def judge(upper: str, lower: str, system: str | None = None) -> Judgement:
+    """Read both lines in one system of tones, and find their faults. This needs no model.
+
+    Unless `system` is given, it is the one with the fewest wrong endings, and then fewest faults.
+    """
+    judgements = []
+    for candidate in [system] if system else TONE_SYSTEMS:
+        reading = _read_couplet(upper, lower, candidate)
+        faults = sorted(
+            _faults(reading), key=lambda fault: (fault.kind != "length", fault.position)
+        )
+        judgements.append(Judgement(reading, faults))
+    return min(judgements, key=_severity)
 
 
-def _order(fault: Remark) -> tuple[bool, int]:
-    return fault.kind != "length", fault.position
+def _severity(judgement: Judgement) -> tuple[int, int]:
+    wrong_endings = sum(fault.kind == "ending" for fault in judgement.faults)
+    return wrong_endings, len(judgement.faults)
 
 
-def _read_together(upper: str, lower: str, system: str) -> Both:
-    """A character with two readings gives way to a facing one that has no choice."""
-    stressed = [abs(own) >= STRESSED_COST for own in read(upper, system).wanted]
+def _read_couplet(upper: str, lower: str, system: str) -> CoupletReading:
+    """Read both lines. A character with two readings gives way to a facing one with no choice."""
+    is_stressed = [abs(wanted) >= STRESSED_COST for wanted in read_tones(upper, system).wanted]
 
     def where_stressed(hints: Sequence[float]) -> list[float]:
-        return [hint if own else 0 for hint, own in zip(hints, stressed, strict=False)]
+        return [hint if stressed else 0 for hint, stressed in zip(hints, is_stressed, strict=False)]
 
-    against = [-lean if abs(lean) == 2 else 0 for lean in _leans(lower, system)]
-    above = read(upper, system, OBLIQUE, where_stressed(against))
-    below = read(lower, system, LEVEL, where_stressed(above.wanted))
-    return _without_three(above), _without_three(below)
+    # A lean of 2 or -2 is a character with only one reading.
+    opposite_of_lower = [-lean if abs(lean) == 2 else 0 for lean in _leans(lower, system)]
+    upper_reading = read_tones(upper, system, OBLIQUE, where_stressed(opposite_of_lower))
+    lower_reading = read_tones(lower, system, LEVEL, where_stressed(upper_reading.wanted))
+    return CoupletReading(_avoid_three_alike(upper_reading), _avoid_three_alike(lower_reading))
 
 
 def _leans(line: str, system: str) -> list[int]:
-    return leans_of(line)[SYSTEMS.index(system)].tolist()
+    return leans_of(line)[TONE_SYSTEMS.index(system)].tolist()
 
 
-def _rarer_readings(both: Both) -> Iterator[Remark]:
-    """Only the writer knows whether the meaning allows them."""
-    for side, own in zip(("upper", "lower"), both, strict=True):
-        for at, lean in enumerate(_leans(own.line, own.system)):
-            if lean * own.tones[at] < 0:
-                counts = f"{own.line[at]} counts as {_WORDS[own.tones[at]]} here"
-                message = f"{counts}, though it is more often {_WORDS[lean]}."
-                yield Remark("reading", side, at + 1, message, [])
+def _ends_in_three_alike(reading: Reading) -> bool:
+    """Return whether a line ends on three like tones, in a clause too long to allow that."""
+    stop = reading.last_index + 1
+    tones = reading.tones[max(stop - THREE_ALIKE_MIN_LENGTH, 0) : stop]
+    is_long_clause = len(tones) == THREE_ALIKE_MIN_LENGTH and all(tones)  # Punctuation has none.
+    return is_long_clause and len(set(tones[-3:])) == 1
 
 
-def _ends_in_three(own: Reading) -> bool:
-    tones = own.tones[max(own.last + 1 - SHORTEST_WITH_THREE, 0) : own.last + 1]
-    return len(tones) == SHORTEST_WITH_THREE and all(tones) and abs(sum(tones[-3:])) == 3
+def _avoid_three_alike(reading: Reading) -> Reading:
+    """If a line ends on three like tones, give the first of them its other reading, if it can."""
+    third_from_last = reading.last_index - 2
+    # A stressed position must first of all oppose the other line.
+    if not _ends_in_three_alike(reading) or _is_stressed(reading, third_from_last):
+        return reading
+    hints = list(reading.tones)
+    hints[third_from_last] = -hints[third_from_last]
+    return read_tones(reading.line, reading.system, reading.ending, hints)
 
 
-def _without_three(own: Reading) -> Reading:
-    if not _ends_in_three(own) or abs(own.wanted[own.last - 2]) == STRESSED_COST:
-        return own
-    hints = [-tone if at == own.last - 2 else tone for at, tone in enumerate(own.tones)]
-    return read(own.line, own.system, own.ending, hints)
+def _is_stressed(reading: Reading, index: int) -> bool:
+    """Return whether the facing tone should differ here. The line's ending has a separate rule."""
+    return abs(reading.wanted[index]) == STRESSED_COST
 
 
-def _faults(above: Reading, below: Reading) -> Iterator[Remark]:
-    upper, lower = above.line, below.line
-    for side, own in (("upper", above), ("lower", below)):
-        if own.last_tone == -own.ending:
-            ends = f"The {side} line ends on {own.line[own.last]}, which is {_WORDS[own.last_tone]}"
-            message = f"{ends}. It should end {_WORDS[own.ending]}."
-            if (above.last_tone, below.last_tone) == (LEVEL, OBLIQUE) and own is above:
-                message += " The lines may be swapped."
-            yield Remark("ending", side, own.last + 1, message, [])
-        if _ends_in_three(own):
-            three, name = own.line[own.last - 2 : own.last + 1], NAMES[own.last_tone]
-            tones = f"three {_WORDS[own.last_tone].split()[0]} tones"
-            message = f"The {side} line ends on {tones} (三{name}尾): {three}."
-            yield Remark("three_tones", side, own.last - 1, message, [])
-    if len(upper) != len(lower):
-        message = f"The upper line has {len(upper)} characters, and the lower {len(lower)}."
-        yield Remark("length", "lower", min(len(upper), len(lower)) + 1, message, [])
+def _faults(reading: CoupletReading) -> Iterator[Remark]:
+    """Yield the faults of each line's ending, and then those of the lines against each other."""
+    upper, lower = reading
+    seem_swapped = upper.last_tone == LEVEL and lower.last_tone == OBLIQUE
+    yield from _ending_faults(upper, "upper", mention_swap=seem_swapped)
+    yield from _ending_faults(lower, "lower", mention_swap=False)
+
+    upper_length, lower_length = len(upper.line), len(lower.line)
+    if upper_length != lower_length:
+        message = f"The upper line has {upper_length} characters, and the lower {lower_length}."
+        yield Remark("length", "lower", min(upper_length, lower_length) + 1, message, [])
         return
-    for at, (first, second) in enumerate(zip(upper, lower, strict=True)):
-        if is_punctuation(first) != is_punctuation(second):
-            message = f"{second} faces {first}, but punctuation stands in the same places."
-            yield Remark("punctuation", "lower", at + 1, message, [])
-        if is_punctuation(first) or is_punctuation(second):
-            continue
-        if message := _wrong_repeat(upper, lower, at):
-            yield Remark("repeats", "lower", at + 1, message, [])
-        is_stressed = abs(above.wanted[at]) == STRESSED_COST and first != second
-        if is_stressed and above.tones[at] == below.tones[at]:
-            message = f"{first} and {second} are both {_WORDS[above.tones[at]]}, and should differ."
-            yield Remark("tones", "lower", at + 1, message, [])
+    for index in range(upper_length):
+        yield from _facing_faults(upper, lower, index)
 
 
-def _wrong_repeat(upper: str, lower: str, at: int) -> str:
-    first, second = upper[at], lower[at]
-    if second in upper and not (first == second and second in FUNCTION_WORDS):
-        return f"{second} is also in the upper line, at position {upper.index(second) + 1}."
-    if lower[earlier := upper.index(first)] != second:
-        return (
-            f"The upper line repeats {first} from position {earlier + 1}, and the lower does not."
+def _ending_faults(reading: Reading, side: str, mention_swap: bool) -> Iterator[Remark]:
+    """Yield a fault if a line ends on the wrong tone, and one if it ends on three like tones."""
+    last, tone = reading.last_index, reading.last_tone
+    if tone == -reading.ending:
+        message = (
+            f"The {side} line ends on {reading.line[last]}, which is {_tone_label(tone)}. "
+            f"It should end {_tone_label(reading.ending)}."
         )
-    if upper[earlier := lower.index(second)] != first:
-        return (
-            f"The lower line repeats {second} from position {earlier + 1}, and the upper does not."
+        if mention_swap:
+            message += " The lines may be swapped."
+        yield Remark("ending", side, last + 1, message, [])
+    if _ends_in_three_alike(reading):
+        first = last - 2
+        message = (
+            f"The {side} line ends on three {_ENGLISH_TONE_NAMES[tone]} tones "
+            f"(三{TONE_NAMES[tone]}尾): {reading.line[first : last + 1]}."
         )
-    return ""
+        yield Remark("three_tones", side, first + 1, message, [])
 
 
-def _weakest(runtime: CoupletsRuntime, upper: str, lower: str, faulted: set[int]) -> list[Remark]:
-    source, target = runtime.in_model_script(upper, lower)
-    encoded = runtime.codec.encode_source(source)
-    ids = runtime.codec.encode_target(target, encoded)[0]
-    log_probs = runtime.scorer.log_probs(column(encoded.ids), column(ids))[:, 0]
-    places = (
-        at
-        for at, own in enumerate(lower)
-        if at + 1 not in faulted and lower.index(own) == at
-        if not is_punctuation(own) and own != upper[at] and log_probs[at] < np.log(0.5)
-    )
-    return [
-        Remark("weak", "lower", at + 1, _doubt(runtime, lower[at], target[at], log_probs[at]), [])
-        for at in sorted(places, key=log_probs.__getitem__)[:_WEAKEST]
-    ]
+def _facing_faults(upper: Reading, lower: Reading, index: int) -> Iterator[Remark]:
+    """Yield the faults of the two characters that face each other at `index`."""
+    above, below = upper.line[index], lower.line[index]
+    if is_punctuation(above) != is_punctuation(below):
+        message = f"{below} faces {above}, but punctuation stands in the same places."
+        yield Remark("punctuation", "lower", index + 1, message, [])
+    if is_punctuation(above) or is_punctuation(below):
+        return
+    if repeat_message := _wrong_repeat(upper.line, lower.line, index):
+        yield Remark("repeats", "lower", index + 1, repeat_message, [])
+    tone = upper.tones[index]
+    if _is_stressed(upper, index) and above != below and tone == lower.tones[index]:
+        message = f"{above} and {below} are both {_tone_label(tone)}, and should differ."
+        yield Remark("tones", "lower", index + 1, message, [])
 
 
-def _doubt(runtime: CoupletsRuntime, written: str, known: str, log_prob: float) -> str:
-    if known not in runtime.codec.target.ids:
-        return f"The model does not know {written}."
-    return f"The model gives {written} one chance in {np.exp(-float(log_prob)):,.0f} here."
+def _wrong_repeat(upper: str, lower: str, index: int) -> str | None:
+    """Return how the characters at `index` break rule 3 or 4, or None if they do not."""
+    above, below = upper[index], lower[index]
+    if below in upper and not may_face_itself(below, above):
+        return f"{below} is also in the upper line, at position {upper.index(below) + 1}."
+    first = upper.index(above)
+    if lower[first] != below:
+        return f"The upper line repeats {above} from position {first + 1}, and the lower does not."
+    first = lower.index(below)
+    if upper[first] != above:
+        return f"The lower line repeats {below} from position {first + 1}, and the upper does not."
+    return None
 
 
-def _with_replacements(
-    runtime: CoupletsRuntime, both: Both, remarks: list[Remark], is_foreign: bool
-) -> list[Remark]:
-    """Search the line again with only that place free, so that what follows it counts too."""
-    asked = []
-    for remark in remarks:
-        given, own = both if remark.line == "lower" else both[::-1]
-        at, wanted = remark.position - 1, [*given.wanted]
-        tone = {"three_tones": -own.last_tone, "ending": own.ending}.get(remark.kind, wanted[at])
-        wanted[at] = float(np.sign(tone)) * ENDING_COST  # So that rarer readings come last.
-        kept = {n: c for n, c in enumerate(own.line) if given.line[n] != given.line[at]}
-        banned = own.line[at] * (remark.kind != "repeats")
-        fixed = marks_of(given.line) | kept
-        asked.append(Demands(replace(given, wanted=wanted), fixed, banned, is_foreign))
+def _rarer_readings(reading: Reading, side: str) -> Iterator[Remark]:
+    """Yield a remark on each character that was given its rarer tone.
 
-    def work(batch: list[int]) -> list[Remark]:
-        found = runtime.writer.search([asked[n] for n in batch], _BEAM, is_strict=True)
-        return [
-            _offering(
-                remarks[n], asked[n], [runtime.writer.text(asked[n], own.ids) for own in lines]
+    Only the writer knows whether the meaning allows it.
+    """
+    for index, lean in enumerate(_leans(reading.line, reading.system)):
+        tone = reading.tones[index]
+        if lean * tone < 0:
+            message = (
+                f"{reading.line[index]} counts as {_tone_label(tone)} here, "
+                f"though it is more often {_tone_label(-tone)}."
             )
-            for n, lines in zip(batch, found, strict=True)
-        ]
-
-    return in_batches(work, [_BEAM] * len(asked), runtime.batch_tokens // 16)
+            yield Remark("reading", side, index + 1, message, [])
 
 
-def _offering(remark: Remark, asked: Demands, lines: list[str]) -> Remark:
-    given, at = asked.given.line, remark.position - 1
-    if is_punctuation(given[at]):
-        return replace(remark, replacements=[given[at]] * (remark.kind == "punctuation"))
-    places = [str(n + 1) for n, own in enumerate(given) if own == given[at]]
-    note = f" A replacement goes at positions {', '.join(places)}." * (len(places) > 1)
-    offered = [own[at] for own in lines[:_OFFERED]]
-    return replace(remark, message=remark.message + note, replacements=offered)
+def _tone_label(tone: int) -> str:
+    """Return a tone's name in both languages, as in "level (平)"."""
+    return f"{_ENGLISH_TONE_NAMES[tone]} ({TONE_NAMES[tone]})"

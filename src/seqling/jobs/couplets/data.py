@@ -1,4 +1,4 @@
-"""Couplets to train on."""
+"""Reads the couplets to train on, and turns them into ids."""
 
 import numpy as np
 
@@ -9,10 +9,12 @@ from seqling.jobs.couplets.text import CoupletText
 from seqling.options import TableOptions, TextOptions
 from seqling.text.vocabulary import Tally
 
-_UNKNOWN_SHARE = 0.003
+_MAX_UNKNOWN_SHARE = 0.003  # The share of the text that may stay out of the vocabulary.
+_ALWAYS_KEPT_COUNT = 20  # A character that appears this often is in the vocabulary regardless.
 
 
 def prepare(request: DataRequest[TableOptions, TextOptions]) -> Seq2SeqData:
+    """Return the training couplets as ids, with their vocabularies and a dev set."""
     if request.overrides.attention == "stepping":
         raise OptionError(
             "--attention stepping does not apply to couplets. Leave it out.", "attention"
@@ -20,12 +22,17 @@ def prepare(request: DataRequest[TableOptions, TextOptions]) -> Seq2SeqData:
     split = read_split(CoupletText, request)
     if len(split.corpus.columns) > 2:
         raise DataError("A couplet has one upper line. Choose one --source-column.")
-    text = request.inherited_text(CoupletText) or CoupletText(["characters"], "characters", [])
+    text = request.inherited_text(CoupletText)
+    if text is None:
+        text = CoupletText(source_units=["characters"], target_unit="characters", columns=[])
     return encode_split(Seq2SeqData, split, text, request, _min_count, shares_embedding=True)
 
 
 def _min_count(targets: Tally) -> int:
-    """The rarest characters cost output-layer time and are never learnt well enough to use."""
+    """Return how often a character must appear to be in the vocabulary.
+
+    The rarest characters cost output-layer time and are never learnt well enough to use.
+    """
     counts = np.sort(list(targets.counts.values()))
-    dropped = counts.cumsum().searchsorted(_UNKNOWN_SHARE * counts.sum())
-    return int(min(counts[dropped], 20))
+    first_kept = counts.cumsum().searchsorted(_MAX_UNKNOWN_SHARE * counts.sum())
+    return int(min(counts[first_kept], _ALWAYS_KEPT_COUNT))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from seqling.errors import DataError
-from seqling.jobs.couplets.demands import read_given
+from seqling.jobs.couplets.constraints import read_input
 from seqling.jobs.couplets.options import CoupletSearch
 from seqling.jobs.couplets.pipeline import search_lines
 from seqling.jobs.couplets.runtime import CoupletsRuntime
@@ -16,10 +16,10 @@ from seqling.results import Figures, percent
 def measure(runtime: CoupletsRuntime, options: CoupletSearch, pairs: Sequence[Pair]) -> Figures:
     """Return the loss of the true lower lines, and how well the model's answers keep the form."""
     uppers = [unspaced(upper) for upper, _ in pairs]
-    answered = list(zip(uppers, best_or_blank(runtime, uppers, options), strict=True))
+    answered = list(zip(uppers, best_answers_or_blank(runtime, uppers, options), strict=True))
     endings = []
     for upper, lower in answered:
-        reading = read_given(upper, options)
+        reading = read_input(upper, options)
         if reading.last_tone == OBLIQUE:
             endings.append(reading.facing(lower).last_tone)
     in_form = sum(is_in_form(upper, lower) for upper, lower in answered)
@@ -31,11 +31,13 @@ def measure(runtime: CoupletsRuntime, options: CoupletSearch, pairs: Sequence[Pa
     }
 
 
-def best_or_blank(runtime: CoupletsRuntime, lines: list[str], options: CoupletSearch) -> list[str]:
+def best_answers_or_blank(
+    runtime: CoupletsRuntime, lines: list[str], options: CoupletSearch
+) -> list[str]:
     """Return each line's best answer, or "" where the model knows too few characters for one."""
     try:
         return [result.outputs[0].text for result in search_lines(runtime, lines, options)]
     except DataError:
         if len(lines) == 1:
             return [""]
-        return [best_or_blank(runtime, [line], options)[0] for line in lines]
+        return [best_answers_or_blank(runtime, [line], options)[0] for line in lines]

@@ -14,16 +14,14 @@ from seqling.jobs.base.seq2seq.answering import (
 )
 from seqling.jobs.base.seq2seq.lexicon import Lexicon
 from seqling.jobs.couplets import view
-from seqling.jobs.couplets.demands import Demands, read_given, shortage
+from seqling.jobs.couplets.constraints import Constraints, no_answer_error, read_input
 from seqling.jobs.couplets.options import CoupletSearch
 from seqling.jobs.couplets.runtime import CoupletsRuntime
-from seqling.jobs.couplets.writer import Line
+from seqling.jobs.couplets.search import Hypothesis
 from seqling.results import Answer, Explanation, Output
 
-MISPLACED = (  # Without --upper, and with it.
-    "ends on a level tone (平) in both systems, so it looks like a lower line",
-    "ends on an oblique tone (仄) in both systems, so it looks like an upper line",
-)
+LOOKS_LIKE_LOWER = "ends on a level tone (平) in both systems, so it looks like a lower line"
+LOOKS_LIKE_UPPER = "ends on an oblique tone (仄) in both systems, so it looks like an upper line"
 
 
 class CoupletsPredictor(Predictor):
@@ -44,12 +42,13 @@ class CoupletsPredictor(Predictor):
         results |= zip(unlisted, search_lines(runtime, unlisted, options), strict=True)
 
         answers = [Answer.to(text, *results[line]) for text, line in zip(texts, lines, strict=True)]
-        for answer in filter(None, answers):
-            reading = read_given(answer.input, options)
+        wrong_ending = LOOKS_LIKE_UPPER if options.upper else LOOKS_LIKE_LOWER
+        for answer in answers:
+            if not answer:  # The input was blank.
+                continue
+            reading = read_input(answer.input, options)
             answer.tones = reading.system
-            answer.remarks = (
-                [] if reading.can_end else [f"{reading.line} {MISPLACED[options.upper]}"]
-            )
+            answer.remarks = [] if reading.can_end else [f"{reading.line} {wrong_ending}"]
         return answers
 
     def notices(self, answer: Answer) -> list[str]:
@@ -59,29 +58,31 @@ class CoupletsPredictor(Predictor):
     def explain(self, source: str, target: str, max_cells: int) -> Explanation:
         """Return the characters of both lines, with their tones."""
         codec = self._runtime.codec
-        given = read_given(source_to_explain(codec, source), self._options)
-        answer = given.facing(codec.text.normalize(codec.normalize_source(target)))
-        return Explanation([*given.line], [*answer.line], None, given.names, answer.names)
+        reading = read_input(source_to_explain(codec, source), self._options)
+        facing = reading.facing(codec.text.normalize(codec.normalize_source(target)))
+        return Explanation(
+            [*reading.line], [*facing.line], None, reading.tone_names, facing.tone_names
+        )
 
     def display(self, answer: Answer) -> str | None:
         """Return the lines one above the other, if --show-tones asks for that."""
-        return view.aligned(answer, self._options) if self._options.show_tones else None
+        return view.show_answer(answer, self._options) if self._options.show_tones else None
 
 
 def search_lines(
     runtime: CoupletsRuntime, lines: Sequence[str], options: CoupletSearch
 ) -> list[SourceResult]:
     """Search for the answers to each line. Raise a DataError if a line can have none."""
-    writer = runtime.writer  # Opened here, or else each thread would open one.
+    searcher = runtime.searcher  # Opened here, or else each thread would open one.
 
     def search_batch(batch: list[int]) -> list[SourceResult]:
-        all_demands = [runtime.demands(lines[index], options) for index in batch]
-        answers = writer.alternatives(
-            all_demands, options.beam, options.answer_count, options.strict_tones
+        all_constraints = [runtime.constraints(lines[index], options) for index in batch]
+        answers = searcher.search_diverse(
+            all_constraints, options.beam, options.answer_count, options.strict_tones
         )
         return [
-            _result(runtime, demands, hypotheses, options)
-            for demands, hypotheses in zip(all_demands, answers, strict=True)
+            _result(runtime, constraints, hypotheses, options)
+            for constraints, hypotheses in zip(all_constraints, answers, strict=True)
         ]
 
     costs = [(len(line) + 1) * options.beam for line in lines]
@@ -89,15 +90,19 @@ def search_lines(
 
 
 def _result(
-    runtime: CoupletsRuntime, demands: Demands, hypotheses: list[Line], options: CoupletSearch
+    runtime: CoupletsRuntime,
+    constraints: Constraints,
+    hypotheses: list[Hypothesis],
+    options: CoupletSearch,
 ) -> SourceResult:
+    """Turn one line's hypotheses into outputs. Raise a DataError if there are none."""
     if not hypotheses:
-        tones_are_to_blame = any(runtime.writer.search([demands], 1, is_strict=False))
-        raise shortage(demands, options, tones_are_to_blame)
-    line = demands.given.line
-    texts = [runtime.writer.text(demands, hypothesis.ids) for hypothesis in hypotheses]
+        tones_are_to_blame = any(runtime.searcher.search([constraints], 1, is_strict=False))
+        raise no_answer_error(constraints, options, tones_are_to_blame)
+    line = constraints.reading.line
+    texts = [runtime.searcher.decode(hypothesis.ids, constraints) for hypothesis in hypotheses]
     log_probs = [hypothesis.log_prob for hypothesis in hypotheses]
-    if demands.is_foreign:  # Converting an answer back need not give the same characters.
+    if constraints.is_foreign:  # Converting an answer back need not give the same characters.
         log_probs = [
             score.log_prob for score in runtime.score_pairs([(line, text) for text in texts])
         ]
@@ -105,5 +110,5 @@ def _result(
         Output(text, log_prob, confidence=math.exp(log_prob))
         for text, log_prob in zip(texts, log_probs, strict=True)
     ]
-    source = runtime.codec.encode_source(runtime.script.as_known(line, demands.is_foreign))
+    source = runtime.codec.encode_source(runtime.script.to_known(line, constraints.is_foreign))
     return SourceResult(outputs, source.unknown)

@@ -1,6 +1,6 @@
-"""A couplet's form, as nodes for the beam search. The given line is usually the upper one.
+"""Enforces a couplet's form inside the beam search, as ONNX nodes.
 
-The answer has the given line's length, punctuation and pattern of repeats, and none of its
+The answer has the input line's length, punctuation and pattern of repeats, and none of its
 characters. So a position either has one possible character, because it is fixed or repeats an
 earlier one, or is a choice among the characters not yet used, where a wrong tone has a cost.
 
@@ -16,7 +16,7 @@ import numpy as np
 from seqling.ids import END, RESERVED
 from seqling.jobs.base.seq2seq.codec import PairCodec
 from seqling.jobs.couplets.characters import leans_of
-from seqling.jobs.couplets.script import Script
+from seqling.jobs.couplets.script import ScriptConverter
 from seqling.runtime.beam import IMPOSSIBLE, GraphRules, SearchStep
 from seqling.runtime.graph import Graph, Value, ints
 
@@ -49,10 +49,10 @@ _DIVERSITY_PENALTY = 4.0
 
 
 @dataclass(frozen=True)
-class DemandNodes:
-    """What each input demands of its answer. The shape is [B, S] unless another is given."""
+class ConstraintNodes:
+    """What each input's answer must meet. The shape is [B, S] unless another is given."""
 
-    source: str  # The given line's source ids.
+    source: str  # The input line's source ids.
     codes: str  # Equal where the line repeats, and 0 at punctuation and from its end on.
     wanted: str  # The tone wanted at each position, times what missing it costs. See tones.py.
     system: str  # [B, 1]: the index of the tone system.
@@ -63,48 +63,50 @@ class DemandNodes:
 
 
 class FormRules(GraphRules):
-    """The rules that make the search write a couplet's other line. Subclasses give the demands."""
+    """The rules that make the search write a couplet's other line, given some `constraints`."""
 
-    def __init__(self, codec: PairCodec, script: Script) -> None:
+    def __init__(self, codec: PairCodec, script: ScriptConverter) -> None:
         self.codec = codec
-        self._variants = script.twins()  # For each id, its forms in both scripts.
-        self._writable = script.writable()
+        self._variants = script.variant_ids()  # For each id, its forms in both scripts.
+        self._writable = script.writable_ids()
         leans = np.pad(leans_of("".join(codec.target.symbols)), [(0, 0), (RESERVED, 0)])
         in_class = leans[:, None] == _TONE_CLASSES[:, None]  # [systems, classes, V]
         self._in_class = in_class.reshape(-1, len(codec.target))  # [systems * classes, V]
 
     @abstractmethod
-    def demands(self, g: Graph, source: str) -> DemandNodes:
-        """Add the nodes that say what the caller demands of the answers to `source` [B, S]."""
+    def constraints(self, g: Graph, source: str) -> ConstraintNodes:
+        """Add the nodes that say what the answers to `source` [B, S] must meet."""
 
     def prepare(self, g: Graph, source: str) -> str:
-        """Also work out which positions are choices, and what each tone class costs there."""
-        demands = self._demands = self.demands(g, source)
+        """Work out which positions are choices and what tones cost, and return the source ids."""
+        constraints = self._constraints = self.constraints(g, source)
         to_target_id = ints(*range(RESERVED), *self.codec.target.encode(self.codec.source.symbols))
-        line = g.gather(to_target_id, demands.source)
-        is_punctuation = g.op("Equal", demands.codes, 0)
-        is_same = g.op("Equal", g.unsqueeze(demands.codes, 2), g.unsqueeze(demands.codes, 1))
+        line = g.gather(to_target_id, constraints.source)
+        is_punctuation = g.op("Equal", constraints.codes, 0)
+        is_same = g.op(
+            "Equal", g.unsqueeze(constraints.codes, 2), g.unsqueeze(constraints.codes, 1)
+        )
         is_same = g.cast(is_same, np.float32)  # [B, S, S]: 1 where two positions repeat.
         self._first_occurrence = g.op("ArgMax", is_same, axis=2, keepdims=0)
 
         # What is fixed at one position is fixed at its repeats. Punctuation and END answer
         # themselves.
-        repeated = g.op("Mul", is_same, g.unsqueeze(g.cast(demands.fixed, np.float32), 1))
+        repeated = g.op("Mul", is_same, g.unsqueeze(g.cast(constraints.fixed, np.float32), 1))
         repeated = g.cast(g.op("ReduceMax", repeated, axes=[2], keepdims=0), np.int64)
-        is_fixed_by_caller = g.op("Greater", demands.fixed, 0)
+        is_fixed_by_caller = g.op("Greater", constraints.fixed, 0)
         implied = g.op("Where", is_punctuation, line, repeated)
-        self._fixed = g.op("Where", is_fixed_by_caller, demands.fixed, implied)
+        self._fixed = g.op("Where", is_fixed_by_caller, constraints.fixed, implied)
         self._is_fixed = g.op("Or", is_punctuation, g.op("Greater", self._fixed, 0))
         is_first = g.op("Equal", self._first_occurrence, g.op("Range", 0, g.size(source, 1), 1))
         self._is_choice = g.op("And", is_first, g.op("Not", self._is_fixed))
 
         self._class_matrix = g.cast(g.constant(self._in_class), np.float32)
-        self._is_classical = g.op("Equal", demands.system, 0)
-        writable = g.op("Add", g.filled(0.0, demands.system), self._writable.astype(np.float32))
-        self._usable = self._exclude(g, writable, g.concat(line, self._fixed, demands.banned))
+        self._is_classical = g.op("Equal", constraints.system, 0)
+        writable = g.op("Add", g.filled(0.0, constraints.system), self._writable.astype(np.float32))
+        self._usable = self._exclude(g, writable, g.concat(line, self._fixed, constraints.banned))
         self._tone_costs, is_barred = self._price_tones(g, is_same)
         self._needed_later = self._count_later_needs(g, is_barred)
-        return demands.source
+        return constraints.source
 
     def _exclude(self, g: Graph, usable: str, ids: str) -> str:
         """Return `usable` [rows, V] with 0 for each row's `ids`, and for their variants."""
@@ -117,10 +119,10 @@ class FormRules(GraphRules):
         One choice serves all of a character's repeats, so it bears the costs of them all.
         """
         level_and_oblique = np.array([1, -1], np.float32)
-        signed = g.op("Mul", g.unsqueeze(self._demands.wanted, 2), level_and_oblique)
+        signed = g.op("Mul", g.unsqueeze(self._constraints.wanted, 2), level_and_oblique)
         stakes = g.op("MatMul", is_same, g.op("Relu", signed))  # [B, S, 2]: of missing each tone.
         is_wrong = g.op("Greater", g.op("MatMul", stakes, np.floor(_COST_SHARES)), 0.0)
-        is_barred = g.op("And", is_wrong, self._demands.is_strict)
+        is_barred = g.op("And", is_wrong, self._constraints.is_strict)
         costs = g.op("Where", is_barred, _FORBIDDEN, g.op("MatMul", stakes, _COST_SHARES))
         return costs, is_barred
 
@@ -137,8 +139,8 @@ class FormRules(GraphRules):
         g = step.g
         usable = self._exclude(g, step.per_hypothesis(self._usable), step.prefixes)  # [R, V]
         scores = g.op("Sub", step.log_probs, self._character_costs(step, usable))
-        if self._demands.earlier:
-            earlier_ids = _at_position(step, self._demands.earlier)
+        if self._constraints.earlier:
+            earlier_ids = _at_position(step, self._constraints.earlier)
             penalties = g.filled(-_DIVERSITY_PENALTY, earlier_ids)
             scores = g.op(
                 "ScatterElements", scores, earlier_ids, penalties, axis=1, reduction="add"

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from seqling.jobs.base.seq2seq.runtime import Seq2SeqRuntime
-from seqling.jobs.couplets.demands import Demands, fixed_characters, read_given
+from seqling.jobs.couplets.constraints import Constraints, fixed_characters, read_input
 from seqling.jobs.couplets.options import CoupletSearch
-from seqling.jobs.couplets.script import Script
+from seqling.jobs.couplets.script import ScriptConverter
+from seqling.jobs.couplets.search import Searcher
 from seqling.jobs.couplets.text import CoupletText, unspaced
-from seqling.jobs.couplets.writer import Writer
 from seqling.reading.pairs import Pair
 from seqling.results import Score
 
@@ -20,25 +20,26 @@ class CoupletsRuntime(Seq2SeqRuntime):
     text_class = CoupletText
 
     @cached_property
-    def script(self) -> Script:
-        """What converts lines between the writer's script and the model's."""
-        return Script(self.codec)
+    def script(self) -> ScriptConverter:
+        """The converter between the writer's script and the model's."""
+        return ScriptConverter(self.codec)
 
     @cached_property
-    def writer(self) -> Writer:
+    def searcher(self) -> Searcher:
         """The session that runs the beam search."""
-        return Writer(self.contents, self.codec, self.script)
+        return Searcher(self.contents, self.codec, self.script)
 
-    def demands(self, line: str, options: CoupletSearch) -> Demands:
+    def constraints(self, line: str, options: CoupletSearch) -> Constraints:
         """Return what this line, and the writer's options, require of an answer."""
-        given = read_given(line, options)
-        is_foreign = self.script.is_foreign(given.line + (options.pattern or ""))
-        return Demands(given, fixed_characters(given, options), unspaced(options.ban), is_foreign)
+        reading = read_input(line, options)
+        is_foreign = self.script.is_foreign(reading.line + (options.pattern or ""))
+        fixed = fixed_characters(reading, options)
+        return Constraints(reading, fixed, unspaced(options.ban), is_foreign)
 
     def in_model_script(self, upper: str, lower: str) -> Pair:
         """Return both lines in the script that the model was trained on."""
         is_foreign = self.script.is_foreign(upper + lower)
-        convert = self.script.as_known
+        convert = self.script.to_known
         return convert(unspaced(upper), is_foreign), convert(unspaced(lower), is_foreign)
 
     def score_pairs(self, pairs: Sequence[Pair]) -> list[Score]:

@@ -1,4 +1,4 @@
-"""Read a line's tones, and work out which tones they ask of the line that faces it.
+"""Reads a line's tones, and works out which tones they ask of the line that faces it.
 
 The reading is done by ONNX nodes, so that an export can carry it. A tone is 1 for level (平), -1
 for oblique (仄), or 0 for none. A flag is a float32 of 1 or 0, so that it can multiply a tone.
@@ -12,19 +12,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from seqling.ids import Ids
-from seqling.jobs.couplets.characters import CODES, SYSTEMS, leans
+from seqling.jobs.couplets.characters import CODE_POINTS, TONE_SYSTEMS, lean_table
 from seqling.jobs.couplets.text import is_punctuation
 from seqling.runtime.blocks import open_session
 from seqling.runtime.graph import Graph, Value, ints
 
 LEVEL, OBLIQUE = 1, -1
-NAMES = {LEVEL: "平", OBLIQUE: "仄", 0: ""}
+TONE_NAMES = {LEVEL: "平", OBLIQUE: "仄", 0: ""}
+_ANY_SYSTEM = -1  # As a system's index, this asks for the one that fits the line best.
 
 # What a wrong tone costs, in nats.
 STRESSED_COST = 2.0  # At a clause's even positions, and at its last.
 ENDING_COST = 14.0  # At the end of the line.
 _THREE_ALIKE_COST = 1.5  # Third from the end, where it would make the last three tones alike.
-SHORTEST_WITH_THREE = 5  # A shorter clause may end on three alike.
+THREE_ALIKE_MIN_LENGTH = 5  # A shorter clause may end on three alike.
 
 _WRONG_ENDING = 1000.0  # In choosing a system, this outweighs any breaks in the alternation.
 _AMBIGUOUS_VOTE = 0.01  # A character with two readings only breaks ties in its clause's pattern.
@@ -53,7 +54,7 @@ def add_reading(g: Graph, codes: str, hints: Value, system: Value, ending: Value
     """Add the nodes that read the tones of the lines `codes` [B, S], and return their results.
 
     `codes` are code points, with 0 for punctuation and a closing 0. `ending` is the tone on which
-    a line should end, and `hints` are tones to prefer. A `system` of -1 is chosen for each line.
+    a line should end, and `hints` are tones to prefer. `system` may be _ANY_SYSTEM.
     """
     clauses = _find_clauses(g, codes)
     last_tone = g.op("Mul", clauses.is_last, ending)  # `ending` at the last character, or else 0.
@@ -96,8 +97,8 @@ def _read_in_both_systems(
     A character with two readings takes the one that its position needs: the line's ending, a hint,
     or what keeps the even positions of its clause alternating. Otherwise it takes its usual one.
     """
-    indices = g.op("Clip", g.op("Sub", codes, CODES.start - 1), 0, len(CODES) + 1)
-    lean = g.cast(g.gather(leans(), indices, axis=1), np.float32)
+    indices = g.op("Clip", g.op("Sub", codes, CODE_POINTS.start - 1), 0, len(CODE_POINTS) + 1)
+    lean = g.cast(g.gather(lean_table(), indices, axis=1), np.float32)
     usual = g.op("Sign", lean)
     has_one_reading = g.op("Greater", g.op("Abs", lean), 1.0)
 
@@ -133,7 +134,7 @@ def _tone_to_avoid_three_alike(
 
     The result [B, S] is 0 everywhere else, and also there unless the last two `wanted` are alike.
     """
-    is_long = _flag(g, g.op("GreaterOrEqual", clauses.positions, float(SHORTEST_WITH_THREE)))
+    is_long = _flag(g, g.op("GreaterOrEqual", clauses.positions, float(THREE_ALIKE_MIN_LENGTH)))
     # The facing line ends on the opposite of `ending`.
     next_tone = g.op("Mul", _look_ahead(g, wanted, 1), ending)
     next_is_like_last = _flag(g, g.op("Less", next_tone, 0.0))
@@ -178,6 +179,11 @@ def _reader_session() -> Any:
     return open_session(g.serialized())
 
 
+def system_index(system: str | None) -> int:
+    """Return the number by which the graphs know a system of tones. None lets them choose."""
+    return TONE_SYSTEMS.index(system) if system else _ANY_SYSTEM
+
+
 def codes_of(line: str) -> list[int]:
     """Return each character's code point, and 0 for punctuation. A NUL gets 1, to differ."""
     return [0 if is_punctuation(character) else max(ord(character), 1) for character in line]
@@ -200,12 +206,12 @@ class Reading:
     can_end: bool  # Whether either system gives the line that last tone.
 
     @property
-    def names(self) -> list[str]:
+    def tone_names(self) -> list[str]:
         """Each character's tone as 平 or 仄, or "" where it has none."""
-        return [NAMES[tone] for tone in self.tones]
+        return [TONE_NAMES[tone] for tone in self.tones]
 
     @property
-    def last(self) -> int:
+    def last_index(self) -> int:
         """The index of the last character that is not punctuation, or -1."""
         indices = (i for i, character in enumerate(self.line) if not is_punctuation(character))
         return max(indices, default=-1)
@@ -213,14 +219,21 @@ class Reading:
     @property
     def last_tone(self) -> int:
         """The tone on which the line ends, or 0."""
-        return self.tones[self.last] if self.line else 0
+        return self.tones[self.last_index] if self.line else 0
 
     def facing(self, line: str) -> "Reading":
         """Read the couplet's other line, in the same system, as this one needs it."""
-        return read(line, self.system, -self.ending, self.wanted)
+        return read_tones(line, self.system, -self.ending, self.wanted)
 
 
-def read(
+class CoupletReading(NamedTuple):
+    """Both lines of a couplet, read in the same system."""
+
+    upper: Reading
+    lower: Reading
+
+
+def read_tones(
     line: str, system: str | None = None, ending: int = OBLIQUE, hints: Sequence[float] = ()
 ) -> Reading:
     """Read a line's tones in `system`, or else in the one that suits it best.
@@ -232,13 +245,13 @@ def read(
     feed = {
         "codes": padded_matrix([codes_of(line)], width),
         "hints": np.sign(padded_matrix([hints], width, np.float32)),
-        "given_system": np.array([[SYSTEMS.index(system) if system else -1]]),
+        "given_system": np.array([[system_index(system)]]),
         "ending": np.array(ending, np.float32),
     }
     chosen, tones, wanted, can_end = _reader_session().run(None, feed)
     return Reading(
         line=line,
-        system=SYSTEMS[chosen.item()],
+        system=TONE_SYSTEMS[chosen.item()],
         ending=ending,
         tones=tones[0, :-1].astype(int).tolist(),
         wanted=wanted[0, :-1].tolist(),

@@ -1,24 +1,31 @@
-"""A couplet's lines, one above the other, with their tones."""
+"""Lays out a couplet's lines one above the other, with their tones, for a terminal."""
 
 import unicodedata
 from collections.abc import Iterable
 
 from seqling import results
-from seqling.jobs.couplets.demands import read_given
+from seqling.jobs.couplets.constraints import read_input
 from seqling.jobs.couplets.options import CoupletSearch
 from seqling.results import Answer, Remark
 
 _WIDE_SPACE = "\u3000"
-_SYSTEMS = {"classical": "classical tones (平水韵)", "modern": "modern tones (普通话)"}
+_NO_TITLE = "    "  # As wide as a title of two Chinese characters.
+_UPPER_TITLE, _LOWER_TITLE = "上联", "下联"
+_SYSTEM_LABELS = {"classical": "classical tones (平水韵)", "modern": "modern tones (普通话)"}
 
 
-def aligned(answer: Answer, options: CoupletSearch) -> str:
-    given = read_given(answer.input, options)
-    first, second = ("下联", "上联") if options.upper else ("上联", "下联")
-    rows = [_row("", given.names), f"{_row(first, given.line)}  {_SYSTEMS[given.system]}"]
+def show_answer(answer: Answer, options: CoupletSearch) -> str:
+    """Return the input above its answers, each with its tones, as --show-tones prints them."""
+    reading = read_input(answer.input, options)
+    input_title = _LOWER_TITLE if options.upper else _UPPER_TITLE
+    output_title = _UPPER_TITLE if options.upper else _LOWER_TITLE
+    rows = [
+        _row(reading.tone_names),
+        f"{_row(reading.line, input_title)}  {_SYSTEM_LABELS[reading.system]}",
+    ]
     for output in answer.outputs:
-        rows.append(f"{_row(second, output.text)}  {output.log_prob:.2f}")
-        rows.append(_row("", given.facing(output.text).names))
+        rows.append(f"{_row(output.text, output_title)}  {output.log_prob:.2f}")
+        rows.append(_row(reading.facing(output.text).tone_names))
     return "\n".join(rows) + "\n"
 
 
@@ -26,33 +33,49 @@ class Verdict(results.Verdict):
     """The result of `check`, which prints as the command shows it."""
 
     def __str__(self) -> str:
-        return _checked(self)
+        rows = [
+            *_fault_marks(self.faults, "upper"),
+            _row(self.upper_tones),
+            _row(self.upper, _UPPER_TITLE),
+            _row(self.lower, _LOWER_TITLE),
+            _row(self.lower_tones),
+            *_fault_marks(self.faults, "lower"),
+            "",
+        ]
+        count = len(self.faults)
+        noun = "fault" if count == 1 else "faults"
+        rows.append(f"{count or 'No'} {noun} in {_SYSTEM_LABELS[self.tones]}.")
+        rows += map(_show_remark, self.faults)
+        if self.readings:
+            rows += ["Check that the meaning allows:", *map(_show_remark, self.readings)]
+        if self.weakest:
+            rows += ["Weakest, by the model's guess:", *map(_show_remark, self.weakest)]
+        return "\n".join(rows)
 
 
-def _checked(verdict: Verdict) -> str:
-    def pointers(side: str) -> list[str]:
-        places = {own.position for own in verdict.faults if own.line == side}
-        marks = ("×" * (at in places) for at in range(1, max(places, default=0) + 1))
-        return [_row("", marks)] if places else []
-
-    rows = [*pointers("upper"), _row("", verdict.upper_tones), _row("上联", verdict.upper)]
-    rows += [_row("下联", verdict.lower), _row("", verdict.lower_tones), *pointers("lower"), ""]
-    count = len(verdict.faults)
-    rows.append(f"{count or 'No'} fault{'s' * (count != 1)} in {_SYSTEMS[verdict.tones]}.")
-    rows += map(_remarked, verdict.faults)
-    if verdict.readings:
-        rows += ["Check that the meaning allows:", *map(_remarked, verdict.readings)]
-    if verdict.weakest:
-        rows += ["Weakest, by the model's guess:", *map(_remarked, verdict.weakest)]
-    return "\n".join(rows)
+def _fault_marks(faults: list[Remark], side: str) -> list[str]:
+    """Return a row with × at each of one line's faults, or no row if the line has none."""
+    positions = {fault.position for fault in faults if fault.line == side}
+    if not positions:
+        return []
+    marks = ["×" if position in positions else "" for position in range(1, max(positions) + 1)]
+    return [_row(marks)]
 
 
-def _remarked(remark: Remark) -> str:
-    offer = f" Try: {' '.join(remark.replacements)}" * bool(remark.replacements)
-    return f"  {remark.line} {remark.position}: {remark.message}{offer}"
+def _show_remark(remark: Remark) -> str:
+    shown = f"  {remark.line} {remark.position}: {remark.message}"
+    if remark.replacements:
+        shown += f" Try: {' '.join(remark.replacements)}"
+    return shown
 
 
-def _row(title: str, cells: Iterable[str]) -> str:
-    filled = (own or _WIDE_SPACE for own in cells)
-    wide = (own + " " * (unicodedata.east_asian_width(own) not in "WF") for own in filled)
-    return f"{title or '    '} {''.join(wide)}"
+def _row(cells: Iterable[str], title: str = _NO_TITLE) -> str:
+    return f"{title} {''.join(map(_widened, cells))}"
+
+
+def _widened(cell: str) -> str:
+    """Return a character, or an empty cell, padded to the two columns of a Chinese character."""
+    if not cell:
+        return _WIDE_SPACE
+    is_wide = unicodedata.east_asian_width(cell) in ("W", "F")
+    return cell if is_wide else cell + " "
