@@ -51,6 +51,7 @@ class CharSampler(Sampler):
     def _characters(
         self, start: AfterPrompt, min_length: int, max_length: int, rng: np.random.Generator
     ) -> Iterator[str]:
+        """Sample one continuation of the prompt, and yield its characters."""
         log_probs, state = start
         log_probs = log_probs.copy()  # Other texts start from the same prompt.
         for length in range(max_length):
@@ -111,11 +112,11 @@ class CharSampler(Sampler):
 
 
 def show_samples(
-    runtime: CharsRuntime, items: int, texts: int, length: int, allow_copies: bool = False
+    runtime: CharsRuntime, item_count: int, text_count: int, length: int, allow_copies: bool = False
 ) -> list[str]:
     """Return samples for a person to look at: so many items, or so many texts of this length."""
     options = CharSampling(
-        count=items if runtime.text.has_items else texts,
+        count=item_count if runtime.text.has_items else text_count,
         length=None if runtime.text.has_items else length,
         allow_copies=allow_copies,
         temperature=0.8,

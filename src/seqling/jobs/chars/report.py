@@ -1,4 +1,4 @@
-"""Samples of a chars model's writing, and the test lines that it least expects."""
+"""Gathers what a chars report shows: figures, samples and the least likely test lines."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -18,19 +18,25 @@ def findings(
     test: Inputs | None,
     options: CallOptions[FileOptions, CharOptions, CharSampling],
 ) -> Findings:
-    samples = show_samples(runtime, items=20, texts=2, length=300)
+    """Return samples of the model's writing, and its figures on the test files if there are any."""
+    samples = show_samples(runtime, item_count=20, text_count=2, length=300)
     if test is None:
         return Findings(samples=samples)
-    examples = lines = runtime.read_examples(test, options.files)
-    parts = random_parts(examples)
-    if not runtime.text.has_items:
-        whole = "\n".join(examples)
-        lines = [line for line in whole.split("\n") if line.strip()]
-        cuts = [len(whole) * n // PARTS for n in range(PARTS + 1)]
-        pieces = (whole[start:stop].strip() for start, stop in pairwise(cuts))
-        parts = [[piece] if piece else [] for piece in pieces]
-    found = likelihood_findings(runtime.measure, examples, parts, runtime.score(lines))
-    summary = unigram_comparison(
-        "character", "\n".join(examples), found.figures["perplexity"].value
-    )
-    return replace(found, samples=samples, summary=summary)
+    examples = runtime.read_examples(test, options.files)
+    whole_text = "\n".join(examples)
+    if runtime.text.has_items:
+        lines = examples
+        parts = random_parts(examples)
+    else:
+        lines = [line for line in whole_text.split("\n") if line.strip()]
+        parts = _consecutive_parts(whole_text)
+    likelihood = likelihood_findings(runtime.measure, examples, parts, runtime.score(lines))
+    summary = unigram_comparison("character", whole_text, likelihood.figures["perplexity"].value)
+    return replace(likelihood, samples=samples, summary=summary)
+
+
+def _consecutive_parts(text: str) -> list[list[str]]:
+    """Cut a running text into PARTS parts, each of one example, or of none if it is blank."""
+    bounds = [len(text) * index // PARTS for index in range(PARTS + 1)]
+    stretches = (text[start:stop].strip() for start, stop in pairwise(bounds))
+    return [[stretch] if stretch else [] for stretch in stretches]

@@ -1,4 +1,4 @@
-"""A file -> items, or one running text."""
+"""Reads a file as a list of items or as one running text, and normalizes it."""
 
 from dataclasses import dataclass
 
@@ -11,26 +11,32 @@ from seqling.text.units import BLANKS, composed
 
 @dataclass(frozen=True)
 class CharText(TextSettings):
-    read_as: str
+    """The text settings of a chars model."""
+
+    read_as: str  # "items" or "text".
     lowercase: bool
-    longest_item: int = 0
+    longest_item: int = 0  # In training. By default a new item may be twice as long.
 
     def fixed_options(self) -> OptionValues:
+        """Return the options that a run with --from cannot change."""
         return {"read_as": self.read_as, "lowercase": self.lowercase}
 
     @property
     def has_items(self) -> bool:
+        """Whether each line is an example of its own, such as a name."""
         return self.read_as == "items"
 
     def normalize(self, text: str) -> str:
+        """Return a text in composed form, with plain line ends, and in lower case if so set."""
         text = composed(text).replace("\r\n", "\n")
         return text.lower() if self.lowercase else text
 
-    def examples(self, text: Document) -> list[str]:
-        """A file's items, or all of it as one running text."""
+    def examples(self, document: Document) -> list[str]:
+        """Return a file's items, or all of it as one running text."""
         if self.has_items:
-            return [self.normalize(item) for line in text.lines if (item := line.strip(BLANKS))]
-        return [self.normalize("\n".join(text.lines))]
+            items = (line.strip(BLANKS) for line in document.lines)
+            return [self.normalize(item) for item in items if item]
+        return [self.normalize("\n".join(document.lines))]
 
 
 def read_documents(inputs: Inputs | None, files: FileOptions) -> list[Document]:
