@@ -1,4 +1,4 @@
-"""Typos, every script's case and bounds, and the personal layer."""
+"""Tests typo correction, each script's letter case and word boundaries, and the personal layer."""
 
 import re
 
@@ -7,7 +7,7 @@ from helpers import TINY, prose, random_strings, run, run_json, runtime
 
 import seqling
 from seqling.jobs.words.keyboard import personal
-from seqling.jobs.words.tokenize.bounds import UnicodeBounds
+from seqling.jobs.words.tokenize.bounds import UnicodeTokenizer
 from seqling.modelfile import storage
 
 LINES = [
@@ -43,24 +43,27 @@ def model(path):
         ("a form frm", "from"),
     ],
 )
-def test_a_slip_is_corrected(model, typed, best):
+def test_a_typo_is_corrected(model, typed, best):
     first = model.suggest(typed)[0]
     assert (first.text, first.correction, first.replaces) == (best, True, typed.split()[-1])
 
 
-def test_what_was_typed_rightly_stays_and_a_finished_slip_can_be_mended(model):
+def test_a_rightly_typed_word_stays_and_a_finished_typo_is_corrected(model):
+    def corrections(typed):
+        return [suggestion for suggestion in model.suggest(typed) if suggestion.correction]
+
     for word in {word for line in LINES for word in re.findall(r"[\w']{2,}", line)}:
         bar = model.suggest(f"They {word}")
-        assert word.lower() in [own.text.lower() for own in bar if not own.correction]
-    assert [(s.text, s.replaces) for s in model.suggest("We wnat ") if s.correction] == [
-        ("want", "wnat ")
-    ]
-    assert not any(own.correction for own in model.suggest("We want "))
+        completions = [suggestion.text.lower() for suggestion in bar if not suggestion.correction]
+        assert word.lower() in completions
+    [correction] = corrections("We wnat ")
+    assert (correction.text, correction.replaces) == ("want", "wnat ")
+    assert not corrections("We want ")
     assert model.suggest("The café is open ")[0].text == "👍"
 
 
 @pytest.mark.parametrize(
-    ("lines", "wanted"),
+    ("lines", "expected"),
     [
         (
             ["İşte ılık bir İzmir günü.", "Işık ilk önce geldi.", "Bu ışık çok iyi."],
@@ -85,69 +88,78 @@ def test_what_was_typed_rightly_stays_and_a_finished_slip_can_be_mended(model):
             {"今日 は 大": "大阪城", "今日 は 大阪城 に ": "行きました"},
         ),
     ],
-    ids=lambda own: ascii(own)[:20],
+    ids=lambda parameter: ascii(parameter)[:20],
 )
-def test_each_language_has_its_own_case_and_bounds(lines, wanted):
+def test_each_language_has_its_own_case_and_word_boundaries(lines, expected):
     model = seqling.train("words", lines * 20, steps=10, **TINY)
-    assert {typed: model.suggest(typed)[0].text for typed in wanted} == wanted
+    assert {typed: model.suggest(typed)[0].text for typed in expected} == expected
 
 
 def test_sentences_end_as_each_script_ends_them():
+    tokenizer = UnicodeTokenizer(is_segmented=False)
     text = "وہ آیا۔ ہم گئے۔ Πού είναι; Εδώ. Col·lecció nova."
-    assert len(list(UnicodeBounds(False).sentences([text]))) >= 4
-    assert UnicodeBounds(False).tokenize("la col·lecció") == ["la", "col·lecció"]
+    assert len(list(tokenizer.sentences([text]))) >= 4
+    assert tokenizer.tokenize("la col·lecció") == ["la", "col·lecció"]
 
 
 def test_a_layer_learns_a_name_at_once_saves_it_and_forgets_it(model, path, tmp_path):
-    before, file = path.read_bytes(), tmp_path / "me.personal"
-    mine = model.personal(file)
-    assert mine.suggest("We saw ") == model.suggest("We saw ")
-    mine.learn(
+    model_bytes = path.read_bytes()
+    layer_path = tmp_path / "me.personal"
+    layer = model.personal(layer_path)
+    assert layer.suggest("We saw ") == model.suggest("We saw ")
+
+    layer.learn(
         "Yesterday I met Siobhan at the quay. My password is zebrafish. Call 555-0123 or a@b.org."
     )
-    assert mine.suggest("I met Sio")[0].text == mine.suggest("I met Siobhna")[0].text == "Siobhan"
-    assert "Siobhan" in [own.text for own in mine.suggest("I met ")] and "Siobhan" not in str(
-        model.suggest("I met Siob")
-    )
-    mine.save()
-    header = storage.read(file, "personal layer")[0]
-    assert not re.search(rb"zebrafish|0123|b\.org", file.read_bytes()) and not header["runs"]
-    again = model.personal(file)
-    assert again.suggest("Sio")[0].text == "Siobhan"
+    assert layer.suggest("I met Sio")[0].text == "Siobhan"
+    assert layer.suggest("I met Siobhna")[0].text == "Siobhan"
+    assert "Siobhan" in [suggestion.text for suggestion in layer.suggest("I met ")]
+    assert "Siobhan" not in str(model.suggest("I met Siob"))
+
+    layer.save()
+    header, _ = storage.read(layer_path, "personal layer")
+    assert not header["runs"]
+    assert not re.search(rb"zebrafish|0123|b\.org", layer_path.read_bytes())
+    reopened = model.personal(layer_path)
+    assert reopened.suggest("Sio")[0].text == "Siobhan"
+
     for word in ("SIOBHAN", "London"):
-        again.forget(word)
-    again.save()
-    assert b"iobhan" not in file.read_bytes() and path.read_bytes() == before
-    assert "London" not in [own.text for own in model.personal(file).suggest("We went to Lon", 99)]
+        reopened.forget(word)
+    reopened.save()
+    assert b"iobhan" not in layer_path.read_bytes()
+    suggestions = model.personal(layer_path).suggest("We went to Lon", 99)
+    assert "London" not in [suggestion.text for suggestion in suggestions]
+    assert path.read_bytes() == model_bytes
 
 
 def test_a_layer_stays_bounded_and_keeps_what_is_used_most(model, monkeypatch):
-    monkeypatch.setattr(personal, "MOST_WORDS", 100)
-    monkeypatch.setattr(personal, "MOST_RUNS", 300)
-    mine = model.personal()
+    monkeypatch.setattr(personal, "MAX_WORDS", 100)
+    monkeypatch.setattr(personal, "MAX_NGRAMS", 300)
+    layer = model.personal()
     for word in random_strings(1000):
-        mine.learn(f"Dear Siobhan {word}.")
-    assert len(mine._counts) <= 100 and sum(map(len, mine._runs.values())) <= 300
-    assert mine.suggest("Dear ")[0].text == "Siobhan"
-    assert mine.mixed(runtime(model).distribution(["Dear"]), ["Dear"]).sum() == pytest.approx(
-        1, abs=1e-5
-    )
+        layer.learn(f"Dear Siobhan {word}.")
+    assert len(layer._word_counts) <= 100
+    assert sum(map(len, layer._ngrams.values())) <= 300
+    assert layer.suggest("Dear ")[0].text == "Siobhan"
+    probs = layer.interpolate(runtime(model).distribution(["Dear"]), ["Dear"])
+    assert probs.sum() == pytest.approx(1, abs=1e-5)
 
 
 def test_the_commands_learn_forget_and_measure_as_you_go(path, tmp_path):
-    layer, text = ["--personal", tmp_path / "me.personal"], tmp_path / "mine.txt"
+    with_layer = ["--personal", tmp_path / "me.personal"]
+    text = tmp_path / "mine.txt"
     text.write_text("We sail to Valparaiso.\n" * 9)
-    run("learn", path, text, *layer)
-    run("learn", path, *layer, stdin="Ask Siobhan.")
-    assert run("suggest", path, "We sail to ", *layer).stdout.startswith("Valparaiso\t")
-    run("learn", path, *layer, "--forget", "valparaiso")
-    assert [run("suggest", path, own, *layer).stdout[:7] for own in ("Valp", "Siob")] == [
-        "",
-        "Siobhan",
-    ]
-    [alone], [learning] = (run_json("evaluate", path, text, *own) for own in ([], ["--as-you-go"]))
+    run("learn", path, text, *with_layer)
+    run("learn", path, *with_layer, stdin="Ask Siobhan.")
+    assert run("suggest", path, "We sail to ", *with_layer).stdout.startswith("Valparaiso\t")
+
+    run("learn", path, *with_layer, "--forget", "valparaiso")
+    assert run("suggest", path, "Valp", *with_layer).stdout == ""
+    assert run("suggest", path, "Siob", *with_layer).stdout.startswith("Siobhan")
+
+    [alone] = run_json("evaluate", path, text)
+    [learning] = run_json("evaluate", path, text, "--as-you-go")
     assert learning["keystroke_savings"] > alone["keystroke_savings"] + 30
-    assert (
-        "is a model, not a personal layer"
-        in run("learn", path, text, "--personal", path, status=1).stderr
-    )
+
+    refused = run("learn", path, text, "--personal", path, status=1)
+    assert "is a model, not a personal layer" in refused.stderr

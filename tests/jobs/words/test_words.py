@@ -1,3 +1,5 @@
+"""Tests how a words model suggests, scores, generates and splits text."""
+
 import math
 import re
 import textwrap
@@ -9,16 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import seqling
+from seqling.ids import END
 from seqling.jobs.words.privacy.secrets import is_secret
-from seqling.jobs.words.tokenize.bounds import UnicodeBounds
+from seqling.jobs.words.tokenize.bounds import UnicodeTokenizer
 from seqling.text.prose import paragraphs, wrap_width
 
-BOUNDS = UnicodeBounds(is_segmented=False)
-tokenize = BOUNDS.tokenize
+TOKENIZER = UnicodeTokenizer(is_segmented=False)
+tokenize = TOKENIZER.tokenize
 
 
 def sentences(lines):
-    return BOUNDS.sentences(paragraphs(lines, wrap_width(lines)))
+    return TOKENIZER.sentences(paragraphs(lines, wrap_width(lines)))
 
 
 SECRETS = [
@@ -63,58 +66,62 @@ def test_a_sentence_starts_with_a_capital(model, typed):
 
 @given(st.lists(st.sampled_from([*"Weat .,'’\n字", "We ", "app", "the "])).map("".join))
 def test_suggestions_are_ranked_whole_words_that_fit_what_was_typed(path, typed):
-    found = seqling.load(path).suggest(typed, 50)
-    words, shares = [text.lower() for text in texts(found)], [s.probability for s in found]
-    assert len(set(words)) == len(words) and all(
-        w.replace("’", "").replace("'", "").isalnum() for w in words
-    )
-    assert shares == sorted(shares, reverse=True) and sum(shares) <= 1 + 1e-6
-    assert all(
-        typed.endswith(s.replaces) and s.correction != s.text.lower().startswith(s.replaces.lower())
-        for s in found
-    )
+    suggestions = seqling.load(path).suggest(typed, 50)
+    words = [text.lower() for text in texts(suggestions)]
+    assert len(set(words)) == len(words)
+    assert all(word.replace("’", "").replace("'", "").isalnum() for word in words)
+    probs = [suggestion.probability for suggestion in suggestions]
+    assert probs == sorted(probs, reverse=True)
+    assert sum(probs) <= 1 + 1e-6
+    for suggestion in suggestions:
+        assert typed.endswith(suggestion.replaces)
+        is_completion = suggestion.text.lower().startswith(suggestion.replaces.lower())
+        assert suggestion.correction != is_completion
 
 
 def test_suggest_score_and_evaluate_use_one_distribution_that_sums_to_one(model):
+    distribution, encode = runtime(model).distribution, runtime(model).encode
     assert 0 < runtime(model).text.ngram_weight < 1
     tokens = ["Tom", "saw", "the", "apple", "."]
-    steps = [runtime(model).distribution(tokens[:at]) for at in range(6)]
-    assert [step.sum() for step in steps] == pytest.approx([1] * 6, abs=1e-5)
-    assert runtime(model).distribution(["never", "seen"]).sum() == pytest.approx(1, abs=1e-5)
-    chain = sum(
-        math.log(step[t])
-        for step, t in zip(steps, [*runtime(model).encode(tokens), 0], strict=True)
-    )
-    assert model.score("Tom saw the apple.").log_prob == pytest.approx(chain, abs=1e-3)
-    assert model.evaluate(["Tom saw the apple."])["loss"] == pytest.approx(-chain / 6, abs=1e-3)
+    steps = [distribution(tokens[:length]) for length in range(6)]
+    assert [probs.sum() for probs in steps] == pytest.approx([1] * 6, abs=1e-5)
+    assert distribution(["never", "seen"]).sum() == pytest.approx(1, abs=1e-5)
+
+    targets = [*encode(tokens), END]
+    log_prob = sum(math.log(probs[target]) for probs, target in zip(steps, targets, strict=True))
+    assert model.score("Tom saw the apple.").log_prob == pytest.approx(log_prob, abs=1e-3)
+    assert model.evaluate(["Tom saw the apple."])["loss"] == pytest.approx(-log_prob / 6, abs=1e-3)
+
     best = model.suggest("Tom saw ")[0]
-    assert best.probability == pytest.approx(
-        steps[2][runtime(model).encode([best.text])[0]], abs=1e-6
-    )
+    [best_id] = encode([best.text])
+    assert best.probability == pytest.approx(steps[2][best_id], abs=1e-6)
+
     drawn = model.generate("We want an apple", length=1, count=1500, seed=0)
-    wanted = runtime(model).distribution(["We", "want", "an", "apple"])[
-        runtime(model).encode(["pie"])[0]
-    ]
-    assert drawn.count("We want an apple pie") / 1500 == pytest.approx(wanted, abs=0.04)
+    [pie_id] = encode(["pie"])
+    pie_prob = distribution(["We", "want", "an", "apple"])[pie_id]
+    assert drawn.count("We want an apple pie") / 1500 == pytest.approx(pie_prob, abs=0.04)
 
 
 def test_evaluate_counts_what_a_typist_would_see(model):
+    def bar(typed):
+        return [text.lower() for text in texts(model.suggest(typed))]
+
     lines = ["They don't like Tom and qqq.", "We went to the Apple shop, really."]
-    ranks, unaided, pressed = [], 0, 0
+    ranks = []  # Of each word before it is begun. One that the bar lacks comes after the bar's.
+    keys_unaided = keys_pressed = 0
     for line in lines:
-        at = 0
-        for word in (word.strip(".,") for word in line.split()):
-            at = line.index(word, at)
-            bars = [
-                [t.lower() for t in texts(model.suggest(line[: at + n]))] for n in range(len(word))
-            ]
-            ranks.append([*bars[0], word.lower()].index(word.lower()))
-            pressed += 1 + next((n for n, bar in enumerate(bars) if word.lower() in bar), len(word))
-            unaided, at = unaided + len(word) + 1, at + len(word)
+        for match in re.finditer(r"[\w']+", line):
+            word = match[0].lower()
+            bars = [bar(line[:stop]) for stop in range(match.start(), match.end())]
+            ranks.append([*bars[0], word].index(word))
+            letters_typed = next((i for i, words in enumerate(bars) if word in words), len(word))
+            # The last key takes the suggestion, or else is the space.
+            keys_pressed += letters_typed + 1
+            keys_unaided += len(word) + 1
     figures = model.evaluate(lines)
     assert figures["top1"] == pytest.approx(100 * np.mean(np.array(ranks) == 0))
     assert figures["top3"] == pytest.approx(100 * np.mean(np.array(ranks) < 3))
-    assert figures["keystroke_savings"] == pytest.approx(100 - 100 * pressed / unaided)
+    assert figures["keystroke_savings"] == pytest.approx(100 - 100 * keys_pressed / keys_unaided)
     assert figures["unknown_rate"] == pytest.approx(100 / 16)
 
 
@@ -122,9 +129,8 @@ def test_gibberish_scores_below_even_badly_ordered_words(model):
     fluent, disordered, gibberish = model.score(
         ["We saw Tom there!", "there saw shop We!", "xq zzv kkp wwj!"]
     )
-    assert (
-        fluent.log_prob > disordered.log_prob > gibberish.log_prob and len(gibberish.unknown) == 4
-    )
+    assert fluent.log_prob > disordered.log_prob > gibberish.log_prob
+    assert len(gibberish.unknown) == 4
 
 
 def test_secrets_are_not_offered_and_are_not_in_the_file(path, model):
@@ -149,34 +155,39 @@ def test_blocked_words_are_never_offered(path, tmp_path):
 
 
 def test_one_more_character_does_not_reread_the_text(model):
-    read, real = [], runtime(model).stepper.read
-    runtime(model).stepper.read = lambda state, tokens: (
-        read.extend(tokens.ravel()),
-        real(state, tokens),
-    )[1]
-    history, typed = " ".join(prose(2000)) + " ", "Tom and I want an apple pie"
+    tokens_read = []
+    real_read = runtime(model).stepper.read
+
+    def recording_read(state, tokens):
+        tokens_read.extend(tokens.ravel())
+        return real_read(state, tokens)
+
+    runtime(model).stepper.read = recording_read
+    history = " ".join(prose(2000)) + " "
+    typed = "Tom and I want an apple pie"
     for length in range(len(typed) + 1):
         model.suggest(history + typed[:length])
-    assert len(read) == len(typed.split())
+    assert len(tokens_read) == len(typed.split())
 
 
 def test_the_commands_print_suggestions_and_sentences(path):
-    [found] = run_json("suggest", path, "We went to ", "-n", 2)
-    assert len(found["suggestions"]) == 2 and found["suggestions"][0]["text"] == "London"
+    [answer] = run_json("suggest", path, "We went to ", "-n", 2)
+    assert len(answer["suggestions"]) == 2
+    assert answer["suggestions"][0]["text"] == "London"
     printed = run("generate", path, "--prompt", "We went", "--temperature", 0).stdout
     assert printed == "We went to London today.\n"
 
 
 @pytest.mark.parametrize("width", [30, 72])
 def test_hard_wrapped_prose_is_read_as_sentences(width):
-    wanted = [*prose(80), 'He said "Stop!" and left, e.g. to J. R. Hall.', "It cost 3.50 then."]
+    expected = [*prose(80), 'He said "Stop!" and left, e.g. to J. R. Hall.', "It cost 3.50 then."]
     wrapped = [
-        *textwrap.wrap(" ".join(wanted[:40]), width),
+        *textwrap.wrap(" ".join(expected[:40]), width),
         "",
-        *textwrap.wrap(" ".join(wanted[40:]), width),
+        *textwrap.wrap(" ".join(expected[40:]), width),
     ]
-    assert list(sentences(wrapped)) == list(sentences(wanted)) == wanted
-    chat = [sentence.rstrip(".!").replace("Mr.", "mr") for sentence in wanted[:80]]
+    assert list(sentences(wrapped)) == list(sentences(expected)) == expected
+    chat = [sentence.rstrip(".!").replace("Mr.", "mr") for sentence in expected[:80]]
     assert list(sentences(chat)) == chat
 
 
@@ -194,26 +205,23 @@ def test_scripts_keep_their_words_whole():
 
 @given(st.text())
 def test_any_text_survives_tokenising(text):
-    kept = "".join(token for own in sentences(text.split("\n")) for token in tokenize(own))
+    lines = text.split("\n")
+    kept = "".join(token for sentence in sentences(lines) for token in tokenize(sentence))
     assert re.sub(r"[\s\u200b]", "", kept) == re.sub(r"[\s\u200b]", "", text)
-    BOUNDS.read_typed(text, is_wrapped=True)
+    TOKENIZER.read_typed(text, is_wrapped=True)
 
 
 def test_chinese_is_suggested_without_spaces():
     lines = [
-        a + b
-        for a in ("我们", "他们", "老师", "学生")
-        for b in ("喜欢学习中文。", "正在吃饭。", "今天工作。")
+        subject + predicate
+        for subject in ("我们", "他们", "老师", "学生")
+        for predicate in ("喜欢学习中文。", "正在吃饭。", "今天工作。")
     ]
     model = seqling.train("words", lines * 20, steps=40, **TINY)
-    assert (model.suggest("我们喜欢")[0].text, model.suggest("我们喜欢")[0].replaces) == (
-        "学习",
-        "",
-    )
-    assert (model.suggest("我们喜欢学")[0].text, model.suggest("我们喜欢学")[0].replaces) == (
-        "学习",
-        "学",
-    )
+    next_word = model.suggest("我们喜欢")[0]
+    assert (next_word.text, next_word.replaces) == ("学习", "")
+    completion = model.suggest("我们喜欢学")[0]
+    assert (completion.text, completion.replaces) == ("学习", "学")
     assert model.generate("我们喜欢", temperature=0) == "我们喜欢学习中文。"
     assert model.evaluate(lines)["top3"] > 70
 

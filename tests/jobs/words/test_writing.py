@@ -1,4 +1,4 @@
-"""Mail, notes, pages, documents and chats give their author's own sentences, once each."""
+"""Tests that mail, notes, pages, documents and chats give their author's sentences, once each."""
 
 import json
 import mailbox
@@ -12,16 +12,17 @@ from helpers import random_strings, run
 
 import seqling
 from seqling.jobs.words.privacy.secrets import HIDDEN
-from seqling.jobs.words.tokenize.bounds import UnicodeBounds
+from seqling.jobs.words.tokenize.bounds import UnicodeTokenizer
 from seqling.jobs.words.writing.files import read_writings
-from seqling.jobs.words.writing.repeats import said_once
+from seqling.jobs.words.writing.repeats import sentences_without_repeats
 from seqling.reading.inputs import Inputs
 
-OWN = [
+SENTENCES = [
     "We don’t sail on Friday, because the harbour master says that the wind is too strong.",
     "Bring the café menu.",
 ]
-BODY = f"{textwrap.fill(OWN[0], 70)}\n\n{OWN[1]}\n"
+BODY = f"{textwrap.fill(SENTENCES[0], 70)}\n\n{SENTENCES[1]}\n"
+# What may follow the sender's text: quotations, a signature and forwarded messages.
 ENDINGS = [
     "\nOn 4 Mar 2024, Bo Lund\n<bo@example.org> wrote:\n> I have a secret\n> illness.\n",
     "\nAm 4. März 2024 schrieb Bo Lund:\n\n> Ein Geheimnis.\n",
@@ -32,50 +33,60 @@ ENDINGS = [
 
 
 def read(path, author=None):
-    return said_once(read_writings(Inputs(path), None, author), UnicodeBounds(False))
+    writings = read_writings(Inputs(path), encoding=None, author=author)
+    return sentences_without_repeats(writings, UnicodeTokenizer(is_segmented=False))
 
 
 def message(text, sender="Ada <ada@example.org>", html=None):
-    own = EmailMessage()
-    own["From"], own["Subject"] = sender, "Plans"
-    own.set_content(text or html, "plain" if text else "html", cte="quoted-printable")
+    """Return a mail with an attachment, and with a plain body, an HTML one, or both."""
+    mail = EmailMessage()
+    mail["From"] = sender
+    mail["Subject"] = "Plans"
+    mail.set_content(text or html, "plain" if text else "html", cte="quoted-printable")
     if text and html:
-        own.add_alternative(html, "html")
-    own.add_attachment(b"Attached words.", "text", "plain", filename="a.txt")
-    return own
+        mail.add_alternative(html, "html")
+    mail.add_attachment(b"Attached words.", "text", "plain", filename="a.txt")
+    return mail
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_a_mail_gives_only_its_own_words(tmp_path, ending):
     (tmp_path / "a.eml").write_bytes(bytes(message(BODY + ending, html=f"<p>{BODY} Twin.</p>")))
-    assert read(tmp_path) == OWN
+    assert read(tmp_path) == SENTENCES
 
 
-@pytest.mark.parametrize("kind", [mailbox.mbox, mailbox.Maildir])
-def test_a_mailbox_gives_its_owners_messages_and_repeats_count_once(tmp_path, kind, caplog):
-    html = f"<div>{OWN[1]}</div><div class=gmail_quote>Bo wrote:<div>Theirs.</div></div><p>Thanks!"
-    with closing(kind(tmp_path / "box")) as box:
-        for own in (message(BODY), message("", html=html), message("Not mine.", "bo@example.org")):
-            box.add(own)
-    assert sorted(read(tmp_path / "box")) == sorted([*OWN, "Thanks!"])
-    assert "Only ada@example.org" in caplog.text
+@pytest.mark.parametrize("mailbox_class", [mailbox.mbox, mailbox.Maildir])
+def test_a_mailbox_gives_its_owners_messages_and_repeats_count_once(
+    tmp_path, mailbox_class, caplog
+):
+    quotation = "<div class=gmail_quote>Bo wrote:<div>Theirs.</div></div>"
+    html = f"<div>{SENTENCES[1]}</div>{quotation}<p>Thanks!"
+    with closing(mailbox_class(tmp_path / "box")) as box:
+        box.add(message(BODY))
+        box.add(message("", html=html))
+        box.add(message("Not mine.", "bo@example.org"))
+    assert sorted(read(tmp_path / "box")) == sorted([*SENTENCES, "Thanks!"])
+    assert "Only the mail from ada@example.org" in caplog.text
     assert read(tmp_path / "box", author="bo") == ["Not mine."]
 
 
 def test_notes_pages_and_documents_give_their_prose(tmp_path):
-    markdown = f"---\ntitle: x\n---\n- [x] {OWN[0].replace('Friday', '[**Friday**](f.md)')}\n\n"
-    (tmp_path / "a.md").write_text(
-        f"{markdown}```\nx = 1\n```\n> Said.\n\n|a|\n|-|\n|b|\n\n{OWN[1]}"
-    )
-    page = (
-        f"<html><title>T</title><style>p{{}}</style><nav>Home</nav><p>{OWN[0]}<script>x()</script>"
-    )
-    (tmp_path / "a.html").write_text(f"{page}<p>Bring the <b>caf</b>&eacute;\n menu.")
+    first, second = SENTENCES
+    with_link = first.replace("Friday", "[**Friday**](f.md)")
+    front_matter = "---\ntitle: x\n---\n"
+    code_quote_and_table = "```\nx = 1\n```\n> Said.\n\n|a|\n|-|\n|b|\n\n"
+    markdown = f"{front_matter}- [x] {with_link}\n\n{code_quote_and_table}{second}"
+    (tmp_path / "a.md").write_text(markdown)
+
+    page = f"<html><title>T</title><style>p{{}}</style><nav>Home</nav><p>{first}"
+    page += "<script>x()</script><p>Bring the <b>caf</b>&eacute;\n menu."
+    (tmp_path / "a.html").write_text(page)
+
     document = docx.Document()
-    document.add_paragraph(OWN[0])
+    document.add_paragraph(first)
     document.add_paragraph("Bring the ca").add_run("fé menu.").bold = True
     document.save(tmp_path / "a.docx")
-    assert [read(path) for path in sorted(tmp_path.iterdir())] == [OWN] * 3
+    assert [read(path) for path in sorted(tmp_path.iterdir())] == [SENTENCES] * 3
 
 
 @pytest.mark.parametrize(
@@ -83,7 +94,8 @@ def test_notes_pages_and_documents_give_their_prose(tmp_path):
 )
 def test_a_chat_gives_its_messages_and_a_speaker_can_be_chosen(tmp_path, layout):
     said = [("Ada", "see you at the quay"), ("Bo", "Fine: good."), ("Ada", "<Media omitted>")] * 2
-    (path := tmp_path / "chat.txt").write_text("\n".join(layout.format(*own) for own in said))
+    path = tmp_path / "chat.txt"
+    path.write_text("\n".join(layout.format(speaker, text) for speaker, text in said))
     assert read(path) == ["see you at the quay", "Fine: good."] * 2
     assert read(path, author="bo") == ["Fine: good."] * 2
     with pytest.raises(seqling.SeqlingError, match=r"Choose from Ada \(2\), Bo \(2\)"):
@@ -91,39 +103,34 @@ def test_a_chat_gives_its_messages_and_a_speaker_can_be_chosen(tmp_path, layout)
 
 
 def test_a_json_chat_markers_and_word_counts(tmp_path):
-    listed = [
+    messages = [
         {"from": "Ada", "text": ["Go ", {"type": "bold", "text": "now"}]},
         {"from": "Bo", "text": ""},
     ]
-    (tmp_path / "result.json").write_text(json.dumps({"messages": listed}))
+    (tmp_path / "result.json").write_text(json.dumps({"messages": messages}))
     assert read(tmp_path) == ["Go now"]
     assert read(["<s> a <unk> b </s>"]) == [f"a {HIDDEN} b"]
     with pytest.raises(seqling.SeqlingError, match="a list of words with counts"):
-        read([f"{word}\t{n}" for n, word in enumerate(random_strings(9))])
+        read([f"{word}\t{count}" for count, word in enumerate(random_strings(9))])
 
 
 def test_a_repeated_paragraph_counts_once_but_a_short_phrase_is_a_habit():
-    assert (
-        read(["See you soon.", "The safe is behind the clock. Tell nobody."] * 2).count(
-            "See you soon."
-        )
-        == 2
-    )
-    assert len(read(["The safe is behind the clock. Tell nobody."] * 2)) == 2
+    phrase = "See you soon."
+    paragraph = "The safe is behind the clock. Tell nobody."
+    assert read([phrase, paragraph] * 2).count(phrase) == 2
+    assert len(read([paragraph] * 2)) == 2
     assert len(read(["The safe is behind the clock.", "", "Hello.", ""] * 2)) == 3
 
 
 def test_a_folder_names_what_it_skips_and_says_what_it_left_out(tmp_path):
-    for number, name in enumerate(
-        ("door.lock.txt", "ch1.partial.txt", ".hidden", "m.seqling.lock")
-    ):
-        (tmp_path / name).write_text(
-            "\n".join(f"Line {own} here." for own in random_strings(9, number))
-        )
+    read_names = ["door.lock.txt", "ch1.partial.txt"]
+    skipped_names = [".hidden", "m.seqling.lock"]
+    for seed, name in enumerate(read_names + skipped_names):
+        lines = [f"Line {word} here." for word in random_strings(9, seed)]
+        (tmp_path / name).write_text("\n".join(lines))
     (tmp_path / "b.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)))
     (tmp_path / "a.eml").write_bytes(bytes(message(BODY + ENDINGS[0])))
     done = run("train", "words", tmp_path, "--dry-run")
-    assert all(
-        name in done.stdout for name in ("door.lock.txt", "ch1.partial.txt", "quotations (1)")
-    )
-    assert all(name in done.stderr for name in (".hidden", "m.seqling.lock", "b.png"))
+    assert all(name in done.stdout for name in read_names)
+    assert "quotations (1)" in done.stdout
+    assert all(name in done.stderr for name in [*skipped_names, "b.png"])

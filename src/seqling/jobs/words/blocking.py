@@ -1,4 +1,4 @@
-"""Words that a words model must never offer."""
+"""Defines the list of words that a words model must never suggest or write."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from seqling.jobs.words.text import WordText
-from seqling.jobs.words.tokenize.bounds import can_be_offered
-from seqling.jobs.words.tokenize.casing import Casing, visible
+from seqling.jobs.words.tokenize.bounds import can_be_suggested
+from seqling.jobs.words.tokenize.casing import Casing, plain_spelling
 from seqling.modelfile.contents import Contents
 from seqling.reading.lines import FilePath, read_lines
 from seqling.text.hashed import contains
@@ -16,34 +16,46 @@ from seqling.text.units import composed
 
 
 @dataclass(frozen=True)
-class Blocked:
+class BlockList:
+    """A set of blocked words, each of which matches in any letter case."""
+
     words: frozenset[str]
-    hashes: bytes  # Format 1 kept its list so. Later files keep nothing of it.
+    hashes: bytes  # A format 1 model keeps its list as hashes. Later ones keep nothing of it.
 
     @classmethod
-    def of(cls, path: FilePath | None, text: WordText, model: Contents | None) -> Self:
-        """The file is split as text is, so that an entry such as `x-ray` blocks both its words."""
-        entries = composed(" ".join(read_lines(path)[0])).split() if path else []
-        tokens = (token for entry in entries for token in text.splitter.tokenize(entry))
-        kept = model.tables["blocked"].tobytes() if model and "blocked" in model.tables else b""
-        return cls.of_words(tokens, text, kept)
+    def read(cls, path: FilePath | None, text: WordText, model: Contents | None) -> Self:
+        """Return the words in a --block file, together with any that the model itself blocks."""
+        tokens = []
+        if path:
+            lines, _ = read_lines(path)
+            # An entry is split as text is, so that one such as `x-ray` blocks both its words.
+            for entry in composed(" ".join(lines)).split():
+                tokens += text.splitter.tokenize(entry)
+        hashes = model.tables["blocked"].tobytes() if model and "blocked" in model.tables else b""
+        return cls.of_tokens(tokens, text, hashes)
 
     @classmethod
-    def of_words(cls, tokens: Iterable[str], text: WordText, hashes: bytes = b"") -> Self:
-        words = (own for own in tokens if can_be_offered(own) and not text.splitter.is_elided(own))
-        return cls(frozenset(map(_key, words)), hashes)
+    def of_tokens(cls, tokens: Iterable[str], text: WordText, hashes: bytes = b"") -> Self:
+        """Return a list of the words among these tokens, less elided ones such as l'."""
+        words = [
+            token
+            for token in tokens
+            if can_be_suggested(token) and not text.splitter.is_elided(token)
+        ]
+        return cls(frozenset(map(_fold_case, words)), hashes)
 
     def __contains__(self, word: str) -> bool:
-        """Blocking `Alice` also blocks `Alice's` and `d'Alice`."""
+        """Return whether a word is blocked. Blocking Alice also blocks Alice's and d'Alice."""
         if not (self.words or self.hashes):
             return False
-        hashes, whole = np.frombuffer(self.hashes, dtype="<u8"), visible(word).lower()
+        hashes = np.frombuffer(self.hashes, dtype="<u8")
+        word = plain_spelling(word).lower()
         return any(
-            _key(part) in self.words or contains(hashes, part)
-            for part in {whole, *whole.split("'")}
+            _fold_case(part) in self.words or contains(hashes, part)
+            for part in {word, *word.split("'")}
         )
 
 
-def _key(word: str) -> str:
-    """Any language's capitals match."""
+def _fold_case(word: str) -> str:
+    """Return a form that a word shares with its capitals, by the rules of any language."""
     return Casing().lower(word).casefold().replace("ı", "i")

@@ -1,4 +1,4 @@
-"""A words model as an export, with its n-gram mixed in."""
+"""Exports a words model with its n-gram mixed in, and the rules that JavaScript needs for it."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -8,12 +8,12 @@ import numpy as np
 from seqling.exporting.portable import exported_pattern, exported_translation, portable, prose_rules
 from seqling.ids import RESERVED, Floats
 from seqling.jobs.base.language.export import LanguageExporter, StateInput, latest_tokens
-from seqling.jobs.words.generation import LONGEST_GENERATED_SENTENCE
-from seqling.jobs.words.keyboard import personal, sounds, suggestions, typos
+from seqling.jobs.words.generation import MAX_GENERATED_TOKENS
+from seqling.jobs.words.keyboard import personal, phonetic, suggester, typos, word_list
 from seqling.jobs.words.keyboard.bar import Keyboard
 from seqling.jobs.words.privacy import secrets
 from seqling.jobs.words.privacy.counts import thinned
-from seqling.jobs.words.runtime import CACHED_CONTEXTS, WordsRuntime
+from seqling.jobs.words.runtime import MAX_CACHED_CONTEXTS, WordsRuntime
 from seqling.jobs.words.tokenize import bounds, casing, format1
 from seqling.modelfile.contents import with_prefix
 from seqling.runtime.graph import Graph
@@ -22,99 +22,110 @@ from seqling.text import prose
 from seqling.text.ngram import NGram
 from seqling.text.vocabulary import symbols_by_id
 
+# The Unicode blocks Hangul Jamo and Hangul Compatibility Jamo.
+_KOREAN_LETTERS = [*map(chr, range(0x1100, 0x1200)), *map(chr, range(0x3131, 0x318F))]
+
 
 class WordsExporter(LanguageExporter[WordsRuntime]):
+    """Builds and checks the export of a words model."""
+
     @cached_property
-    def _suggester(self) -> suggestions.Suggester:
-        return Keyboard(self.runtime).suggester(self.runtime.blocked(None))
+    def _suggester(self) -> suggester.Suggester:
+        return Keyboard(self.runtime).suggester(self.runtime.block_list(None))
 
     def states(self) -> dict[str, StateInput]:
-        if self.runtime.ngram is None:
-            return super().states()
-        return super().states() | {
-            "history": StateInput(type="int64", width=self.runtime.ngram.order - 1)
-        }
+        """Return the network's state inputs and, for an n-gram, one for the latest tokens."""
+        states = super().states()
+        if self.runtime.ngram is not None:
+            states["history"] = StateInput(type="int64", width=self.runtime.ngram.order - 1)
+        return states
 
     def add_interpolation(self, g: Graph, tokens: str, log_probs: str) -> str:
-        if self.runtime.ngram is None:
+        """Add the n-gram, and the nodes that mix its probabilities with the network's."""
+        ngram = self.runtime.ngram
+        if ngram is None:
             return log_probs
-        width = self.runtime.ngram.order - 1
+        width = ngram.order - 1
         history = latest_tokens(g, "history", tokens, width, (width, width))
+        if g.int8:  # Such an export is meant to be small.
+            ngram = NGram(thinned(with_prefix(self.contents.tables, "ngram")))
         weight = float(self.runtime.text.ngram_weight)
-        ngram = (
-            NGram(thinned(with_prefix(self.contents.tables, "ngram")))
-            if g.int8
-            else self.runtime.ngram
-        )
-        counted = g.op("Mul", ngram_distribution(g, ngram, history), weight)
-        return g.op("Log", g.op("Add", counted, g.op("Mul", g.op("Exp", log_probs), 1 - weight)))
+        from_ngram = g.op("Mul", ngram_distribution(g, ngram, history), weight)
+        from_network = g.op("Mul", g.op("Exp", log_probs), 1 - weight)
+        return g.op("Log", g.op("Add", from_ngram, from_network))
 
     def interpolate(self, log_probs: Floats, context: Sequence[int]) -> Floats:
+        """Return the network's log-probabilities with the n-gram, if any, mixed in."""
         return np.log(self.runtime.interpolate(log_probs, tuple(context))).astype(np.float32)
 
     def public_metadata(self) -> Mapping[str, object]:
-        runtime = self.runtime
-        end = portable(prose.LAST_END[runtime.text.wrapped].pattern)
+        """Return what any program needs to turn text into ids, and ids into suggestions."""
+        text = self.runtime.text
+        sentence_end = portable(prose.LAST_END[text.wrapped].pattern)
         return {
-            "lowercase": runtime.text.lowercase,
-            "either_case": not runtime.text.lowercase,
-            "bounds": runtime.text.bounds,
-            "is_turkic": runtime.text.is_turkic,
-            "cased": runtime.text.cased,
-            "spellings": symbols_by_id(runtime.spellings),
-            "suggestable": sorted(self._suggester.ids.tolist()),
+            "lowercase": text.lowercase,
+            "either_case": not text.lowercase,
+            "bounds": text.bounds,
+            "is_turkic": text.is_turkic,
+            "cased": text.cased,
+            "spellings": symbols_by_id(self.runtime.spellings),
+            "suggestable": sorted(self._suggester.suggestable_ids.tolist()),
             "token_pattern": portable(format1.TOKEN.pattern),
-            "sentence_start_pattern": rf"(?:{end})(?![\s\S]*?(?:{end}))",
+            # This matches the last sentence end, which is the one with no other after it.
+            "sentence_start_pattern": rf"(?:{sentence_end})(?![\s\S]*?(?:{sentence_end}))",
             **super().public_metadata(),
         }
 
     def javascript_metadata(self) -> Mapping[str, object]:
-        runtime, blocked = self.runtime, self.runtime.blocked(None)
-        levels, places = np.unique(self._suggester.usual, return_inverse=True)
-        jamo = map(chr, [*range(0x1100, 0x1200), *range(0x3131, 0x318F)])
+        """Return the rules and tables with which JavaScript gives the suggestions of Python."""
+        blocked = self.runtime.block_list(None)
+        spellings_by_id = enumerate(self.runtime.spellings, RESERVED)
+        # Many words have the same unigram probability, so each value is written only once.
+        distinct_probs, indices = np.unique(self._suggester.unigram_probs, return_inverse=True)
         return {
             **super().javascript_metadata(),
             **_tokenizing_rules(),
             **_keyboard_rules(),
-            "wrapped": runtime.text.wrapped,
-            "usual": {"levels": levels.tolist(), "places": places.tolist()},
-            "blocked": [n for n, own in enumerate(runtime.spellings, RESERVED) if own in blocked],
-            "pressed": {own: casing.pressed(own) for own in jamo},
+            "wrapped": self.runtime.text.wrapped,
+            "usual": {"levels": distinct_probs.tolist(), "places": indices.tolist()},
+            "blocked": [token for token, spelling in spellings_by_id if spelling in blocked],
+            "pressed": {letter: casing.korean_keys(letter) for letter in _KOREAN_LETTERS},
         }
 
     def not_carried(self) -> list[str]:
+        """Return a sentence for each way in which the export will differ from the model."""
         text = self.runtime.text
-        if text.bounds == "patterns" and any(
-            map(text.splitter.is_unspaced, self.runtime.spellings)
-        ):
+        is_format1 = text.bounds == "patterns"
+        if is_format1 and any(map(text.splitter.is_unspaced, self.runtime.spellings)):
             return ["A format 1 model cuts Chinese with rjieba, and JavaScript with ICU."]
         return []
 
 
 def _tokenizing_rules() -> dict[str, object]:
+    """Return the patterns that split text, under the keys that the JavaScript package reads."""
     return {
         "splitting": {
-            "LONGEST_SENTENCE": bounds.LONGEST_SENTENCE,
+            "LONGEST_SENTENCE": bounds.MAX_SENTENCE_TOKENS,
             "LOOK_BACK": bounds.LOOK_BACK,
-            "OPENERS": bounds.OPENERS,
-            "CLOSERS": bounds.CLOSERS,
+            "OPENERS": bounds.NO_SPACE_AFTER,
+            "CLOSERS": bounds.NO_SPACE_BEFORE,
             "UNSPACED": exported_pattern(bounds.UNSPACED_CHARACTER),
             "UNSPACED_RUN": exported_pattern(bounds.UNSPACED_RUN),
-            "ABBREVIATION": exported_pattern(bounds.ABBREVIATION),
-            "QUOTED": exported_pattern(bounds.QUOTED),
+            "ABBREVIATION": exported_pattern(bounds.ENDS_IN_ABBREVIATION),
+            "QUOTED": exported_pattern(bounds.ENDS_IN_QUOTE),
             "ELIDED": exported_pattern(bounds.ELIDED),
             "EMOJI": exported_pattern(bounds.EMOJI),
-            "GOES_ON": exported_pattern(bounds.GOES_ON),
-            "IN_NO_WORD": exported_pattern(bounds.IN_NO_WORD),
+            "GOES_ON": exported_pattern(bounds.CONTINUES_WORD),
+            "IN_NO_WORD": exported_pattern(bounds.NEVER_IN_WORD),
             "LAST_WORD": exported_pattern(bounds.LAST_WORD),
         },
         "casing": {
             "GREEK_ACCENT": exported_pattern(casing.GREEK_ACCENT),
-            "LEFT_OUT": exported_pattern(casing.LEFT_OUT),
-            "PLAIN": exported_translation(casing.PLAIN),
+            "LEFT_OUT": exported_pattern(casing.OPTIONAL_MARKS),
+            "PLAIN": exported_translation(casing.PLAIN_SPELLING),
             "TURKIC_LOWER": exported_translation(casing.TURKIC_LOWER),
             "TURKIC_UPPER": exported_translation(casing.TURKIC_UPPER),
-            "BARE": exported_translation(casing.BARE),
+            "BARE": exported_translation(casing.BARE_LETTERS),
         },
         "format1": {
             "TOKEN": exported_pattern(format1.TOKEN),
@@ -123,12 +134,12 @@ def _tokenizing_rules() -> dict[str, object]:
         "prose": prose_rules(),
         "secrets": {
             "CANDIDATE": exported_pattern(secrets.CANDIDATE),
-            "MAY_HAVE_ONE": exported_pattern(secrets.MAY_HAVE_ONE),
+            "MAY_HAVE_ONE": exported_pattern(secrets.SIGN_OF_SECRET),
             "HARMLESS_NUMBER": exported_pattern(secrets.HARMLESS_NUMBER),
-            "SHAPES": exported_pattern(secrets.SHAPES),
-            "CODE": exported_pattern(secrets.CODE),
-            "PASSWORDS": sorted(secrets.PASSWORDS),
-            "CODES": sorted(secrets.CODES),
+            "SHAPES": exported_pattern(secrets.SECRET_SHAPE),
+            "CODE": exported_pattern(secrets.CODE_SHAPE),
+            "PASSWORDS": sorted(secrets.PASSWORD_CUES),
+            "CODES": sorted(secrets.CODE_CUES),
             "LINKS": sorted(secrets.LINKS),
             "HIDDEN": secrets.HIDDEN,
         },
@@ -136,42 +147,43 @@ def _tokenizing_rules() -> dict[str, object]:
 
 
 def _keyboard_rules() -> dict[str, object]:
+    """Return the constants that rank words, under the keys that the JavaScript package reads."""
     return {
         "model": {
-            "REMEMBERED_CONTEXTS": CACHED_CONTEXTS,
-            "LONGEST_GENERATED_SENTENCE": LONGEST_GENERATED_SENTENCE,
+            "REMEMBERED_CONTEXTS": MAX_CACHED_CONTEXTS,
+            "LONGEST_GENERATED_SENTENCE": MAX_GENERATED_TOKENS,
         },
         "personal": {
-            "MOST_WORDS": personal.MOST_WORDS,
-            "MOST_RUNS": personal.MOST_RUNS,
-            "LONGEST_WORD": personal.LONGEST_WORD,
-            "DOUBT": personal.DOUBT,
-            "WORDS_SHARE": personal.WORDS_SHARE,
-            "WORDS_TO_TRUST": personal.WORDS_TO_TRUST,
-            "START": personal.START,
+            "MOST_WORDS": personal.MAX_WORDS,
+            "MOST_RUNS": personal.MAX_NGRAMS,
+            "LONGEST_WORD": personal.MAX_WORD_LENGTH,
+            "DOUBT": personal.BACKOFF_PER_FOLLOWER,
+            "WORDS_SHARE": personal.MAX_UNIGRAM_WEIGHT,
+            "WORDS_TO_TRUST": personal.TOKENS_FOR_HALF_WEIGHT,
+            "START": personal.SENTENCE_START,
         },
         "sounds": {
-            "RULES": [(exported_pattern(spelling), sound) for spelling, sound in sounds.RULES]
+            "RULES": [(exported_pattern(spelling), sound) for spelling, sound in phonetic.RULES]
         },
         "suggestions": {
-            "UNSEEN_SHARE": suggestions.UNSEEN_SHARE,
-            "USUAL_SHARE": suggestions.USUAL_SHARE,
-            "PLAIN_SLIP": suggestions.PLAIN_SLIP,
+            "UNSEEN_SHARE": suggester.UNSEEN_SHARE,
+            "USUAL_SHARE": suggester.UNIGRAM_WEIGHT,
+            "PLAIN_SLIP": suggester.MAX_FINISHED_COST,
         },
         "typos": {
-            "MARKS": typos.MARKS,
-            "DOUBLING": typos.DOUBLING,
-            "OMISSION": typos.OMISSION,
-            "SWAP": typos.SWAP,
-            "NEAR": typos.NEAR,
-            "EXTRA": typos.EXTRA,
-            "OTHER": typos.OTHER,
-            "AT_THE_START": typos.AT_THE_START,
-            "UNFINISHED": typos.UNFINISHED,
-            "BY_SOUND": typos.BY_SOUND,
-            "WEIGHED": typos.WEIGHED,
-            "LONGEST_WORD": typos.LONGEST_WORD,
-            "NEIGHBOURS": sorted(typos.NEIGHBOURS),
-            "ALIKE": sorted(typos.ALIKE),
+            "MARKS": typos.MARKS_COST,
+            "DOUBLING": typos.DOUBLING_COST,
+            "OMISSION": typos.OMISSION_COST,
+            "SWAP": typos.SWAP_COST,
+            "NEAR": typos.NEAR_SUBSTITUTION_COST,
+            "EXTRA": typos.INSERTION_COST,
+            "OTHER": typos.SUBSTITUTION_COST,
+            "AT_THE_START": typos.FIRST_LETTER_COST,
+            "UNFINISHED": typos.UNFINISHED_COST,
+            "BY_SOUND": typos.SOUND_ALIKE_FACTOR,
+            "WEIGHED": word_list.MAX_WEIGHED_WORDS,
+            "LONGEST_WORD": word_list.MAX_CORRECTED_LENGTH,
+            "NEIGHBOURS": sorted(typos.NEIGHBOURING_KEYS),
+            "ALIKE": sorted(typos.SIMILAR_SOUNDS),
         },
     }

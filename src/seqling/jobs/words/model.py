@@ -44,9 +44,9 @@ class WordsModel(LanguageModel):
         """Return `n` next words after a space, or `n` completions inside a word."""
         rows = map("\t".join, frame_rows(text)) if is_frame(text) else text
         texts = require_strings([text] if is_single(text) else rows)
-        chosen = OPTIONS.parse("suggest", options).answering
-        layer = self.personal(chosen.personal) if chosen.personal else None
-        suggestions = self._keyboard.suggest(texts, n, chosen.block, layer)
+        answering = OPTIONS.parse("suggest", options).answering
+        layer = self.personal(answering.personal) if answering.personal else None
+        suggestions = self._keyboard.suggest(texts, n, answering.block, layer)
         return suggestions[0] if is_single(text) else suggestions
 
     def personal(self, path: FilePath | None = None) -> "Personal":
@@ -68,7 +68,7 @@ class WordsModel(LanguageModel):
         """Return the perplexity of held-out text, and how well the suggestions serve a typist."""
         from seqling.jobs.words.evaluate.evaluation import measure, read_sentences
 
-        chosen = OPTIONS.parse("evaluate", options)
-        sentences = read_sentences(self._runtime, Inputs(data, targets), chosen)
-        layer = self.personal() if chosen.answering.as_you_go else None
+        call = OPTIONS.parse("evaluate", options)
+        sentences = read_sentences(self._runtime, Inputs(data, targets), call)
+        layer = self.personal() if call.answering.as_you_go else None
         return measure(self._keyboard, sentences, layer)

@@ -8,9 +8,9 @@ import numpy as np
 
 from seqling.ids import END, Doubles, Floats
 from seqling.jobs.base.language.runtime import LanguageRuntime, row_totals
-from seqling.jobs.words.blocking import Blocked
+from seqling.jobs.words.blocking import BlockList
 from seqling.jobs.words.text import Context, WordText
-from seqling.jobs.words.tokenize.bounds import pieces
+from seqling.jobs.words.tokenize.bounds import cut_long_sentence
 from seqling.modelfile.contents import Contents, with_prefix
 from seqling.results import Score
 from seqling.runtime.language import TextState
@@ -19,10 +19,12 @@ from seqling.text.ngram import NGram, mix
 from seqling.text.units import composed
 from seqling.text.vocabulary import Sequences, unknown_among
 
-CACHED_CONTEXTS = 8
+MAX_CACHED_CONTEXTS = 8
 
 
 class _Prediction(NamedTuple):
+    """The next token's probabilities after a context, and the network's state there."""
+
     distribution: Doubles
     state: TextState
 
@@ -46,34 +48,35 @@ class WordsRuntime(LanguageRuntime):
         """Return the ids of these tokens."""
         return self.text.encode(tokens, self.vocabulary)
 
-    def blocked(self, path: str | None) -> Blocked:
-        """Return the words never to offer: those in this file, and any that the model blocks."""
-        return Blocked.of(path, self.text, self.contents)
+    def block_list(self, path: str | None) -> BlockList:
+        """Return the words never to suggest: those in this file, and any that the model blocks."""
+        return BlockList.read(path, self.text, self.contents)
 
     def distribution(self, tokens: Sequence[str]) -> Doubles:
         """Return the probabilities [V] of the token that follows this start of a sentence.
 
         Recent states are cached, so while someone types, the network reads only the new words.
         """
-        context, cache = self.encode(tokens), self._cache
-        if context not in cache:
-            prefixes = (cached for cached in cache if cached == context[: len(cached)])
-            prefix = max(prefixes, key=len, default=None)
-            if prefix is None:
-                log_probs, state = self.read(self.stepper.start(1), (END, *context))
-            else:
-                log_probs, state = self.read(cache[prefix].state, context[len(prefix) :])
-            cache = dict(list(cache.items())[1 - CACHED_CONTEXTS :])
-            cache[context] = _Prediction(self.interpolate(log_probs, context), state)
-            self._cache = cache
-        return cache[context].distribution
+        context = self.encode(tokens)
+        cache = self._cache
+        if context in cache:
+            return cache[context].distribution
+        prefixes = (cached for cached in cache if cached == context[: len(cached)])
+        prefix = max(prefixes, key=len, default=None)
+        if prefix is None:
+            log_probs, state = self.read(self.stepper.start(1), (END, *context))
+        else:
+            log_probs, state = self.read(cache[prefix].state, context[len(prefix) :])
+        prediction = _Prediction(self.interpolate(log_probs, context), state)
+        self._cache = dict([*cache.items(), (context, prediction)][-MAX_CACHED_CONTEXTS:])
+        return prediction.distribution
 
     def interpolate(self, log_probs: Floats, context: Context) -> Doubles:
         """Return the probabilities [V] of the network and of the n-gram, mixed."""
-        network = np.exp(log_probs).astype(np.float64)
+        network_probs = np.exp(log_probs).astype(np.float64)
         if self.ngram is None:
-            return network + 1e-45  # Keeps the logarithm of the rarest word finite.
-        return mix(self.text.ngram_weight, self.ngram.distribution(context), network)
+            return network_probs + 1e-45  # Keeps the logarithm of the rarest word finite.
+        return mix(self.text.ngram_weight, self.ngram.distribution(context), network_probs)
 
     def score(self, texts: Sequence[str]) -> list[Score]:
         """Return each text's log-probability, as the sum of its sentences'."""
@@ -88,11 +91,7 @@ class WordsRuntime(LanguageRuntime):
         self, texts: Sequence[str], sentences: Sequence[Sequence[str]]
     ) -> list[Score]:
         """Return a score for each of `texts`, given each one's sentences."""
-        tokenize = self.text.splitter.tokenize
-        token_rows = [  # For each text, a row for each sentence or part of a very long one.
-            [tokens for sentence in text_sentences for tokens in pieces(tokenize(sentence))]
-            for text_sentences in sentences
-        ]
+        token_rows = [self._token_rows(text_sentences) for text_sentences in sentences]
         id_rows = [[self.encode(tokens) for tokens in text_rows] for text_rows in token_rows]
         rows = Sequences.of(ids for text_rows in id_rows for ids in text_rows)
         log_probs = self.network_log_probs(rows)
@@ -100,11 +99,18 @@ class WordsRuntime(LanguageRuntime):
             ngram_probs = self.ngram.probabilities(rows.ids)
             log_probs = np.log(mix(self.text.ngram_weight, ngram_probs, np.exp(log_probs)))
 
-        totals, scores = iter(row_totals(log_probs, rows)), []
+        totals = iter(row_totals(log_probs, rows))
+        scores = []
         for text, text_tokens, text_ids in zip(texts, token_rows, id_rows, strict=True):
             unknown = []
             for tokens, ids in zip(text_tokens, text_ids, strict=True):
                 unknown += unknown_among(tokens, ids)
             log_prob = sum(islice(totals, len(text_ids)), 0.0)
-            scores.append(Score(text, log_prob, sum(len(ids) + 1 for ids in text_ids), unknown))
+            token_count = sum(len(ids) + 1 for ids in text_ids)  # Each row ends in END.
+            scores.append(Score(text, log_prob, token_count, unknown))
         return scores
+
+    def _token_rows(self, sentences: Sequence[str]) -> list[list[str]]:
+        """Return a row of tokens for each sentence, or for each part of a very long one."""
+        tokenize = self.text.splitter.tokenize
+        return [row for sentence in sentences for row in cut_long_sentence(tokenize(sentence))]

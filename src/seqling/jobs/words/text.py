@@ -1,58 +1,64 @@
-"""How a words model turns text into symbols."""
+"""Defines how a words model turns text into symbols."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from seqling.jobs.words.tokenize.bounds import Bounds, UnicodeBounds
-from seqling.jobs.words.tokenize.casing import Casing, visible
+from seqling.jobs.words.tokenize.bounds import Tokenizer, UnicodeTokenizer
+from seqling.jobs.words.tokenize.casing import Casing, plain_spelling
 from seqling.modelfile.contents import TextSettings
 from seqling.options import OptionValues
 from seqling.text.vocabulary import Vocabulary
 
-Context = tuple[int, ...]
+Context = tuple[int, ...]  # The ids of a sentence's first tokens.
 
 
 @dataclass(frozen=True)
 class WordText(TextSettings):
+    """The text settings of a words model, as its file keeps them."""
+
     long_fields = ("spellings", "cased")
 
     lowercase: bool
     wrapped: bool  # The training text was hard-wrapped, so a line break is only a space.
-    spellings: dict[str, str]  # For each symbol that is usually written another way.
+    spellings: dict[str, str]  # For each symbol that is usually written another way, as London is.
     ngram_weight: float = 0.0
-    bounds: str = "patterns"  # Format 1's; or "unicode", or "segmented".
+    bounds: str = "patterns"  # The tokenizer: "unicode", "segmented", or format 1's "patterns".
     is_turkic: bool = False
-    cased: Sequence[str] = ()  # Words such as Sie that are not their twins in lower case.
+    cased: Sequence[str] = ()  # Words that keep their capital, as Sie does to differ from sie.
     has_block_list: bool = False
 
     def fixed_options(self) -> OptionValues:
+        """Return the training options that a run with --from must take from this model."""
         return {"lowercase": self.lowercase}
 
     @cached_property
-    def splitter(self) -> Bounds:
+    def splitter(self) -> Tokenizer:
+        """The tokenizer that the model was trained with."""
         if self.bounds == "patterns":
-            from seqling.jobs.words.tokenize.format1 import PatternBounds
+            from seqling.jobs.words.tokenize.format1 import PatternTokenizer
 
-            return PatternBounds()
-        return UnicodeBounds(self.bounds == "segmented")
+            return PatternTokenizer()
+        return UnicodeTokenizer(is_segmented=self.bounds == "segmented")
 
     @cached_property
     def casing(self) -> Casing:
+        """The rules of letter case in the model's language."""
         return Casing(self.is_turkic)
 
     @cached_property
-    def _cased(self) -> frozenset[str]:
+    def _cased_words(self) -> frozenset[str]:
         return frozenset(self.cased)
 
-    def symbol(self, token: str) -> str:
+    def symbol_of(self, token: str) -> str:
+        """Return the spelling under which the vocabulary would list a token."""
         if self.bounds == "patterns":
             return (token.lower() if self.lowercase else token).replace("’", "'")
-        return (
-            self.casing.lower(token)
-            if self.lowercase and token not in self._cased
-            else visible(token)
-        )
+        if self.lowercase and token not in self._cased_words:
+            return self.casing.lower(token)
+        return plain_spelling(token)
 
     def encode(self, tokens: Sequence[str], vocabulary: Vocabulary) -> Context:
-        return tuple(vocabulary.encode(map(self.symbol, tokens), either_case=not self.lowercase))
+        """Return the id of each token, or UNKNOWN."""
+        symbols = map(self.symbol_of, tokens)
+        return tuple(vocabulary.encode(symbols, either_case=not self.lowercase))

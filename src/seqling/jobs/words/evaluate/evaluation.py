@@ -11,7 +11,7 @@ from seqling.jobs.words.evaluate.typist import BAR_SIZE, Typist
 from seqling.jobs.words.keyboard.bar import Keyboard
 from seqling.jobs.words.options import WordOptions, WordSampling
 from seqling.jobs.words.runtime import WordsRuntime
-from seqling.jobs.words.tokenize.bounds import LONGEST_SENTENCE
+from seqling.jobs.words.tokenize.bounds import MAX_SENTENCE_TOKENS
 from seqling.jobs.words.writing.files import read_writings
 from seqling.jobs.words.writing.repeats import all_sentences
 from seqling.options import FileOptions
@@ -28,7 +28,7 @@ class TypedSentence(NamedTuple):
     """What it took to type one sentence."""
 
     typist: Typist
-    tokens: int
+    token_count: int
 
 
 def read_sentences(runtime: WordsRuntime, inputs: Inputs, options: WordsCall) -> list[str]:
@@ -50,24 +50,28 @@ def measure(
     """
     cache = {} if cache is None else cache
     [score] = keyboard.runtime.score_sentences([""], [sentences])
-    typist, tokens = Typist(keyboard.runtime.text), 0
+    typist = Typist(keyboard.runtime.text)
+    token_count = 0
     for sentence in sentences:
         if layer or sentence not in cache:
             cache[sentence] = _type_sentence(keyboard, sentence, layer)
         typist.add(cache[sentence].typist)
-        tokens += cache[sentence].tokens
+        token_count += cache[sentence].token_count
         if layer:
             layer.learn_sentences([sentence])
-    figures = likelihood_figures(score.log_prob, score.tokens, percent(len(score.unknown), tokens))
+    unknown_rate = percent(len(score.unknown), token_count)
+    figures = likelihood_figures(score.log_prob, score.tokens, unknown_rate)
     return {"examples": len(sentences), **figures, **typist.figures()}
 
 
 def _type_sentence(keyboard: Keyboard, sentence: str, layer: "Personal | None") -> TypedSentence:
+    """Have a new typist type one sentence."""
     runtime = keyboard.runtime
     tokens = runtime.text.splitter.tokenize(sentence)
     # Reading the sentence in one call gives the same distributions as typing it would, sooner.
-    ids = runtime.encode(tokens[: LONGEST_SENTENCE - 1])
-    log_probs, _ = runtime.stepper.read(runtime.stepper.start(1), np.array([END, *ids])[:, None])
+    ids = runtime.encode(tokens[: MAX_SENTENCE_TOKENS - 1])
+    inputs = np.array([END, *ids])[:, None]  # [T, 1]
+    log_probs, _ = runtime.stepper.read(runtime.stepper.start(1), inputs)  # [T, 1, V]
     precomputed = {
         tuple(tokens[:length]): runtime.interpolate(log_probs[length, 0], ids[:length])
         for length in range(len(ids) + 1)
@@ -77,8 +81,8 @@ def _type_sentence(keyboard: Keyboard, sentence: str, layer: "Personal | None") 
         key = tuple(context)
         return precomputed[key] if key in precomputed else runtime.distribution(context)
 
-    suggester = keyboard.suggester(runtime.blocked(None), layer)
+    suggester = keyboard.suggester(runtime.block_list(None), layer)
     typist = Typist(runtime.text)
     bar = keyboard.bar(suggester, BAR_SIZE, distribution, layer)
-    typist.type(sentence, tokens, bar, suggester.has_start)
+    typist.type(sentence, tokens, bar, suggester.has_prefix)
     return TypedSentence(typist, len(tokens))

@@ -1,4 +1,4 @@
-"""Samples of a words model's writing, and the test sentences that it least expects."""
+"""Gathers a report's findings: samples, figures, and the test sentences that are least expected."""
 
 from collections import Counter
 from dataclasses import replace
@@ -6,10 +6,10 @@ from functools import partial
 
 from seqling.jobs.words.evaluate.evaluation import WordsCall, measure, read_sentences
 from seqling.jobs.words.evaluate.typist import BAR_SIZE
-from seqling.jobs.words.generation import WordSampler
+from seqling.jobs.words.generation import sample_texts
 from seqling.jobs.words.keyboard.bar import Keyboard
-from seqling.jobs.words.options import WordSampling
 from seqling.jobs.words.runtime import WordsRuntime
+from seqling.jobs.words.text import WordText
 from seqling.jobs.words.tokenize.bounds import is_word
 from seqling.reading.inputs import Inputs
 from seqling.reporting.findings import Findings, likelihood_findings
@@ -18,19 +18,27 @@ from seqling.results import percent
 
 
 def findings(runtime: WordsRuntime, test: Inputs | None, options: WordsCall) -> Findings:
-    samples = WordSampler(runtime, WordSampling(count=8, seed=0, temperature=0.8)).generate()
+    """Return samples of the model's writing and, given `test`, its results on that text."""
+    samples = sample_texts(runtime, count=8)
     if test is None:
         return Findings(samples=samples)
     sentences = read_sentences(runtime, test, options)
     measure_part = partial(measure, Keyboard(runtime), cache={})
-    found = likelihood_findings(
+    results = likelihood_findings(
         measure_part, sentences, random_parts(sentences), runtime.score(sentences)
     )
-    words = [own for s in sentences for own in runtime.text.splitter.tokenize(s) if is_word(own)]
-    commonest = Counter(map(runtime.text.casing.lower, words)).most_common(BAR_SIZE)
+    top3 = results.figures["top3"].value
+    baseline = _unigram_top3(runtime.text, sentences)
     summary = (
-        f"The next word is among the model's three suggestions {found.figures['top3'].value:.0f}% "
-        "of the time. Always offering the three commonest words would be right "
-        f"{percent(sum(count for _, count in commonest), len(words)):.0f}% of the time."
+        f"The next word is among the model's three suggestions {top3:.0f}% of the time. "
+        f"Always offering the three commonest words would be right {baseline:.0f}% of the time."
     )
-    return replace(found, samples=samples, summary=summary)
+    return replace(results, samples=samples, summary=summary)
+
+
+def _unigram_top3(text: WordText, sentences: list[str]) -> float:
+    """Return the percentage of the words in these sentences that their three commonest make up."""
+    tokens = (token for sentence in sentences for token in text.splitter.tokenize(sentence))
+    word_counts = Counter(text.casing.lower(token) for token in tokens if is_word(token))
+    hits = sum(count for _, count in word_counts.most_common(BAR_SIZE))
+    return percent(hits, word_counts.total())

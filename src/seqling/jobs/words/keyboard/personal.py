@@ -1,4 +1,4 @@
-"""What one person has written, as counts of words and short runs, mixed over an unchanged model."""
+"""Learns what one person writes, as n-gram counts that are interpolated with an unchanged model."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -11,16 +11,21 @@ import numpy as np
 from seqling.errors import OptionError
 from seqling.ids import RESERVED, Doubles
 from seqling.jobs.base.model import require_strings
-from seqling.jobs.words.blocking import Blocked
+from seqling.jobs.words.blocking import BlockList
 from seqling.jobs.words.keyboard.bar import Keyboard
-from seqling.jobs.words.keyboard.suggestions import Suggester
-from seqling.jobs.words.keyboard.typos import WordList
+from seqling.jobs.words.keyboard.suggester import Suggester
+from seqling.jobs.words.keyboard.word_list import WordList
 from seqling.jobs.words.options import OPTIONS
-from seqling.jobs.words.privacy.secrets import announced, is_secret
-from seqling.jobs.words.tokenize.bounds import LONGEST_SENTENCE, can_be_offered, is_word, pieces
-from seqling.jobs.words.tokenize.casing import visible
+from seqling.jobs.words.privacy.secrets import announced_secrets, is_secret
+from seqling.jobs.words.tokenize.bounds import (
+    MAX_SENTENCE_TOKENS,
+    can_be_suggested,
+    cut_long_sentence,
+    is_word,
+)
+from seqling.jobs.words.tokenize.casing import plain_spelling
 from seqling.jobs.words.writing.files import read_writings
-from seqling.jobs.words.writing.repeats import said_once
+from seqling.jobs.words.writing.repeats import sentences_without_repeats
 from seqling.modelfile import storage
 from seqling.reading.inputs import Inputs
 from seqling.reading.lines import FilePath
@@ -29,186 +34,271 @@ from seqling.results import Suggestion
 from seqling.text import prose
 from seqling.text.units import composed
 
-_KIND = "personal layer"
-START = "\n"  # Stands before a sentence. No token is a blank.
-MOST_WORDS, MOST_RUNS = 20_000, 150_000
-LONGEST_WORD = 40
-# The most that single words may take of the probability, and the count at which they take half.
-WORDS_SHARE, WORDS_TO_TRUST = 0.3, 300
-# A context seen n times with k different words after it takes n / (n + this * k + this).
-DOUBT = 3.0
+# For each context of one or two symbols, how often each symbol has followed it.
+_NGramCounts = dict[tuple[str, ...], dict[str, int]]
+
+_FILE_KIND = "personal layer"
+SENTENCE_START = "\n"  # Stands before a sentence. No token is a blank.
+MAX_WORD_LENGTH = 40
+MAX_WORDS = 20_000
+MAX_NGRAMS = 150_000
+_KEPT_SHARE = 3 / 4  # A layer that is full is pruned to this share of its limits.
+_RECENCY_WEIGHT = 3  # In pruning, being the latest word is worth this much of a log count.
+# The person's unigrams get at most this weight, and half of it once so many tokens are learnt.
+MAX_UNIGRAM_WEIGHT = 0.3
+TOKENS_FOR_HALF_WEIGHT = 300
+# As in Witten-Bell interpolation (Witten and Bell 1991), a context with many different followers is
+# trusted less. One seen n times with k followers has the weight n / (n + this * (k + 1)).
+BACKOFF_PER_FOLLOWER = 3.0
 
 
 class Personal:
+    """One person's words and phrases, learnt on top of a words model that stays unchanged.
+
+    The layer is a cache language model of unigrams, bigrams and trigrams.
+    """
+
     def __init__(self, keyboard: Keyboard, path: FilePath | None) -> None:
         self._keyboard = keyboard
         self._vocabulary = keyboard.runtime.vocabulary
+        self._vocabulary_size = len(self._vocabulary)
         self._text = keyboard.runtime.text
         self._path = Path(path) if path else None
-        self._counts: dict[str, int] = {}  # The least lately used first.
-        self._runs: dict[tuple[str, ...], dict[str, int]] = {}  # What follows one token, or two.
-        self._spellings: dict[str, str] = {}
+        self._word_counts: dict[str, int] = {}  # The least recently used symbol comes first.
+        self._ngrams: _NGramCounts = {}
+        self._spellings: dict[str, str] = {}  # How the person writes each word the model lacks.
         self._hidden: set[str] = set()  # Forgotten words that the model itself knows.
-        if (
-            self._path
-            and self._path.exists()
-            and (self._path.is_dir() or self._path.stat().st_size)
-        ):
+        self._base_suggester: Suggester | None = None  # The one that `_suggester` extends.
+        if self._path and not _is_missing_or_empty(self._path):
             self._read(self._path)
-        self._number()
+        self._reindex()
 
-    def _number(self) -> None:
-        """Give the words that the model lacks ids after its own."""
-        self._known = len(self._vocabulary)
-        self._ids: dict[str, int] = {}
-        self._new_words: list[str] = []
-        self._uses = np.zeros(self._known + MOST_WORDS + LONGEST_SENTENCE + 1)
-        self._suggester: tuple[Suggester, Suggester] | None = None
-        self._run_count = sum(map(len, self._runs.values()))
-        for symbol, count in self._counts.items():
-            self._uses[self._id(symbol)] = count
+    def _read(self, path: Path) -> None:
+        header, _ = storage.read(path, _FILE_KIND)
+        self._word_counts = header["counts"]
+        self._ngrams = {tuple(context): followers for context, followers in header["runs"]}
+        self._spellings = header["spellings"]
+        self._hidden = self._vocabulary.ids.keys() & header["hidden"]
 
-    def _id(self, symbol: str) -> int:
-        if (token := self._vocabulary.ids.get(symbol) or self._ids.get(symbol)) is None:
-            token = self._ids[symbol] = self._known + len(self._new_words)
-            self._new_words.append(symbol)
+    def _reindex(self) -> None:
+        """Number the new words afresh, and rebuild everything that is derived from the counts."""
+        self._new_word_ids: dict[str, int] = {}  # The words that the model lacks, after its own.
+        self._suggester: Suggester | None = None  # None whenever the new words have changed.
+        self._ngram_count = sum(map(len, self._ngrams.values()))
+        # Pruning waits for the end of a sentence, so there is room for one beyond the limit.
+        self._counts_by_id = np.zeros(self._vocabulary_size + MAX_WORDS + MAX_SENTENCE_TOKENS + 1)
+        for symbol, count in self._word_counts.items():
+            self._counts_by_id[self._id_of(symbol)] = count
+
+    def _id_of(self, symbol: str) -> int:
+        """Return a symbol's id, after giving it one if it is new."""
+        word_id = self._vocabulary.ids.get(symbol) or self._new_word_ids.get(symbol)
+        if word_id is None:
+            word_id = self._vocabulary_size + len(self._new_word_ids)
+            self._new_word_ids[symbol] = word_id
             self._suggester = None
-        return token
+        return word_id
 
     def learn(self, text: str) -> None:
-        lines = composed(require_strings([text])[0]).split("\n")
-        self.learn_sentences(
-            self._text.splitter.sentences(prose.paragraphs(lines, prose.wrap_width(lines)))
-        )
+        """Learn the words and phrases of a text, but none of its secrets."""
+        [text] = require_strings([text])
+        lines = composed(text).split("\n")
+        paragraphs = prose.paragraphs(lines, prose.wrap_width(lines))
+        self.learn_sentences(self._text.splitter.sentences(paragraphs))
 
     def learn_from(self, data: TextData, **options: Any) -> int:
-        chosen = OPTIONS.parse("learn", options)
-        writings = read_writings(Inputs(data), chosen.files.encoding, chosen.text.author)
-        sentences = said_once(writings, self._text.splitter)
+        """Learn from files or lines, read as `train` reads them. Return the number of sentences."""
+        call = OPTIONS.parse("learn", options)
+        writings = read_writings(Inputs(data), call.files.encoding, call.text.author)
+        sentences = sentences_without_repeats(writings, self._text.splitter)
         self.learn_sentences(sentences)
         return len(sentences)
 
     def learn_sentences(self, sentences: Iterable[str]) -> None:
+        """Learn from text that is already split into sentences."""
         for sentence in sentences:
-            for tokens in pieces(self._text.splitter.tokenize(sentence)):
+            for tokens in cut_long_sentence(self._text.splitter.tokenize(sentence)):
                 self._learn_tokens(tokens)
-                if len(self._counts) > MOST_WORDS or self._run_count > MOST_RUNS:
-                    self._make_room()
+                if len(self._word_counts) > MAX_WORDS or self._ngram_count > MAX_NGRAMS:
+                    self._prune()
 
     def _learn_tokens(self, tokens: list[str]) -> None:
-        before: tuple[str, ...] = (START,)
-        secrets, is_first = set(announced(tokens)), True
-        for at, token in enumerate(tokens):
-            if at in secrets or len(token) > LONGEST_WORD or is_secret(token):
-                before = ()
+        """Count the words and n-grams of one sentence."""
+        announced = announced_secrets(tokens)
+        context: tuple[str, ...] = (SENTENCE_START,)
+        is_first_word = True
+        for position, token in enumerate(tokens):
+            if position in announced or len(token) > MAX_WORD_LENGTH or is_secret(token):
+                context = ()  # No n-gram reaches across the gap.
                 continue
-            symbol = self._text.symbol(token)
-            self._counts[symbol] = self._counts.pop(symbol, 0) + 1
-            self._uses[own := self._id(symbol)] += 1
-            self._hidden.discard(symbol)
-            # A sentence's first capital says nothing, unless nothing else is known.
-            is_telling = own >= self._known and not (is_first and symbol in self._spellings)
-            if is_telling and self._spellings.get(symbol) != (spelling := visible(token)):
-                self._spellings[symbol], self._suggester = spelling, None
-            for context in {before, before[-1:]} - {()}:
-                following = self._runs.setdefault(context, {})
-                self._run_count += symbol not in following
-                following[symbol] = following.get(symbol, 0) + 1
-            before, is_first = (*before[-1:], symbol), is_first and not is_word(token)
+            symbol = self._text.symbol_of(token)
+            self._count_word(symbol)
+            self._count_ngrams(context, symbol)
+            if symbol in self._new_word_ids:
+                self._note_spelling(symbol, token, is_first_word)
+            context = (*context[-1:], symbol)
+            if is_first_word and is_word(token):
+                is_first_word = False
 
-    def _make_room(self) -> None:
-        """Keep three quarters of the words, by use and recency, and the runs that have recurred."""
-        ages = {symbol: n / len(self._counts) for n, symbol in enumerate(self._counts)}
-        ranked = sorted(ages, key=lambda own: -math.log(self._counts[own]) - 3 * ages[own])
-        least = 1
-        while least == 1 or self._run_count > MOST_RUNS * 3 // 4:
-            least *= 2
-            self._keep(set(ranked[: MOST_WORDS * 3 // 4]), least)
+    def _count_word(self, symbol: str) -> None:
+        # Popping the symbol first moves it to the end, as the most recent.
+        self._word_counts[symbol] = self._word_counts.pop(symbol, 0) + 1
+        self._counts_by_id[self._id_of(symbol)] += 1
+        self._hidden.discard(symbol)
 
-    def _keep(self, words: set[str], least: int) -> None:
-        self._counts = {own: count for own, count in self._counts.items() if own in words}
-        self._spellings = {own: text for own, text in self._spellings.items() if own in words}
-        self._runs = _runs_among(self._runs, words | {START}, least)
-        self._number()
+    def _count_ngrams(self, context: tuple[str, ...], symbol: str) -> None:
+        """Count a symbol after each suffix of its context."""
+        for start in range(len(context)):
+            followers = self._ngrams.setdefault(context[start:], {})
+            if symbol not in followers:
+                self._ngram_count += 1
+            followers[symbol] = followers.get(symbol, 0) + 1
+
+    def _note_spelling(self, symbol: str, token: str, is_first_word: bool) -> None:
+        """Remember how the person last wrote a word that the model lacks."""
+        # A sentence's first capital says nothing, unless nothing else is known.
+        if is_first_word and symbol in self._spellings:
+            return
+        spelling = plain_spelling(token)
+        if self._spellings.get(symbol) != spelling:
+            self._spellings[symbol] = spelling
+            self._suggester = None
+
+    def _prune(self) -> None:
+        """Make room: keep the best words, by use and recency, and the n-grams that recur."""
+        worth = {
+            symbol: math.log(count) + _RECENCY_WEIGHT * (position / len(self._word_counts))
+            for position, (symbol, count) in enumerate(self._word_counts.items())
+        }
+        best_first = sorted(worth, key=worth.__getitem__, reverse=True)
+        words = set(best_first[: int(_KEPT_SHARE * MAX_WORDS)])
+        min_ngram_count = 2
+        self._keep_only(words, min_ngram_count)
+        while self._ngram_count > _KEPT_SHARE * MAX_NGRAMS:
+            min_ngram_count *= 2
+            self._keep_only(words, min_ngram_count)
+
+    def _keep_only(self, words: set[str], min_ngram_count: int) -> None:
+        """Drop all other words, and all rarer n-grams."""
+        self._word_counts = {
+            symbol: count for symbol, count in self._word_counts.items() if symbol in words
+        }
+        self._spellings = {
+            symbol: spelling for symbol, spelling in self._spellings.items() if symbol in words
+        }
+        self._ngrams = self._ngrams_among(words, min_ngram_count)
+        self._reindex()
+
+    def _ngrams_among(self, words: Iterable[str], min_count: int) -> _NGramCounts:
+        """Return the n-grams that have only these words, and were written `min_count` times."""
+        symbols = {SENTENCE_START, *words}
+        ngrams = {}
+        for context, followers in self._ngrams.items():
+            if not symbols.issuperset(context):
+                continue
+            kept = {
+                symbol: count
+                for symbol, count in followers.items()
+                if count >= min_count and symbol in symbols
+            }
+            if kept:
+                ngrams[context] = kept
+        return ngrams
 
     def forget(self, word: str) -> None:
-        """Forget it in any letter case, with its possessives. Writing it again brings it back."""
-        tokens = self._text.splitter.tokenize(composed(require_strings([word])[0]))
-        gone = Blocked.of_words(tokens, self._text)
-        self._keep({own for own in self._counts if own not in gone}, least=1)
-        self._hidden |= {own for own in self._vocabulary.symbols if own in gone}
+        """Stop suggesting a word, in any letter case and with its possessives.
+
+        This also hides a word that the model itself knows. Learning the word again brings it back.
+        """
+        [word] = require_strings([word])
+        forgotten = BlockList.of_tokens(self._text.splitter.tokenize(composed(word)), self._text)
+        remaining = {symbol for symbol in self._word_counts if symbol not in forgotten}
+        self._keep_only(remaining, min_ngram_count=1)
+        self._hidden |= {symbol for symbol in self._vocabulary.symbols if symbol in forgotten}
 
     def suggest(self, text: str, n: int = 3, **options: Any) -> list[Suggestion]:
+        """Return `n` suggestions as the model does, with this person's words mixed in."""
         block = OPTIONS.parse("suggest", options).answering.block
-        return self._keyboard.suggest(require_strings([text]), n, block, self)[0]
+        [suggestions] = self._keyboard.suggest(require_strings([text]), n, block, self)
+        return suggestions
 
-    def suggester(self, plain: Suggester, blocked: Blocked) -> Suggester:
-        if self._suggester is None or self._suggester[0] is not plain:
-            spellings = [self._spellings.get(own, own) for own in self._new_words]
-            offered = [
-                n for n, own in enumerate(spellings) if can_be_offered(own) and own not in blocked
-            ]
-            ids, rare = (
-                self._known + np.array(offered, dtype=np.int64),
-                plain.usual[RESERVED:].min(),
-            )
-            words = WordList(
-                [spellings[n] for n in offered], ids, np.zeros(len(ids)), self._text.casing
-            )
-            usual = np.append(plain.usual, np.full(len(spellings), rare))
-            own = Suggester(
-                self._text, [*plain.spellings, *spellings], usual, [*plain.lists, words]
-            )
-            self._suggester = plain, own
-        own = self._suggester[1]
-        return replace(own, usual=self._without_hidden(own.usual.copy())) if self._hidden else own
+    def extend_suggester(self, base: Suggester, blocked: BlockList) -> Suggester:
+        """Return the model's suggester, extended by the person's words that the model lacks."""
+        if self._suggester is None or self._base_suggester is not base:
+            self._suggester = self._build_suggester(base, blocked)
+            self._base_suggester = base
+        if not self._hidden:
+            return self._suggester
+        unigram_probs = self._suggester.unigram_probs.copy()
+        self._zero_hidden(unigram_probs)
+        return replace(self._suggester, unigram_probs=unigram_probs)
 
-    def mixed(self, plain: Doubles, context: Sequence[str]) -> Doubles:
-        """The model's distribution after `context`, with this person's own mixed in."""
-        uses = self._uses[: self._known + len(self._new_words)]
-        trust = WORDS_SHARE / (uses.sum() + WORDS_TO_TRUST)
-        found = uses * trust
-        found[: self._known] += (1 - found.sum()) * plain
-        before = (START, *map(self._text.symbol, context[-2:]))[-2:]
-        for own in dict.fromkeys([before[-1:], before]):
-            if following := self._runs.get(own):
-                counts = np.fromiter(following.values(), float)
-                total = counts.sum() + DOUBT * (len(counts) + 1)
-                found *= 1 - counts.sum() / total
-                found[[self._id(symbol) for symbol in following]] += counts / total
-        return self._without_hidden(found)
+    def _build_suggester(self, base: Suggester, blocked: BlockList) -> Suggester:
+        new_spellings = [self._spellings.get(symbol, symbol) for symbol in self._new_word_ids]
+        spellings = [*base.spellings, *new_spellings]
+        ids = [
+            word_id
+            for word_id in self._new_word_ids.values()
+            if can_be_suggested(spellings[word_id]) and spellings[word_id] not in blocked
+        ]
+        word_list = WordList(
+            [spellings[word_id] for word_id in ids],
+            np.array(ids, dtype=np.int64),
+            log_priors=np.zeros(len(ids)),
+            casing=self._text.casing,
+        )
+        # Out of context, a new word is taken to be as likely as the model's rarest.
+        rarest_prob = base.unigram_probs[RESERVED:].min()
+        unigram_probs = np.append(base.unigram_probs, np.full(len(new_spellings), rarest_prob))
+        return Suggester(self._text, spellings, unigram_probs, [*base.word_lists, word_list])
 
-    def _without_hidden(self, shares: Doubles) -> Doubles:
-        shares[self._vocabulary.encode(self._hidden)] = 0
-        return shares
+    def interpolate(self, model_probs: Doubles, context: Sequence[str]) -> Doubles:
+        """Return the model's probabilities after `context`, with the person's own mixed in.
+
+        Unigrams are mixed in first, then bigrams, then trigrams. The result covers the new words.
+        """
+        word_counts = self._counts_by_id[: self._vocabulary_size + len(self._new_word_ids)]
+        probs = word_counts * (MAX_UNIGRAM_WEIGHT / (word_counts.sum() + TOKENS_FOR_HALF_WEIGHT))
+        probs[: self._vocabulary_size] += (1 - probs.sum()) * model_probs
+
+        history = (SENTENCE_START, *map(self._text.symbol_of, context[-2:]))[-2:]
+        for length in range(1, len(history) + 1):
+            if followers := self._ngrams.get(history[-length:]):
+                counts = np.fromiter(followers.values(), float)
+                total = counts.sum() + BACKOFF_PER_FOLLOWER * (len(followers) + 1)
+                backoff_weight = 1 - counts.sum() / total
+                probs *= backoff_weight
+                probs[[self._id_of(symbol) for symbol in followers]] += counts / total
+        self._zero_hidden(probs)
+        return probs
+
+    def _zero_hidden(self, probs: Doubles) -> None:
+        probs[self._vocabulary.encode(self._hidden)] = 0
 
     def save(self) -> None:
-        """Runs written only once stay out of the file, so that no sentence can be rebuilt."""
+        """Write the layer to the file that was given to `personal`.
+
+        N-grams that were written only once stay out, so that no sentence can be rebuilt.
+        """
         if not self._path:
-            raise OptionError("This layer has no file. Give its path to `personal`.", "personal")
-        storage.check_destination(self._path, f"a {_KIND}")
-        runs = _runs_among(self._runs, {*self._counts, START}, least=2)
+            raise OptionError(
+                "This layer has no file to be saved in. Make it with `model.personal(path)`.",
+                "personal",
+            )
+        storage.check_destination(self._path, f"a {_FILE_KIND}")
+        recurring = self._ngrams_among(self._word_counts, min_count=2)
+        spellings = {
+            symbol: spelling for symbol, spelling in self._spellings.items() if spelling != symbol
+        }
         header = {
-            "counts": self._counts,
-            "runs": sorted(runs.items()),
-            "spellings": {own: text for own, text in self._spellings.items() if own != text},
+            "counts": self._word_counts,
+            "runs": sorted(recurring.items()),
+            "spellings": spellings,
             "hidden": sorted(self._hidden),
         }
-        storage.write(self._path, _KIND, header, {}, is_private=True)
-
-    def _read(self, path: Path) -> None:
-        header, _ = storage.read(path, _KIND)
-        self._counts, self._spellings = header["counts"], header["spellings"]
-        self._hidden = self._vocabulary.ids.keys() & header["hidden"]
-        self._runs = {tuple(context): following for context, following in header["runs"]}
+        storage.write(self._path, _FILE_KIND, header, {}, is_private=True)
 
 
-def _runs_among(
-    runs: dict[tuple[str, ...], dict[str, int]], words: set[str], least: int
-) -> dict[tuple[str, ...], dict[str, int]]:
-    return {
-        context: kept
-        for context, following in runs.items()
-        if words.issuperset(context)
-        and (kept := {own: n for own, n in following.items() if n >= least and own in words})
-    }
+def _is_missing_or_empty(path: Path) -> bool:
+    """Return whether there is no layer to read yet. A folder is left for `storage` to refuse."""
+    return not path.exists() or (not path.is_dir() and path.stat().st_size == 0)

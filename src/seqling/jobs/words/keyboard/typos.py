@@ -1,153 +1,107 @@
-"""What was typed -> the words that may have been meant, and what each slip costs, in nats."""
+"""The error model of a noisy channel spelling corrector (Kernighan, Church and Gale 1990).
 
-from bisect import bisect_left
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+Each kind of typo has a cost in nats, which stands for its negative log-probability.
+"""
+
 from itertools import accumulate, pairwise
-from typing import NamedTuple
 
-import numpy as np
-from rapidfuzz import process
-from rapidfuzz.distance import OSA, Postfix, Prefix
+from rapidfuzz.distance import Postfix, Prefix
 
-from seqling.ids import Doubles, Ids
-from seqling.jobs.words.keyboard.sounds import sounds_of
-from seqling.jobs.words.tokenize.casing import Casing, is_shouted_greek
+MARKS_COST = 1.5  # The accents or apostrophes differ, as in "dont".
+DOUBLING_COST = 3.5  # A double letter is typed once.
+OMISSION_COST = 4.5  # A letter is left out, or is typed twice.
+SWAP_COST = 4.5  # Two letters change places.
+NEAR_SUBSTITUTION_COST = 5.5  # The wrong letter is on a neighbouring key, or sounds alike.
+_NEAR_INSERTION_COST = NEAR_SUBSTITUTION_COST + 0.5  # A stray vowel or neighbouring key.
+INSERTION_COST = 7.5  # Any other stray letter.
+SUBSTITUTION_COST = 8.5  # Any other wrong letter.
+FIRST_LETTER_COST = 2.0  # Added if the first letter is wrong.
+UNFINISHED_COST = 3.5  # Added if the word is also not finished.
+SOUND_ALIKE_FACTOR = 0.7  # The share of its cost that a word pays if it sounds like the typed one.
 
+# The rows of keys on English, Russian, Greek and Korean keyboards.
 _LAYOUTS = (
     ("qwertyuiop", "asdfghjkl", "zxcvbnm"),
     ("йцукенгшщзхъ", "фывапролджэ", "ячсмитьбю"),
     (" σερτυθιοπ", "ασδφγηξκλ", "ζχψωβνμ"),
     ("ㅂㅈㄷㄱㅅㅛㅕㅑㅐㅔ", "ㅁㄴㅇㄹㅎㅗㅓㅏㅣ", "ㅋㅌㅊㅍㅠㅜㅡ"),
 )
-_SOUND_ALIKE = ("aeiouy", "cs", "ckq", "sz", "gj", "fv", "dt", "bp", "mn", "аоеия", "ιηυ", "οω")
-NEIGHBOURS = {
-    pair
-    for rows in _LAYOUTS
-    for row, below in pairwise([*rows, ""])
-    for at, key in enumerate(row)
-    for other in row[at + 1 : at + 2] + below[max(at - 1, 0) : at + 1]
-    for pair in (key + other, other + key)
-}
-ALIKE = {a + b for group in _SOUND_ALIKE for a in group for b in group}
-MARKS, DOUBLING, OMISSION, SWAP, NEAR, EXTRA, OTHER = 1.5, 3.5, 4.5, 4.5, 5.5, 7.5, 8.5
-AT_THE_START, UNFINISHED = 2.0, 3.5
-BY_SOUND = 0.7  # The share of its cost that a word pays if it sounds as the typed one does.
-WEIGHED = 24
-LONGEST_WORD = 40
+_SOUND_GROUPS = ("aeiouy", "cs", "ckq", "sz", "gj", "fv", "dt", "bp", "mn", "аоеия", "ιηυ", "οω")
 
 
-class WordList:
-    """Words by what is pressed to write them. `priors` are their rough log-probabilities."""
+def _neighbouring_keys() -> set[str]:
+    pairs = set()
+    for rows in _LAYOUTS:
+        for row, row_below in pairwise([*rows, ""]):
+            for column, key in enumerate(row):
+                key_to_right = row[column + 1 : column + 2]
+                keys_below = row_below[max(column - 1, 0) : column + 1]  # The rows are staggered.
+                for neighbour in key_to_right + keys_below:
+                    pairs |= {key + neighbour, neighbour + key}
+    return pairs
 
-    def __init__(self, spellings: Sequence[str], ids: Ids, priors: Doubles, casing: Casing) -> None:
-        keyed = sorted((_keys(casing, own), n) for n, own in enumerate(spellings))
-        order = [n for _, n in keyed]
-        self._bare, self._keys = ([own[part] for own, _ in keyed] for part in (0, 1))
-        self.ids, self._priors, self._casing = ids[order], priors[order], casing
-        self._lengths: dict[int, tuple[list[str], Ids]] = {}
-        self._starts: dict[int, list[str]] = {}
-        self.readings = lru_cache(maxsize=8192)(self._readings)
 
-    def _span(self, bare: str) -> range:
-        return range(bisect_left(self._bare, bare), bisect_left(self._bare, bare + "\U0010ffff"))
+# Pairs of letters, each as a string of two and in both orders.
+NEIGHBOURING_KEYS = _neighbouring_keys()
+SIMILAR_SOUNDS = {first + second for group in _SOUND_GROUPS for first in group for second in group}
+_CONFUSABLE = NEIGHBOURING_KEYS | SIMILAR_SOUNDS
 
-    def has_start(self, partial: str) -> bool:
-        return bool(self._span(self._casing.bare_keys(partial)))
 
-    def _readings(self, partial: str, with_slips: bool) -> "Readings":
-        bare, keys = self._casing.bare_keys(partial), self._casing.keys(partial)
-        span, is_loose = self._span(bare), is_shouted_greek(partial)
-        costs = {
-            n: 0.0
-            if is_loose or self._keys[n].startswith(keys)
-            else MARKS + UNFINISHED / 2 * (self._bare[n] != bare)
-            for n in span
-        }
-        if with_slips and 1 < len(bare) <= LONGEST_WORD:
-            costs = self._slips(bare) | costs
-        exact = [n for n in span[:8] if self._keys[n] == keys]
-        return Readings(self.ids[list(costs)], np.array([*costs.values()]), self.ids[exact])
+def typo_cost(typed_word: str, meant_word: str) -> float:
+    """Return the cost of the cheapest typos that turn one word into the other.
 
-    def _slips(self, bare: str) -> dict[int, float]:
-        most = 1 if len(bare) < 4 else 2 if len(bare) < 7 else 3
-        words, places = self._near_length(len(bare))
-        edits = process.cdist([bare], words, scorer=OSA.distance, score_cutoff=most)[0]
-        near = dict(zip(places[edits <= most].tolist(), edits[edits <= most].tolist(), strict=True))
-        alike = self._sounds.get(sounds_of([bare])[0], []) if len(bare) > 3 else []
-        near |= {n: min(near.get(n, 2), 2) for n in alike}
-        likeliest = sorted(near, key=lambda n: 5 * near[n] - self._priors[n])[:WEIGHED]
-        costs = {n: _cost(bare, self._bare[n]) * (BY_SOUND if n in alike else 1) for n in likeliest}
-        if len(bare) > 2:
-            starts = self._beginnings(len(bare))
-            edits = process.cdist([bare], starts, scorer=OSA.distance, score_cutoff=1)[0]
-            for start in (starts[n] for n in np.flatnonzero(edits == 1)[: 2 * WEIGHED]):
-                cost = _cost(bare, start) + UNFINISHED
-                costs |= {n: min(costs.get(n, cost), cost) for n in self._span(start)[:200]}
-        return costs
+    This is a weighted edit distance, in which a swap of two letters is one edit.
+    """
+    # What the words share costs nothing. The first and last letter of each part are only context.
+    typed, meant = _differing_parts(typed_word, meant_word)
+    omission_costs = [0.0, *(_omission_cost(meant, j) for j in range(1, len(meant) - 1))]
 
-    def _near_length(self, length: int) -> tuple[list[str], Ids]:
-        if length not in self._lengths:
-            places = [n for n, own in enumerate(self._bare) if -2 <= len(own) - length <= 3]
-            self._lengths[length] = (
-                [self._bare[n] for n in places],
-                np.array(places, dtype=np.int64),
+    # In row i, item j is the cost of typing letters 1 to i for letters 1 to j of `meant`.
+    previous = before_previous = list(accumulate(omission_costs))
+    for i in range(1, len(typed) - 1):
+        insertion_cost = _insertion_cost(typed, i)
+        row = [previous[0] + insertion_cost]
+        for j in range(1, len(meant) - 1):
+            if typed[i] == meant[j]:
+                substitution_cost = 0.0
+            elif typed[i] + meant[j] in _CONFUSABLE:
+                substitution_cost = NEAR_SUBSTITUTION_COST
+            else:
+                substitution_cost = SUBSTITUTION_COST
+            best = min(
+                previous[j - 1] + substitution_cost,
+                previous[j] + insertion_cost,
+                row[j - 1] + omission_costs[j],
             )
-        return self._lengths[length]
-
-    def _beginnings(self, length: int) -> list[str]:
-        if length not in self._starts:
-            sizes = length - 1, length, length + 1
-            found = {own[:size] for own in self._bare for size in sizes if 2 < size < len(own)}
-            self._starts[length] = sorted(found)
-        return self._starts[length]
-
-    @cached_property
-    def _sounds(self) -> dict[str, list[int]]:
-        sounds: dict[str, list[int]] = {}
-        for n, sound in enumerate(sounds_of(self._bare)):
-            if sound:
-                sounds.setdefault(sound, []).append(n)
-        return sounds
-
-
-class Readings(NamedTuple):
-    ids: Ids
-    costs: Doubles  # 0 for a word that begins as typed.
-    exact: Ids  # The typed word itself, if it is one.
-
-
-@lru_cache(maxsize=32_768)  # A personal layer's list is made again whenever it grows.
-def _keys(casing: Casing, word: str) -> tuple[str, str]:
-    return casing.bare_keys(word), casing.keys(word)
-
-
-def _cost(typed: str, meant: str) -> float:
-    """The cheapest slips that turn one into the other."""
-    same = Prefix.similarity(typed, meant)
-    # What both share costs nothing. One letter of it stays, to show doubling.
-    ending = Postfix.similarity(typed[same:], meant[same:])
-    a, b = (f" {own} "[same : len(own) + 2 - ending] for own in (typed, meant))
-
-    def missed(j: int) -> float:
-        return DOUBLING if b[j] in (b[j - 1], b[j + 1]) else OMISSION
-
-    def extra(i: int) -> float:
-        beside = a[i - 1], a[i + 1]
-        is_near = a[i] in "aeiou" or any(a[i] + own in NEIGHBOURS for own in beside)
-        return OMISSION if a[i] in beside else NEAR + 0.5 if is_near else EXTRA
-
-    omissions = [0.0, *map(missed, range(1, len(b) - 1))]
-    earlier, last = omissions, list(accumulate(omissions))
-    for i in range(1, len(a) - 1):
-        added = extra(i)
-        row = [last[0] + added]
-        for j in range(1, len(b) - 1):
-            pair = a[i] + b[j]
-            wrong = 0 if a[i] == b[j] else NEAR if pair in NEIGHBOURS or pair in ALIKE else OTHER
-            best = min(last[j - 1] + wrong, last[j] + added, row[-1] + omissions[j])
-            if i > 1 and j > 1 and a[i] == b[j - 1] and a[i - 1] == b[j]:
-                best = min(best, earlier[j - 2] + SWAP)
+            if i > 1 and j > 1 and typed[i] == meant[j - 1] and typed[i - 1] == meant[j]:
+                best = min(best, before_previous[j - 2] + SWAP_COST)
             row.append(best)
-        earlier, last = last, row
-    return last[-1] + AT_THE_START * (same == 0)
+        before_previous, previous = previous, row
+
+    cost = previous[-1]
+    return cost if typed_word[0] == meant_word[0] else cost + FIRST_LETTER_COST
+
+
+def _differing_parts(typed: str, meant: str) -> list[str]:
+    """Return the stretch of each word in which the two differ.
+
+    Each keeps one more letter at either end, to show doubling. At a word's edge, that is a space.
+    """
+    prefix_length = Prefix.similarity(typed, meant)
+    suffix_length = Postfix.similarity(typed[prefix_length:], meant[prefix_length:])
+    return [f" {word} "[prefix_length : len(word) + 2 - suffix_length] for word in (typed, meant)]
+
+
+def _omission_cost(meant: str, j: int) -> float:
+    """Return the cost of leaving out letter j of the word that was meant."""
+    is_doubled = meant[j] in (meant[j - 1], meant[j + 1])
+    return DOUBLING_COST if is_doubled else OMISSION_COST
+
+
+def _insertion_cost(typed: str, i: int) -> float:
+    """Return the cost of typing letter i where none was meant."""
+    before, letter, after = typed[i - 1], typed[i], typed[i + 1]
+    if letter in (before, after):
+        return OMISSION_COST
+    is_neighbour = letter + before in NEIGHBOURING_KEYS or letter + after in NEIGHBOURING_KEYS
+    return _NEAR_INSERTION_COST if is_neighbour or letter in "aeiou" else INSERTION_COST

@@ -1,4 +1,4 @@
-"""The n-gram's tables, without any run of three tokens or more that was written only once."""
+"""Counts a words model's n-grams, and prunes those from which a sentence could be rebuilt."""
 
 import numpy as np
 
@@ -7,40 +7,50 @@ from seqling.modelfile.contents import Contents, with_prefix
 from seqling.text.ngram import Tables, count_ngrams, merge_counts
 from seqling.text.vocabulary import Sequences, Vocabulary
 
-ORDER = 4
-_SHORTEST_PRIVATE = 3
-_PAIRS_WORTH_THINNING = 50_000
+_MAX_ORDER = 4
+_MIN_PRIVATE_ORDER = 3
+_MIN_BIGRAMS_TO_PRUNE = 50_000
 
 
-def private_counts(rows: Sequences, target: Vocabulary, base: Contents | None) -> Tables:
-    """A continued model's counts are added in, less those of words that it has lost."""
-    parts = [(count_ngrams(rows.ids, len(target), ORDER, with_uses=True), np.arange(len(target)))]
-    if base and (old := with_prefix(base.tables, "ngram")):
-        renumbered = [END, UNKNOWN, *(target.ids.get(symbol, -1) for symbol in base.target_symbols)]
-        parts.append((old, np.array(renumbered)))
-    return merge_counts(parts, len(target), ORDER, _written_once)
+def private_counts(rows: Sequences, vocabulary: Vocabulary, base: Contents | None) -> Tables:
+    """Return the n-gram tables of `rows`, without the trigrams and 4-grams that occur only once.
+
+    The counts of the --from model are added in, less those of words that `vocabulary` lacks.
+    """
+    size = len(vocabulary)
+    parts = [(count_ngrams(rows.ids, size, _MAX_ORDER, with_uses=True), np.arange(size))]
+    if base and (base_tables := with_prefix(base.tables, "ngram")):
+        new_ids = [vocabulary.ids.get(symbol, -1) for symbol in base.target_symbols]
+        parts.append((base_tables, np.array([END, UNKNOWN, *new_ids])))
+    return merge_counts(parts, size, _MAX_ORDER, _is_private)
 
 
-def _written_once(tables: Tables, order: int) -> Bools:
-    counts = tables.get(f"uses.{order}", tables[f"counts.{order}"])
-    is_private_already = "dropped.1" in tables
-    if order < _SHORTEST_PRIVATE or is_private_already:
+def _is_private(tables: Tables, order: int) -> Bools:
+    """Return, for each n-gram of one order, whether it is long and was written only once."""
+    counts = tables[f"counts.{order}"]
+    is_pruned_already = "dropped.1" in tables
+    if order < _MIN_PRIVATE_ORDER or is_pruned_already:
         return np.zeros(len(counts), dtype=bool)
-    if f"uses.{order}" in tables or order == ORDER:
+    if f"uses.{order}" in tables:
+        return tables[f"uses.{order}"] == 1
+    if order == _MAX_ORDER:  # The counts of the highest order are raw counts.
         return counts == 1
-    # Format 1 counts kinds of context here. A run also recurs if a longer one does.
+    # Format 1 has only Kneser-Ney counts here, which are numbers of distinct preceding words. An
+    # n-gram that always follows the same word still recurs if its extensions do.
     parents = np.arange(len(counts)).repeat(tables[f"children.{order}"])
-    return (counts == 1) & (np.bincount(parents, tables[f"counts.{order + 1}"], len(counts)) <= 1)
+    extension_counts = np.bincount(parents, tables[f"counts.{order + 1}"], minlength=len(counts))
+    return (counts == 1) & (extension_counts <= 1)
 
 
 def thinned(tables: Tables) -> Tables:
-    """Without the pairs that follow only one word and start no longer run, if there are many."""
-
-    def is_rare(own: Tables, order: int) -> Bools:
-        counts = own[f"counts.{order}"]
-        if order > 2 or len(counts) < _PAIRS_WORTH_THINNING:
-            return np.zeros(len(counts), dtype=bool)
-        return (counts == 1) & (own["children.2"] == 0)
-
+    """Return the tables with their rare bigrams pruned, if there are many bigrams."""
     size = len(tables["counts.1"])
-    return merge_counts([(tables, np.arange(size))], size, ORDER, is_rare)
+    return merge_counts([(tables, np.arange(size))], size, _MAX_ORDER, _is_rare_bigram)
+
+
+def _is_rare_bigram(tables: Tables, order: int) -> Bools:
+    """Return whether each n-gram is a bigram that follows only one word and starts no trigram."""
+    counts = tables[f"counts.{order}"]
+    if order > 2 or len(counts) < _MIN_BIGRAMS_TO_PRUNE:
+        return np.zeros(len(counts), dtype=bool)
+    return (counts == 1) & (tables["children.2"] == 0)

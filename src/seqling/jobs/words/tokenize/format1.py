@@ -1,10 +1,10 @@
-"""The word bounds that format 1 models were trained with."""
+"""Splits text into sentences and words as format 1 models were trained to read it."""
 
 from collections.abc import Iterator
 
 import regex
 
-from seqling.jobs.words.tokenize.bounds import Bounds
+from seqling.jobs.words.tokenize.bounds import Tokenizer
 from seqling.text import prose
 
 _LETTER = r"[[\p{L}\p{N}\p{M}\u200c\u200d]--\p{Han}]"
@@ -16,21 +16,32 @@ TOKEN = regex.compile(rf"(?V1){ADDRESS}|{_GROUPED_DIGITS}|{_WORD}|\p{{Han}}+|(?=
 HAN = regex.compile(r"\p{Han}")
 
 
-class PatternBounds(Bounds):
+class PatternTokenizer(Tokenizer):
+    """Splits text by regular expressions, and Chinese by jieba's dictionary."""
+
     def sentence_ends(self, paragraph: str) -> Iterator[int]:
+        """Yield the index just past each sentence."""
         return (match.end() for match in prose.SENTENCE_END.finditer(paragraph))
 
     def last_sentence(self, text: str, is_wrapped: bool) -> str:
-        return text[end.end() :] if (end := prose.LAST_END[is_wrapped].search(text)) else text
+        """Return the text after the last sentence end."""
+        last_end = prose.LAST_END[is_wrapped].search(text)
+        return text[last_end.end() :] if last_end else text
 
     def tokenize(self, sentence: str) -> list[str]:
-        tokens: list[str] = TOKEN.findall(sentence)
+        """Split a sentence into words and marks."""
+        matches: list[str] = TOKEN.findall(sentence)
         if sentence.isascii() or not HAN.search(sentence):
-            return tokens
+            return matches
         import rjieba
 
-        # Without its guesses at new words, it cuts a sentence's start much as it cuts the whole.
-        return [w for t in tokens for w in (rjieba.cut(t, False) if HAN.match(t) else [t])]
+        tokens = []
+        for match in matches:
+            # False turns off jieba's guesses at new words. Without them, it cuts a sentence's
+            # start much as it cuts the whole.
+            tokens += rjieba.cut(match, False) if HAN.match(match) else [match]
+        return tokens
 
     def is_unspaced(self, token: str) -> bool:
+        """Return whether a token is Chinese."""
         return bool(HAN.match(token))

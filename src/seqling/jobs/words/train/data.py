@@ -1,9 +1,9 @@
-"""Training on words: the vocabulary and what it keeps out, and what a continued model rehearses."""
+"""Prepares a words model's training data: reads the sentences, and turns them into ids."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain, islice
 
 import numpy as np
@@ -19,86 +19,105 @@ from seqling.jobs.base.data import (
     show_tokens,
     warn_of_overlap,
 )
-from seqling.jobs.words.blocking import Blocked
+from seqling.jobs.words.blocking import BlockList
 from seqling.jobs.words.generation import sample_sentences
 from seqling.jobs.words.options import WordOptions
 from seqling.jobs.words.privacy.counts import private_counts
-from seqling.jobs.words.privacy.secrets import HIDDEN, announced, is_secret
+from seqling.jobs.words.privacy.secrets import HIDDEN, is_secret
 from seqling.jobs.words.runtime import WordsRuntime
 from seqling.jobs.words.text import WordText
-from seqling.jobs.words.tokenize.bounds import is_segmented, is_word, pieces
-from seqling.jobs.words.tokenize.casing import is_turkic
+from seqling.jobs.words.tokenize.bounds import (
+    SAMPLED_CHARACTERS,
+    SAMPLED_PARAGRAPHS,
+    looks_segmented,
+)
+from seqling.jobs.words.tokenize.casing import looks_turkic
+from seqling.jobs.words.train.word_counts import WordCounts
 from seqling.jobs.words.writing.files import read_writings
-from seqling.jobs.words.writing.repeats import all_sentences, said_once
+from seqling.jobs.words.writing.passages import Writing, all_blocks
+from seqling.jobs.words.writing.repeats import all_sentences, sentences_without_repeats
 from seqling.modelfile.contents import Contents
 from seqling.options import FileOptions, TrainOptions
 from seqling.reading.account import Account
 from seqling.results import percent
 from seqling.text.ngram import Tables
-from seqling.text.vocabulary import Sequences, Tally, Vocabulary, commonest
+from seqling.text.vocabulary import Sequences, Vocabulary, commonest
 
-_MOST_EPOCHS, _FEWEST_STEPS = 5.0, 10
 WordsRequest = DataRequest[FileOptions, WordOptions]
+
 MAX_WORDS = 50_000
-MIN_COUNT = 2
-# Marks a sentence's first word while counting: its capital says nothing about the word.
-_FIRST = "\n"
-# Marks a word that its sentence calls a password or a code.
-_ANNOUNCED = "\t"
-_FEWEST_OF_A_CASE, _LEAST_SHARE_OF_A_CASE = 5, 0.2
-_MOST_REHEARSED, _REHEARSED_SENTENCES = 0.8, 6000
+DEFAULT_MIN_COUNT = 2
+_MAX_DEV_SENTENCES = 2000
+# A timed run reads a small text at most this many times, and a larger one more often.
+_SMALL_TEXT_TOKENS = 30_000
+_SMALL_TEXT_EPOCHS = 5.0
+_MIN_STEPS = 10
+MAX_REHEARSAL_SHARE = 0.8
+_REHEARSAL_SENTENCES = 6000
 
 
 @dataclass(frozen=True, kw_only=True)
 class WordsData(Data):
+    """The training sentences as ids, and the dev sentences as text.
+
+    A run with --from also trains on sentences that the old model writes, so that the network keeps
+    what it knew. This is pseudo-rehearsal (Robins 1995).
+    """
+
     text: WordText
     dev: list[str]
     uses_ngram: bool
-    base: Contents | None
+    base: Contents | None  # The --from model.
 
     @cached_property
     def ngram_tables(self) -> Tables:
+        """The n-gram's counts, which are empty with --no-ngram."""
         return private_counts(self.targets, self.target, self.base) if self.uses_ngram else {}
 
     @cached_property
-    def rehearsed_share(self) -> float:
-        """Of each batch, what is the old model's own writing, so that it keeps what it knew."""
+    def rehearsal_share(self) -> float:
+        """The share of the training rows that the --from model writes."""
         if self.base is None:
             return 0.0
-        old = self.base.record.all_examples
-        return min(old / (old + len(self.targets)), _MOST_REHEARSED)
+        old_count = self.base.record.all_examples
+        return min(old_count / (old_count + len(self.targets)), MAX_REHEARSAL_SHARE)
 
     @cached_property
-    def _rehearsal(self) -> tuple[Sequences, Doubles]:
-        """The rows to train on, and how much of an epoch each should be."""
+    def _rows_with_rehearsal(self) -> tuple[Sequences, Doubles]:
+        """The new rows followed by the --from model's, and each row's share of an epoch."""
         assert self.base
-        old = WordsRuntime(self.base)
-        renumber = np.array([END, UNKNOWN, *self.target.encode(old.vocabulary.symbols)], np.int32)
-        recalled = Sequences(renumber[sample_sentences(old, _REHEARSED_SENTENCES).ids])
-        sizes, share = [len(self.targets), len(recalled)], self.rehearsed_share
-        weights = (np.array([1 - share, share]) / sizes).repeat(sizes)
-        return Sequences(np.append(self.targets.ids, recalled.ids)), weights
+        base = WordsRuntime(self.base)
+        new_ids = np.array([END, UNKNOWN, *self.target.encode(base.vocabulary.symbols)], np.int32)
+        rehearsed = Sequences(new_ids[sample_sentences(base, _REHEARSAL_SENTENCES).ids])
+        row_counts = [len(self.targets), len(rehearsed)]
+        shares = np.array([1 - self.rehearsal_share, self.rehearsal_share])
+        weights = (shares / row_counts).repeat(row_counts)
+        return Sequences(np.append(self.targets.ids, rehearsed.ids)), weights
 
     def max_steps(self, batch_size: int) -> float:
-        """The less text there is, the fewer readings it takes to learn it by heart."""
-        epochs = _MOST_EPOCHS * max(self.tokens / 30_000, 1) ** 0.25
-        own_rows = batch_size * (1 - self.rehearsed_share)
-        return max(epochs * len(self.targets) / own_rows, _FEWEST_STEPS)
+        """Return the step at which a timed run ends, before the network memorises its text."""
+        # The less text there is, the fewer epochs that takes.
+        max_epochs = _SMALL_TEXT_EPOCHS * max(self.tokens / _SMALL_TEXT_TOKENS, 1) ** 0.25
+        new_rows_per_step = batch_size * (1 - self.rehearsal_share)
+        return max(max_epochs * len(self.targets) / new_rows_per_step, _MIN_STEPS)
 
     def batches(self, options: TrainOptions, first_step: int) -> Iterator[Batch]:
-        if not self.rehearsed_share:
+        """Yield the batch of each step, with the rows for rehearsal mixed in."""
+        if not self.rehearsal_share:
             yield from super().batches(options, first_step)
             return
-        rows, weights = self._rehearsal
-        for chosen in bucketed(rows.lengths, options.batch_size, options.seed, first_step, weights):
-            yield Batch(rows.padded(chosen, IGNORED))
+        rows, weights = self._rows_with_rehearsal
+        for batch in bucketed(rows.lengths, options.batch_size, options.seed, first_step, weights):
+            yield Batch(rows.padded(batch, IGNORED))
 
 
 @dataclass(frozen=True)
-class _Read:
+class _Corpus:
+    """The sentences of a run, and how they were read."""
+
     text: WordText
     train: list[str]
-    dev: list[str] | None
+    dev: list[str]
     accounts: list[Account]
     facts: dict[str, str]
 
@@ -109,59 +128,39 @@ def prepare(request: WordsRequest) -> WordsData:
     base_text = base.text_as(WordText) if base else None
     if base_text and base_text.has_block_list and not options.block:
         raise OptionError(
-            "The --from model was trained with a --block list, of which it keeps no trace. Give "
-            "--block again; an empty file blocks nothing.",
+            "The --from model was trained with a --block list, which is not saved in the model. "
+            "Give --block again. To block nothing, give an empty file.",
             "block",
         )
-    read = _read(request)
-    text, train, dev = read.text, read.train, read.dev
-    if dev is None:
-        train, dev = hold_out(train)
-    else:
-        warn_of_overlap(dev, train, "sentences")
+    corpus = _read_corpus(request)
+    text = corpus.text
 
-    tally = Tally(tokens for sentence in train for tokens in _marked(sentence, text))
-    if not base and text.lowercase and text.bounds != "patterns":  # Those have no cased words.
-        text = replace(text, cased=_cased(text, tally))
-    blocked = Blocked.of(options.block, text, base)
-    counts: Counter[str] = Counter()
-    for token, total in tally.counts.items():
-        counts[_symbol(text, token)] += total
+    counts = WordCounts(corpus.train, text.splitter)
+    if not base and text.lowercase and text.bounds != "patterns":  # Format 1 has no cased words.
+        text = replace(text, cased=counts.cased_words(text))
+    symbol_counts = counts.by_symbol(text)
+    blocked = BlockList.read(options.block, text, base)
     if request.resumed:
-        target = Vocabulary(request.resumed.target_symbols)
+        vocabulary = Vocabulary(request.resumed.target_symbols)
     else:
-        target = _vocabulary(request, counts, blocked, _secrets(text, tally, counts))
-    spellings = _spellings(text, tally) | (base_text.spellings if base_text else {})
-    spellings = {s: word for s, word in spellings.items() if s != word and s in target.ids}
-    fingerprints = {
-        "training data": fingerprint(train),
-        "dev data": fingerprint(dev),
-        # A hash of the list itself would let anyone test a guess at what is in it.
-        "vocabulary or --block list": fingerprint(
-            symbol for symbol in target.symbols if symbol not in blocked
-        ),
-    }
-    left_out = len(counts.keys() - target.ids.keys() - {HIDDEN})
+        secrets = counts.secret_symbols(text, symbol_counts)
+        vocabulary = _choose_vocabulary(request, symbol_counts, blocked, secrets)
+
+    spellings = counts.usual_spellings(text) | (base_text.spellings if base_text else {})
+    left_out = len(symbol_counts.keys() - vocabulary.ids.keys() - {HIDDEN})
+    tokens_fact = (
+        f"words ({len(vocabulary.symbols):,} kinds; {left_out:,} rare or private ones left out)"
+    )
+    first_sentences = [text.splitter.tokenize(sentence[:400]) for sentence in corpus.train[:5]]
     return WordsData(
-        accounts=read.accounts,
-        facts={
-            **read.facts,
-            "split": f"{len(train):,} sentences to train on, {len(dev):,} for dev",
-            "tokens": f"words ({len(target.symbols):,} kinds; {left_out:,} "
-            "rare or private ones left out)",
-        },
-        examples=[show_tokens(text.splitter.tokenize(sentence[:400])) for sentence in train[:5]],
-        fingerprints=fingerprints,
-        text=replace(
-            text,
-            cased=[s for s in text.cased if s in target.ids],
-            spellings=spellings,
-            ngram_weight=0.0,
-            has_block_list=bool(blocked.words or blocked.hashes),
-        ),
-        target=target,
-        targets=tally.rows(target, partial(_symbol, text)),
-        dev=dev,
+        accounts=corpus.accounts,
+        facts=corpus.facts | {"tokens": tokens_fact},
+        examples=[show_tokens(tokens) for tokens in first_sentences],
+        fingerprints=_fingerprints(corpus, vocabulary, blocked),
+        text=_settings_to_save(text, spellings, vocabulary, blocked),
+        target=vocabulary,
+        targets=counts.encode(text, vocabulary),
+        dev=corpus.dev,
         uses_ngram=options.ngram,
         base=base,
     )
@@ -170,13 +169,61 @@ def prepare(request: WordsRequest) -> WordsData:
 def hold_out(sentences: list[str]) -> tuple[list[str], list[str]]:
     """Return the sentences to train on, and those for the dev set."""
     # They are chosen by position, so that a phrase that someone often writes stays in training.
-    dev_indices = choose_dev(range(len(sentences)), "sentences", 2000)
+    dev_indices = choose_dev(range(len(sentences)), "sentences", _MAX_DEV_SENTENCES)
     train = [sentence for index, sentence in enumerate(sentences) if index not in dev_indices]
     return train, [sentences[index] for index in sorted(dev_indices)]
 
 
-def _vocabulary(
-    request: WordsRequest, counts: Counter[str], blocked: Blocked, secrets: set[str]
+def _read_corpus(request: WordsRequest) -> _Corpus:
+    """Read the training sentences, and either read a dev set or hold one out."""
+    inputs, options, encoding = request.inputs, request.options, request.files.encoding
+    writings = read_writings(inputs, encoding, options.author)
+    text = request.inherited_text(WordText) or _detect_text_settings(writings, options)
+    train = sentences_without_repeats(writings, text.splitter)
+    if inputs.dev:
+        dev = all_sentences(read_writings(inputs.dev, encoding, author=None), text.splitter)
+        warn_of_overlap(dev, train, "sentences")
+    else:
+        train, dev = hold_out(train)
+
+    facts = _reading_facts(writings, text)
+    facts["split"] = f"{len(train):,} sentences to train on, {len(dev):,} for dev"
+    return _Corpus(text, train, dev, [writing.account for writing in writings], facts)
+
+
+def _detect_text_settings(writings: list[Writing], options: WordOptions) -> WordText:
+    """Return the settings that suit this text, as yet without its spellings."""
+    sample = list(islice(chain.from_iterable(all_blocks(writings)), SAMPLED_PARAGRAPHS))
+    return WordText(
+        lowercase=options.lowercase is not False,
+        wrapped=_wrapped_percent(writings) > 50,
+        spellings={},
+        bounds="segmented" if looks_segmented(sample) else "unicode",
+        is_turkic=looks_turkic("".join(sample)[:SAMPLED_CHARACTERS]),
+    )
+
+
+def _wrapped_percent(writings: list[Writing]) -> float:
+    """Return the percentage of the lines that are in hard-wrapped files."""
+    wrapped_lines = sum(writing.wrapped_lines for writing in writings)
+    other_writings = [writing for writing in writings if not writing.wrapped_lines]
+    other_lines = sum(len(block) for block in all_blocks(other_writings))
+    return percent(wrapped_lines, wrapped_lines + other_lines)
+
+
+def _reading_facts(writings: list[Writing], text: WordText) -> dict[str, str]:
+    """Return the lines that tell the user how the text was read, and what was left out."""
+    facts = {"read as": f"sentences; {_wrapped_percent(writings):.0f}% of the text is hard-wrapped"}
+    if text.bounds == "segmented":
+        facts["read as"] += "; it is already cut into words"
+    left_out = sum((writing.left_out for writing in writings), Counter[str]())
+    if left_out:
+        facts["left out"] = ", ".join(f"{what} ({count:,})" for what, count in left_out.items())
+    return facts
+
+
+def _choose_vocabulary(
+    request: WordsRequest, symbol_counts: Counter[str], blocked: BlockList, secrets: set[str]
 ) -> Vocabulary:
     """Return the --from model's words and the commonest new ones, less any that are private."""
 
@@ -185,88 +232,38 @@ def _vocabulary(
 
     base_symbols = request.base.target_symbols if request.base else []
     kept = [symbol for symbol in base_symbols if is_allowed(symbol) and not is_secret(symbol)]
-    allowed = {
-        symbol: count for symbol, count in counts.items() if is_allowed(symbol) and symbol != HIDDEN
+    allowed_counts = {
+        symbol: count
+        for symbol, count in symbol_counts.items()
+        if is_allowed(symbol) and symbol != HIDDEN
     }
-    new = commonest(allowed, request.options.min_count or MIN_COUNT)[:MAX_WORDS]
+    new = commonest(allowed_counts, request.options.min_count or DEFAULT_MIN_COUNT)[:MAX_WORDS]
     return Vocabulary([*kept, *new])
 
 
-def _read(request: WordsRequest) -> _Read:
-    inputs, options, encoding = request.inputs, request.options, request.files.encoding
-    writings = read_writings(inputs, encoding, options.author)
-    blocks = (block for own in writings for passage in own.passages for block in passage.blocks)
-    sample = list(islice(chain.from_iterable(blocks), 2000))
-    wrapped = sum(own.wrapped_lines for own in writings)
-    unwrapped = sum(
-        len(b) for w in writings if not w.wrapped_lines for p in w.passages for b in p.blocks
+def _fingerprints(corpus: _Corpus, vocabulary: Vocabulary, blocked: BlockList) -> dict[str, str]:
+    return {
+        "training data": fingerprint(corpus.train),
+        "dev data": fingerprint(corpus.dev),
+        # A hash of the list itself would let anyone test a guess at what is in it.
+        "vocabulary or --block list": fingerprint(
+            symbol for symbol in vocabulary.symbols if symbol not in blocked
+        ),
+    }
+
+
+def _settings_to_save(
+    text: WordText, spellings: dict[str, str], vocabulary: Vocabulary, blocked: BlockList
+) -> WordText:
+    """Return the text settings for the model file, which name no word outside the vocabulary."""
+    return replace(
+        text,
+        cased=[word for word in text.cased if word in vocabulary.ids],
+        spellings={
+            symbol: spelling
+            for symbol, spelling in spellings.items()
+            if spelling != symbol and symbol in vocabulary.ids
+        },
+        ngram_weight=0.0,  # The dev set fits this after training.
+        has_block_list=bool(blocked.words or blocked.hashes),
     )
-    text = request.inherited_text(WordText) or WordText(
-        lowercase=options.lowercase is not False,
-        wrapped=wrapped > unwrapped,
-        spellings={},
-        bounds="segmented" if is_segmented(sample) else "unicode",
-        is_turkic=is_turkic("".join(sample)[:200_000]),
-    )
-    train = said_once(writings, text.splitter)
-    dev = inputs.dev and read_writings(inputs.dev, encoding, author=None)
-    share = percent(wrapped, wrapped + unwrapped)
-    facts = {"read as": f"sentences; {share:.0f}% of the text is hard-wrapped"}
-    if text.bounds == "segmented":
-        facts["read as"] += "; it is already cut into words"
-    if left_out := sum((own.left_out for own in writings), Counter[str]()):
-        facts["left out"] = ", ".join(f"{kind} ({count:,})" for kind, count in left_out.items())
-    accounts = [own.account for own in writings]
-    return _Read(text, train, all_sentences(dev, text.splitter) if dev else None, accounts, facts)
-
-
-def _marked(sentence: str, text: WordText) -> Iterator[list[str]]:
-    tokens = text.splitter.tokenize(sentence)
-    first = next((index for index, token in enumerate(tokens) if is_word(token)), None)
-    for index in set(announced(tokens)):
-        tokens[index] = _ANNOUNCED + tokens[index]
-    if first is not None and tokens[first][0] != _ANNOUNCED:
-        tokens[first] = _FIRST + tokens[first]
-    return pieces(tokens)
-
-
-def _symbol(text: WordText, token: str) -> str:
-    return HIDDEN if token[0] == _ANNOUNCED else text.symbol(token.removeprefix(_FIRST))
-
-
-def _secrets(text: WordText, tally: Tally, counts: Counter[str]) -> set[str]:
-    """A word that is often called a password is one wherever it stands."""
-    named: Counter[str] = Counter()
-    found = set()
-    for token, total in tally.counts.items():
-        if token[0] == _ANNOUNCED:
-            named[text.symbol(token[1:])] += total
-        elif is_secret(token.removeprefix(_FIRST)) and 2 * total >= counts[_symbol(text, token)]:
-            found.add(_symbol(text, token))
-    return found | {symbol for symbol, total in named.items() if 3 * total >= counts[symbol]}
-
-
-def _cased(text: WordText, tally: Tally) -> list[str]:
-    """Words that are often written both with and without a capital, inside a sentence."""
-    return sorted(
-        word
-        for word, total in tally.counts.items()
-        if word.istitle()
-        and word.isalpha()
-        and min(total, twin := tally.counts.get(text.casing.lower(word), 0))
-        >= max(_FEWEST_OF_A_CASE, _LEAST_SHARE_OF_A_CASE * (total + twin))
-    )
-
-
-def _spellings(text: WordText, tally: Tally) -> dict[str, str]:
-    """Each word's commonest spelling inside a sentence."""
-    usual = {}
-    for token in sorted(tally.counts, key=lambda t: (not t.startswith(_FIRST), tally.counts[t])):
-        word = token.removeprefix(_FIRST).replace("\xad", "")
-        is_i = word.startswith(("I'", "I’"))
-        is_plain = token[0] == _FIRST and word[1:] == word[1:].lower() and not is_i
-        if text.lowercase and is_plain and word:
-            word = text.casing.lower(word[0]) + word[1:]
-        if not is_secret(word):
-            usual[_symbol(text, token)] = word
-    return usual

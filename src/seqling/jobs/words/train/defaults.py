@@ -2,7 +2,7 @@
 
 from seqling.jobs.base import sizing
 from seqling.jobs.base.sizing import Budget, Defaults, Overrides
-from seqling.jobs.words.train.data import WordsData
+from seqling.jobs.words.train.data import MAX_REHEARSAL_SHARE, WordsData
 from seqling.options import PrefixOptions, TrainOptions
 
 
@@ -12,15 +12,18 @@ def choose(data: WordsData, budget: Budget, overrides: Overrides) -> Defaults:
     width_by_data = 384 * (data.tokens / 7e5) ** 0.3
     width = sizing.nearest_width(min(width_by_work, width_by_data))
     tokens_per_row = data.tokens / len(data.targets)
-    readings = 1.0  # Of each token in a step.
+    reads_per_token = 1.0  # In one step.
     if overrides.bidirectional:  # A BiLSTM reads every prefix of a row afresh.
         width = sizing.nearest_width(width / 2)
-        readings += tokens_per_row / 2
+        reads_per_token += tokens_per_row / 2
     hidden = overrides.hidden or width
-    batch_tokens = min(2200, 150 * budget.work**0.5, data.tokens / 20) / readings
-    batch_size = overrides.batch_size or 32 * max(round(batch_tokens / tokens_per_row / 32), 1)
-    work_per_token = (12e-6 + 1.7e-10 * hidden**2) * readings  # As measured.
+
+    batch_tokens = min(2200, 150 * budget.work**0.5, data.tokens / 20) / reads_per_token
+    batch_rows = batch_tokens / tokens_per_row
+    batch_size = overrides.batch_size or 32 * max(round(batch_rows / 32), 1)
+    work_per_token = (12e-6 + 1.7e-10 * hidden**2) * reads_per_token  # As measured.
     epochs = budget.epochs(data.tokens, batch_size * tokens_per_row, work_per_token)
+
     output = sizing.output_layer(len(data.target))
     network = PrefixOptions(
         embedding=output.embedding, hidden=hidden, layers=1, tied_output=output.tied_output
@@ -29,7 +32,7 @@ def choose(data: WordsData, budget: Budget, overrides: Overrides) -> Defaults:
         batch_size=batch_size,
         optimizer="muon",
         # Down to a tenth for a continued model, which must not lose what it knows.
-        learning_rate=round(0.02 * 0.1 ** (data.rehearsed_share / 0.8), 4),
+        learning_rate=round(0.02 * 0.1 ** (data.rehearsal_share / MAX_REHEARSAL_SHARE), 4),
         # With less, the network memorises sentences, and the run must keep half-trained weights.
         dropout=min(sizing.dropout(2 * epochs, per_doubling=0.11), 0.32),
         weight_decay=0.1,

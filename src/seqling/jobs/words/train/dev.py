@@ -1,4 +1,4 @@
-"""Checks on held-out sentences, and the n-gram's weight that they give."""
+"""Checks a run on held-out sentences, and fits the n-gram's weight on them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,62 +10,74 @@ from seqling.jobs.base.data import sample
 from seqling.jobs.base.dev import DevCheck, DevSet
 from seqling.jobs.base.language.runtime import UNSEEN_COST
 from seqling.jobs.words.evaluate.evaluation import measure
-from seqling.jobs.words.generation import WordSampler
+from seqling.jobs.words.generation import sample_texts
 from seqling.jobs.words.keyboard.bar import Keyboard
-from seqling.jobs.words.options import WordSampling
-from seqling.jobs.words.privacy.reciting import Recital
+from seqling.jobs.words.privacy.memorisation import MemorisationTest
 from seqling.jobs.words.runtime import WordsRuntime
-from seqling.jobs.words.tokenize.bounds import pieces
+from seqling.jobs.words.tokenize.bounds import cut_long_sentence
 from seqling.jobs.words.train.data import WordsData
 from seqling.modelfile.contents import Contents
 from seqling.results import Figures
 from seqling.text.ngram import NGram, fit_mix, mix
 from seqling.text.vocabulary import Sequences
 
+# The output layer is most of a check's cost, so a vocabulary past this size gets fewer tokens.
+_USUAL_VOCABULARY_SIZE = 10_000
+_TYPING_COST = 30  # Typing a sentence takes about this many times as long as checking one.
+
 
 class WordsDev(DevSet[WordsRuntime]):
+    """Samples of the dev sentences: one for the checks, and one for the final figures."""
+
     def __init__(self, data: WordsData, check_work: float, report_work: float) -> None:
-        def about(tokens: float) -> list[str]:
-            return sample(data.dev, int(tokens * len(data.targets) / data.tokens))
-
-        # The output layer is most of a check's cost.
-        slowness = max(len(data.target) / 10_000, 1)
-        checked = about(max(2000, 60 * check_work / slowness))
-        self.reported = about(max(500, 25 * report_work / slowness))
-        self.closing_cost = 2 + 30 * len(self.reported) / len(checked)
+        cost_per_token = max(len(data.target) / _USUAL_VOCABULARY_SIZE, 1)
+        checked = _sample_dev(data, tokens=max(2000, 60 * check_work / cost_per_token))
+        self.reported = _sample_dev(data, tokens=max(500, 25 * report_work / cost_per_token))
+        self.closing_cost = 2 + _TYPING_COST * len(self.reported) / len(checked)
         self._rows = Sequences.of(
-            data.text.encode(piece, data.target)
+            data.text.encode(tokens, data.target)
             for sentence in checked
-            for piece in pieces(data.text.splitter.tokenize(sentence))
+            for tokens in cut_long_sentence(data.text.splitter.tokenize(sentence))
         )
-        tokens = int(max(10_000, 60 * check_work) / slowness)
-        self._recital = Recital(data.targets, self._rows, tokens)
-        self._tables = data.ngram_tables
-        self._counted = NGram(self._tables).probabilities(self._rows.ids) if self._tables else None
+        memorisation_tokens = int(max(10_000, 60 * check_work) / cost_per_token)
+        self._memorisation = MemorisationTest(data.targets, self._rows, memorisation_tokens)
+        self._ngram_tables = data.ngram_tables
+        self._ngram_probs = None
+        if self._ngram_tables:
+            self._ngram_probs = NGram(self._ngram_tables).probabilities(self._rows.ids)
 
-    def _mix(self, network: Doubles) -> tuple[float, Doubles]:
+    def _interpolate(self, network_log_probs: Doubles) -> tuple[float, Doubles]:
         """Return the n-gram's best weight, and the checked tokens' log-probabilities with it."""
-        if self._counted is None:
-            return 0.0, network
-        weight = fit_mix(self._counted, np.exp(network))
-        return weight, np.log(mix(weight, self._counted, np.exp(network)))
+        if self._ngram_probs is None:
+            return 0.0, network_log_probs
+        network_probs = np.exp(network_log_probs)
+        weight = fit_mix(self._ngram_probs, network_probs)
+        return weight, np.log(mix(weight, self._ngram_probs, network_probs))
 
     def check(self, runtime: WordsRuntime) -> DevCheck:
-        network = runtime.network_log_probs(self._rows)
-        log_probs = self._mix(network)[1] - UNSEEN_COST * (self._rows.ids == UNKNOWN)
-        samples = WordSampler(runtime, WordSampling(count=2, seed=0, temperature=0.8)).generate()
+        """Return the loss with and without the n-gram, and whether sentences are memorised."""
+        network_log_probs = runtime.network_log_probs(self._rows)
+        _, log_probs = self._interpolate(network_log_probs)
+        log_probs = np.where(self._rows.ids == UNKNOWN, log_probs - UNSEEN_COST, log_probs)
         return DevCheck(
             -float(log_probs.mean()),
-            samples=samples,
-            network_loss=-float(network.mean()),
-            recites=self._recital.is_given_by(runtime),
+            samples=sample_texts(runtime, count=2),
+            network_loss=-float(network_log_probs.mean()),
+            recites=self._memorisation.has_memorised(runtime),
         )
 
     def finish(self, runtime: WordsRuntime) -> Contents:
-        weight, _ = self._mix(runtime.network_log_probs(self._rows))
-        tables = {f"ngram.{name}": table for name, table in self._tables.items()}
+        """Return the model's contents, with the n-gram's tables and its fitted weight."""
+        weight, _ = self._interpolate(runtime.network_log_probs(self._rows))
+        tables = {f"ngram.{name}": table for name, table in self._ngram_tables.items()}
         text = replace(runtime.text, ngram_weight=weight)
         return replace(runtime.contents, text=text, tables=runtime.contents.tables | tables)
 
     def measure(self, runtime: WordsRuntime, examples: Sequence[str]) -> Figures:
+        """Return the figures that `evaluate` would give for these sentences."""
         return measure(Keyboard(runtime), examples)
+
+
+def _sample_dev(data: WordsData, tokens: float) -> list[str]:
+    """Return dev sentences that have about this many tokens in all."""
+    return sample(data.dev, int(tokens * len(data.targets) / data.tokens))

@@ -5,16 +5,16 @@ from collections import Counter
 import regex
 
 from seqling.jobs.base.data import Recovered, fingerprint
-from seqling.jobs.words.blocking import Blocked
+from seqling.jobs.words.blocking import BlockList
 from seqling.jobs.words.text import WordText
-from seqling.jobs.words.tokenize.format1 import ADDRESS, PatternBounds
-from seqling.jobs.words.train.data import MAX_WORDS, MIN_COUNT, WordsRequest, hold_out
+from seqling.jobs.words.tokenize.format1 import ADDRESS, PatternTokenizer
+from seqling.jobs.words.train.data import DEFAULT_MIN_COUNT, MAX_WORDS, WordsRequest, hold_out
 from seqling.modelfile.contents import Tokenization
 from seqling.reading.texts import Document, read_texts
 from seqling.text import prose
 from seqling.text.vocabulary import Vocabulary, commonest
 
-_SECRET_DIGITS = 5
+_MIN_SECRET_DIGITS = 5
 
 
 def recover(request: WordsRequest) -> Recovered:
@@ -33,33 +33,36 @@ def recover(request: WordsRequest) -> Recovered:
         train, dev = hold_out(train)
 
     counts = Counter(
-        text.symbol(token) for sentence in train for token in text.splitter.tokenize(sentence)
+        text.symbol_of(token) for sentence in train for token in text.splitter.tokenize(sentence)
     )
-    blocked = Blocked.of(options.block, text, base)
+    blocked = BlockList.read(options.block, text, base)
     allowed = {
         word: count
         for word, count in counts.items()
         if word not in blocked and not _was_secret(word)
     }
-    words = commonest(allowed, options.min_count or MIN_COUNT)[:MAX_WORDS]
+    words = commonest(allowed, options.min_count or DEFAULT_MIN_COUNT)[:MAX_WORDS]
     vocabulary = Vocabulary([*(base.target_symbols if base else ()), *words])
     fingerprints = {"training data": fingerprint(train), "dev data": fingerprint(dev)}
     return Recovered(Tokenization(text, [], vocabulary.symbols), fingerprints)
 
 
 def _sentences(documents: list[Document], is_training: bool) -> list[str]:
+    """Return the sentences that version 0.1.0 found in these files."""
     files = [tuple(document.lines) for document in documents]
     if is_training:  # Training left out repeated files and quoted lines.
         files = [
             tuple("" if line.startswith(">") else line for line in lines)
             for lines in dict.fromkeys(files)
         ]
-    return [
-        sentence
-        for lines in files
-        for sentence in PatternBounds().sentences(prose.paragraphs(lines, prose.wrap_width(lines)))
-    ]
+    sentences: list[str] = []
+    for lines in files:
+        paragraphs = prose.paragraphs(lines, prose.wrap_width(lines))
+        sentences += PatternTokenizer().sentences(paragraphs)
+    return sentences
 
 
 def _was_secret(word: str) -> bool:
-    return sum(map(str.isdigit, word)) >= _SECRET_DIGITS or bool(regex.fullmatch(ADDRESS, word))
+    """Return whether version 0.1.0 kept a word out as a long number or an address."""
+    digit_count = sum(map(str.isdigit, word))
+    return digit_count >= _MIN_SECRET_DIGITS or bool(regex.fullmatch(ADDRESS, word))

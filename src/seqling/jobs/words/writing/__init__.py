@@ -1,1 +1,5 @@
-"""Mail, notes, web pages, documents and chats -> the prose that their author wrote."""
+"""Reads mail, notes, web pages, documents and chats, and keeps the prose that their author wrote.
+
+`files.py` chooses a reader for each file, and every reader returns a `Writing` (passages.py).
+`repeats.py` then turns the writings into sentences.
+"""

@@ -1,4 +1,4 @@
-"""Mail -> what each message's sender wrote in it."""
+"""Reads mail, and keeps of each message only what its sender wrote."""
 
 import mailbox
 import re
@@ -10,52 +10,58 @@ from pathlib import Path
 from typing import Any, cast
 
 from seqling.jobs.words.writing.markup import html_lines
-from seqling.jobs.words.writing.passages import Passage, Writing, blocks_of
+from seqling.jobs.words.writing.passages import Passage, Writing, split_into_blocks
 from seqling.reading.account import Account
 from seqling.text.units import composed
 
-_HEADER = re.compile(
+_COMMON_HEADER = re.compile(
     rb"(?im)^(from|to|subject|date|message-id|received|mime-version|content-type):"
 )
-_FIELD = re.compile(rb"[\w-]+:[ \t]")
-_USUAL_WIDTH = 72
+_ANY_HEADER = re.compile(rb"[\w-]+:[ \t]")
+_USUAL_WRAP_WIDTH = 72
 # What follows one of these is a signature, a forwarded message or the message being answered.
-_END_OF_OWN_WORDS = re.compile(
+_END_OF_SENDERS_TEXT = re.compile(
     r"(?im)^(?:-- ?$|_{10,}$|-{2,} ?\w+(?: \w+){1,2} ?-{2,}$|Begin forwarded message:"
     r"|Sent from my \w+|\*?(?:From|Von|De|Da|Van|От|发件人) ?[:：]"
     r".*\n(?:.*\n){0,2}\*?[\w ]{1,12}[:：])"
 )
 # "On Monday, someone wrote:", in any language, and perhaps wrapped.
 _ATTRIBUTION = re.compile(r"(?m)^(?:.*\d.*\n)?.*[:：]\n\s*?(?=^ ?>)|^On .*\d.*(?:\n.*)? wrote:$")
-_QUOTE = re.compile(r"(?m)(?:^ {0,3}>.*\n?)+")
+_QUOTATION = re.compile(r"(?m)(?:^ {0,3}>.*\n?)+")
 
 
-def mail_format(path: Path, start: bytes) -> str | None:
-    """A Maildir's messages have no suffix, and are known by their headers."""
-    head = start.replace(b"\r", b"").partition(b"\n\n")[0]
-    has_headers = len({name.lower() for name in _HEADER.findall(head)}) >= 2
-    if start.startswith(b"From ") and (has_headers or path.suffix.lower() == ".mbox"):
+def detect_mail_format(path: Path, first_bytes: bytes) -> str | None:
+    """Return "mbox" for a mailbox, "mail" for a single message, and None for any other file."""
+    # A Maildir's messages have no suffix, and are known by their headers.
+    header_block, _, _ = first_bytes.replace(b"\r", b"").partition(b"\n\n")
+    has_headers = len({name.lower() for name in _COMMON_HEADER.findall(header_block)}) >= 2
+    suffix = path.suffix.lower()
+    if first_bytes.startswith(b"From ") and (has_headers or suffix == ".mbox"):
         return "mbox"
-    is_one = path.suffix.lower() == ".eml" or (has_headers and _FIELD.match(start))
-    return "mail" if is_one else None
+    if suffix == ".eml" or (has_headers and _ANY_HEADER.match(first_bytes)):
+        return "mail"
+    return None
 
 
-def read_mail(path: Path, format: str) -> Writing:
-    writing = Writing(Account(str(path), {"format": format}), is_mail=True)
-
-    def parsed(file: Any) -> Any:
-        return message_from_binary_file(file, policy=policy.default)
-
-    if format == "mail":
+def read_mail(path: Path, mail_format: str) -> Writing:
+    """Return a passage for each message in a file of the format that `detect_mail_format` gave."""
+    writing = Writing(Account(str(path), {"format": mail_format}), is_mail=True)
+    if mail_format == "mail":
         with path.open("rb") as file:
-            writing.passages.append(_passage(parsed(file), writing.left_out))
+            writing.passages.append(_passage_of(_parse_message(file), writing.left_out))
     else:
-        with closing(mailbox.mbox(path, parsed, create=False)) as box:
-            writing.passages += (_passage(cast(EmailMessage, own), writing.left_out) for own in box)
+        with closing(mailbox.mbox(path, _parse_message, create=False)) as messages:
+            for message in messages:
+                writing.passages.append(_passage_of(cast(EmailMessage, message), writing.left_out))
     return writing
 
 
-def _passage(message: EmailMessage, left_out: Counter[str]) -> Passage:
+def _parse_message(file: Any) -> Any:
+    return message_from_binary_file(file, policy=policy.default)
+
+
+def _passage_of(message: EmailMessage, left_out: Counter[str]) -> Passage:
+    """Return what the sender wrote in a message, and count everything else in `left_out`."""
     try:
         author = str(message["from"] or "")
         left_out["attachments"] += sum(1 for _ in message.iter_attachments())
@@ -65,10 +71,18 @@ def _passage(message: EmailMessage, left_out: Counter[str]) -> Passage:
         left_out["messages that cannot be decoded"] += 1
         return Passage([])
     is_html = body is not None and body.get_content_subtype() == "html"
-    text = "\n".join(html_lines(text, left_out)) if is_html else text
-    if end := _END_OF_OWN_WORDS.search(text):
+    if is_html:
+        text = "\n".join(html_lines(text, left_out))
+    lines = _senders_text(text, left_out).split("\n")
+    return Passage(split_into_blocks(lines, None if is_html else _USUAL_WRAP_WIDTH), author)
+
+
+def _senders_text(text: str, left_out: Counter[str]) -> str:
+    """Return a message's text without its signature, forwarded messages and quotations."""
+    if end := _END_OF_SENDERS_TEXT.search(text):
         text = text[: end.start()]
         left_out["signatures and forwards"] += 1
-    text, quotes = _QUOTE.subn("\n", _ATTRIBUTION.sub("\n", text))
-    left_out["quotations"] += quotes
-    return Passage(blocks_of(text.split("\n"), None if is_html else _USUAL_WIDTH), author)
+    text = _ATTRIBUTION.sub("\n", text)
+    text, quotation_count = _QUOTATION.subn("\n", text)
+    left_out["quotations"] += quotation_count
+    return text

@@ -1,47 +1,79 @@
-"""Text that is repeated counts once, or else a secret would look like a habit."""
+"""Turns writings into sentences. Copied text counts once, or a secret would look like a habit."""
 
-from functools import partial
+from seqling.jobs.words.tokenize.bounds import Tokenizer
+from seqling.jobs.words.writing.passages import Passage, Writing, all_blocks
 
-from seqling.jobs.words.tokenize.bounds import Bounds
-from seqling.jobs.words.writing.passages import Writing
-
-# In words. Anything shorter may well be a phrase that someone often writes.
-_SHORTEST_PARAGRAPH, _SHORTEST_LINE = 4, 12
-_LONGEST_BLOCK = 8  # More lines than this between blank ones are a list of sentences.
-
-
-def all_sentences(writings: list[Writing], bounds: Bounds) -> list[str]:
-    blocks = (block for own in writings for passage in own.passages for block in passage.blocks)
-    return [sentence for block in blocks for sentence in bounds.sentences(block)]
+# The lengths from which a repeat is taken for a copy. Anything shorter may well be a phrase that
+# someone often writes.
+_MIN_PARAGRAPH_WORDS = 4
+_MIN_SENTENCE_WORDS = 12
+_CHARACTERS_PER_WORD = 3  # In text without spaces.
+_MIN_LIST_LINES = 8  # So many lines between blank ones are a list of sentences, not paragraphs.
+_CHAT_PASSAGE = 0  # All chat messages count as one passage.
 
 
-def said_once(writings: list[Writing], bounds: Bounds) -> list[str]:
-    found: list[str] = []
-    first_seen: dict[int, int] = {}  # The passage in which each text was first met.
+def all_sentences(writings: list[Writing], tokenizer: Tokenizer) -> list[str]:
+    """Return every sentence, repeated or not."""
+    return [sentence for block in all_blocks(writings) for sentence in tokenizer.sentences(block)]
+
+
+def sentences_without_repeats(writings: list[Writing], tokenizer: Tokenizer) -> list[str]:
+    """Return the sentences that are not copies. Each writing records what it gave and lost."""
+    repeats = _RepeatFilter(tokenizer)
     passages = ((writing, passage) for writing in writings for passage in writing.passages)
-    for number, (writing, passage) in enumerate(passages):
-        before, is_chat = len(found), bool(passage.author) and not writing.is_mail
-        is_repeat = partial(_is_repeat, first_seen, 0 if is_chat else number)
+    sentences = []
+    for passage_number, (writing, passage) in enumerate(passages):
+        kept = repeats.new_sentences(writing, passage, passage_number)
+        writing.account.examples += len(kept)
+        sentences += kept
+    return sentences
+
+
+class _RepeatFilter:
+    """Remembers the paragraphs and sentences so far, to leave out later copies of them."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        self._first_passages: dict[int, int] = {}  # Where each text was first met, by its hash.
+
+    def new_sentences(self, writing: Writing, passage: Passage, passage_number: int) -> list[str]:
+        """Return a passage's sentences, less the copies of earlier paragraphs and sentences."""
+        is_chat = bool(passage.author) and not writing.is_mail
+        if is_chat:
+            passage_number = _CHAT_PASSAGE
+        kept = []
         for block in passage.blocks:
-            stands_apart = len(passage.blocks) > 1 and len(block) < _LONGEST_BLOCK
+            stands_apart = len(passage.blocks) > 1 and len(block) < _MIN_LIST_LINES
             for paragraph in block:
-                kept = sentences = list(bounds.sentences([paragraph]))
+                sentences = list(self._tokenizer.sentences([paragraph]))
                 is_paragraph = stands_apart or (len(sentences) > 1 and not is_chat)
-                if is_repeat(paragraph, _SHORTEST_PARAGRAPH if is_paragraph else _SHORTEST_LINE):
-                    kept = []
+                min_words = _MIN_PARAGRAPH_WORDS if is_paragraph else _MIN_SENTENCE_WORDS
+                if self._is_copy(paragraph, passage_number, min_words):
+                    new = []
                 elif len(sentences) > 1:
-                    kept = [own for own in sentences if not is_repeat(own, _SHORTEST_LINE)]
-                writing.left_out["repeated passages"] += len(kept) < len(sentences)
-                found += kept
-        writing.account.examples += len(found) - before
-    return found
+                    new = [
+                        sentence
+                        for sentence in sentences
+                        if not self._is_copy(sentence, passage_number, _MIN_SENTENCE_WORDS)
+                    ]
+                else:  # A lone sentence is its paragraph, and would be taken for a copy of that.
+                    new = sentences
+                if len(new) < len(sentences):
+                    writing.left_out["repeated passages"] += 1
+                kept += new
+        return kept
 
+    def _is_copy(self, text: str, passage_number: int, min_words: int) -> bool:
+        """Return whether a text has been met before and is long enough, and remember a new one.
 
-def _is_repeat(first_seen: dict[int, int], passage: int, text: str, shortest: int) -> bool:
-    """A text from another passage need be only as long as a short paragraph."""
-    words = text.split()
-    if (size := len(words) if len(words) > 1 else len(text) // 3) < _SHORTEST_PARAGRAPH:
-        return False
-    is_new = (key := hash("".join(words).casefold())) not in first_seen
-    is_from_elsewhere = first_seen.setdefault(key, passage) != passage
-    return not is_new and (size >= shortest or is_from_elsewhere)
+        A text that was met in another passage need be only as long as a short paragraph.
+        """
+        words = text.split()
+        word_count = len(words) if len(words) > 1 else len(text) // _CHARACTERS_PER_WORD
+        if word_count < _MIN_PARAGRAPH_WORDS:
+            return False
+        key = hash("".join(words).casefold())
+        if key not in self._first_passages:
+            self._first_passages[key] = passage_number
+            return False
+        return word_count >= min_words or self._first_passages[key] != passage_number
