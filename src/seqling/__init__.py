@@ -15,11 +15,12 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """Each name is imported when it is asked for, so that the command can tune Python first."""
+        """Import a public name on its first use, so that the command can tune Python first."""
         if name in __all__:
-            for module in ("errors", "results", "api"):
-                if found := getattr(import_module(f"seqling.{module}"), name, None):
-                    return found
+            for module_name in ("errors", "results", "api"):
+                module = import_module(f"seqling.{module_name}")
+                if hasattr(module, name):
+                    return getattr(module, name)
             for job in import_module("seqling.jobs.table").JOBS.values():
                 if job.model_class().__name__ == name:
                     return job.model_class()

@@ -1,4 +1,4 @@
-"""What a model's methods return."""
+"""Defines what a model's methods return."""
 
 import math
 from collections.abc import Sequence
@@ -6,20 +6,34 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 Figures = dict[str, float]  # Measurements by name. The whole numbers are counts.
+# The names of the figures that are percentages.
 PERCENTAGES = (
-    *("wer", "token_error_rate", "unknown_rate", "top1", "top3", "keystroke_savings"),
-    *("rules_obeyed", "level_endings", "answers_changed", "model_wer", "share_of_full_size"),
-    *("nbest_accuracy", "other_wer"),
+    "answers_changed",
+    "keystroke_savings",
+    "level_endings",
+    "model_wer",
+    "nbest_accuracy",
+    "other_wer",
+    "rules_obeyed",
+    "share_of_full_size",
+    "token_error_rate",
+    "top1",
+    "top3",
+    "unknown_rate",
+    "wer",
 )
+_MAX_EXPONENT = 700  # `math.exp` overflows a little above this.
 
 
 @dataclass(frozen=True)
 class Output:
+    """One of the possible answers to an input."""
+
     text: str
-    log_prob: float
-    truncated: bool = False  # It reached the length limit, or seems to stop short.
+    log_prob: float  # The network's own, in nats.
+    truncated: bool = False  # The text reached the length limit, or seems to stop short.
     from_lexicon: bool = False
-    confidence: float = 1.0  # The chance that it is right.
+    confidence: float = 1.0  # The chance that this answer is right.
     too_long: bool = False  # The input is longer than any in training, and could not be cut.
 
 
@@ -43,25 +57,37 @@ class Answer(str):
     unknown: list[str]  # Symbols of the input that the model never saw.
     words: Sequence[Word] = ()  # From a model that was trained on single words.
     tones: str | None = None  # The system in which a couplet's line was read.
-    remarks: Sequence[str] = ()
+    remarks: Sequence[str] = ()  # On that line itself.
 
     @classmethod
     def to(cls, input: str, outputs: list[Output], unknown: Sequence[str] = ()) -> Self:
+        """Return the answer to `input` that has these outputs, best first."""
         answer = cls(outputs[0].text if outputs else "")
-        answer.input, answer.outputs = input, outputs
+        answer.input = input
+        answer.outputs = outputs
         answer.unknown = list(dict.fromkeys(unknown))
         return answer
 
     def as_json(self) -> dict[str, Any]:
-        outputs, words = ([*map(asdict, own)] for own in (self.outputs, self.words))
-        found = {"input": self.input, "outputs": outputs, "unknown": self.unknown, "words": words}
-        return found | ({"tones": self.tones, "remarks": [*self.remarks]} if self.tones else {})
+        """Return the answer as `predict --json` prints it."""
+        fields = {
+            "input": self.input,
+            "outputs": [asdict(output) for output in self.outputs],
+            "unknown": self.unknown,
+            "words": [asdict(word) for word in self.words],
+        }
+        if self.tones:
+            fields["tones"] = self.tones
+            fields["remarks"] = list(self.remarks)
+        return fields
 
 
 @dataclass(frozen=True)
 class Score:
+    """How likely a model finds a text or a pair."""
+
     input: str
-    log_prob: float
+    log_prob: float  # In nats.
     tokens: int  # Counting each end mark.
     unknown: list[str]  # One entry for each token that the model never saw.
 
@@ -72,16 +98,18 @@ class Doubt:
 
     source: str
     target: str
-    suggestion: str
-    doubt: float  # In nats.
+    suggestion: str  # The model's own answer.
+    doubt: float  # The suggestion's log-probability minus the target's, in nats.
 
 
 @dataclass(frozen=True)
 class Suggestion:
+    """A word to type next, or to put in place of the one being typed."""
+
     text: str
     probability: float
     replaces: str = ""  # The end of the typed text that `text` takes the place of.
-    correction: bool = False  # It does not begin with what was typed.
+    correction: bool = False  # The word does not begin with what was typed.
 
 
 @dataclass(frozen=True)
@@ -109,21 +137,25 @@ class Remark:
 
 @dataclass(frozen=True)
 class Verdict:
+    """What `check` found in a couplet."""
+
     upper: str
     lower: str
-    tones: str
-    upper_tones: list[str]
+    tones: str  # The system in which both lines were read: classical or modern.
+    upper_tones: list[str]  # One for each character.
     lower_tones: list[str]
-    faults: list[Remark]
-    weakest: list[Remark]
+    faults: list[Remark]  # Where the couplet breaks the form.
+    weakest: list[Remark]  # The characters that the model finds least likely.
     readings: list[Remark]  # Where a character was given its rarer tone.
 
 
 def percent(part: float, whole: float) -> float:
+    """Return `part` as a percentage of `whole`, or 0 if `whole` is 0."""
     return 100 * part / whole if whole else 0.0
 
 
 def likelihood_figures(log_prob: float, tokens: int, unknown_rate: float) -> Figures:
+    """Return the loss per token and the perplexity, from the log-probability of all the tokens."""
     loss = -log_prob / tokens
-    perplexity = math.exp(min(loss, 700))
+    perplexity = math.exp(min(loss, _MAX_EXPONENT))
     return {"tokens": tokens, "loss": loss, "perplexity": perplexity, "unknown_rate": unknown_rate}

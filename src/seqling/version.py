@@ -1,3 +1,3 @@
-"""The one place that names the version. Both distributions read it."""
+"""Names the version, for both distributions to read."""
 
 VERSION = "0.3.0"

@@ -1,1 +1,1 @@
-"""What a model is, and its file. docs/format.md describes the file."""
+"""Defines what a model holds, and reads and writes its file. docs/format.md describes the file."""

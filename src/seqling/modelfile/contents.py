@@ -1,4 +1,4 @@
-"""Everything that a model is <-> one file. docs/format.md describes the file."""
+"""Defines all that a model holds, and packs it for a file. docs/format.md describes the file."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields
@@ -44,50 +44,62 @@ class TextSettings:
 
 @dataclass(frozen=True)
 class Tokenization:
-    """All that decides which ids a text gets. Weights are of no use without it."""
+    """The settings and vocabularies that turn text into ids. Weights are of no use without them."""
 
     text: TextSettings
     source_symbols: list[str]
     target_symbols: list[str]
 
 
-Text = TypeVar("Text", bound=TextSettings)
-# Gives a job's kind of text settings, or raises KeyError.
+TextT = TypeVar("TextT", bound=TextSettings)
+# Takes a job's name, and returns the class of its text settings or raises KeyError.
 TextClassOf = Callable[[str], type[TextSettings]]
 
 
 @dataclass(frozen=True)
 class Contents:
+    """Everything that a model file holds."""
+
     job: str
     network: NetworkOptions
     source_symbols: list[str]  # Empty for a language model.
     target_symbols: list[str]
     text: TextSettings
-    members: list[Weights]
-    tables: storage.Arrays = field(default_factory=dict)  # The job's own arrays.
+    members: list[Weights]  # The weights of each network in the ensemble.
+    tables: storage.Arrays = field(default_factory=dict)  # The job's own, such as an n-gram.
     search: OptionValues = field(default_factory=dict)  # The model's own defaults for `predict`.
-    training: Record | None = None  # Until the run has ended.
+    training: Record | None = None  # None until the run has ended.
     format: int = storage.USUAL_FORMAT  # Of the file that it was read from.
 
-    def text_as(self, kind: type[Text]) -> Text:
-        assert isinstance(self.text, kind)
+    def text_as(self, text_class: type[TextT]) -> TextT:
+        """Return the text settings, for a caller that knows their class."""
+        assert isinstance(self.text, text_class)
         return self.text
 
     @property
     def record(self) -> Record:
+        """The record of training, for a caller that knows that the run has ended."""
         assert self.training
         return self.training
 
     @property
     def layout(self) -> Layout:
-        sources = len(self.source_symbols)
-        outputs = (RESERVED + len(self.target_symbols)) * (2 if self.network.is_stepping else 1)
-        symbols = enumerate(self.source_symbols if self.network.is_stepping else (), RESERVED)
-        tags = tuple(token for token, symbol in symbols if symbol.startswith(COLUMN_MARK))
-        return Layout(self.network, outputs, sources and RESERVED + sources, tags)
+        """The names and shapes of one network's weights."""
+        source_size = RESERVED + len(self.source_symbols) if self.source_symbols else 0
+        target_size = RESERVED + len(self.target_symbols)
+        if not self.network.is_stepping:
+            return Layout(self.network, target_size, source_size)
+        tag_ids = tuple(
+            symbol_id
+            for symbol_id, symbol in enumerate(self.source_symbols, start=RESERVED)
+            if symbol.startswith(COLUMN_MARK)
+        )
+        # A transducer has two actions for each target id: one stays, and the other advances.
+        return Layout(self.network, 2 * target_size, source_size, tag_ids)
 
 
 def name_members(members: list[Weights], prefix: str) -> Weights:
+    """Return an ensemble's weights as one table, with names such as `prefix.0.output.bias`."""
     return {
         f"{prefix}.{number}.{name}": weight
         for number, member in enumerate(members)
@@ -96,6 +108,7 @@ def name_members(members: list[Weights], prefix: str) -> Weights:
 
 
 def with_prefix(arrays: storage.Arrays, prefix: str) -> storage.Arrays:
+    """Return the arrays whose names begin with `prefix` and a dot, under the rest of each name."""
     return {
         name.removeprefix(f"{prefix}."): array
         for name, array in arrays.items()
@@ -104,6 +117,7 @@ def with_prefix(arrays: storage.Arrays, prefix: str) -> storage.Arrays:
 
 
 def pack_model(contents: Contents) -> storage.Packed:
+    """Return the header and the arrays of a model's file."""
     text, file_format = contents.text.to_json()
     header = {
         "format": file_format,
@@ -120,10 +134,13 @@ def pack_model(contents: Contents) -> storage.Packed:
 
 
 def write_model(path: Path, contents: Contents) -> None:
-    storage.write(path, "model", *pack_model(contents))
+    """Write a model file, in place of whatever is at `path`."""
+    header, arrays = pack_model(contents)
+    storage.write(path, "model", header, arrays)
 
 
 def unpack_model(path: Path, packed: storage.Packed, text_class_of: TextClassOf) -> Contents:
+    """Return the model in a header and its arrays, after checking it. Errors name `path`."""
     header, arrays = packed
     try:
         network = NetworkOptions(**header["network"])
@@ -133,19 +150,22 @@ def unpack_model(path: Path, packed: storage.Packed, text_class_of: TextClassOf)
             source_symbols=header["source_symbols"],
             target_symbols=header["target_symbols"],
             text=text_class_of(header["job"])(**header["text"]),
-            members=[with_prefix(arrays, f"network.{n}") for n in range(network.ensemble)],
+            members=[with_prefix(arrays, f"network.{i}") for i in range(network.ensemble)],
             tables=with_prefix(arrays, "table"),
             search=header["search"],
             training=Record.from_json(header["training"]) if header["training"] else None,
-            format=header.get(
-                "format", storage.USUAL_FORMAT
-            ),  # An older checkpoint's base has none.
+            # The --from model inside an older checkpoint has no format of its own.
+            format=header.get("format", storage.USUAL_FORMAT),
         )
     except (KeyError, TypeError, ValueError, OptionError) as error:
         raise storage.damaged(path, f"its header is wrong ({error})") from None
+    _check_weights(path, contents)
+    return contents
+
+
+def _check_weights(path: Path, contents: Contents) -> None:
     for member in contents.members:
         if {name: weight.shape for name, weight in member.items()} != contents.layout.shapes():
             raise storage.damaged(path, "its weights do not fit its network")
         if not all(np.isfinite(weight).all() for weight in member.values()):
             raise storage.damaged(path, "a weight is not a number")
-    return contents

@@ -1,4 +1,8 @@
-"""The container of models and checkpoints: versioned, checksummed safetensors, written whole."""
+"""Reads and writes the files of models, checkpoints and personal layers.
+
+Each is a safetensors file whose metadata holds a JSON header, with the kind of file, the version
+of its format and a checksum. Other outputs share the checks and the atomic write.
+"""
 
 import errno
 import json
@@ -20,10 +24,12 @@ from seqling import limits
 from seqling.errors import ModelError, OutputError
 
 # A file is written in the oldest format that holds it whole, so that more releases can open it.
-USUAL_FORMAT, NEWEST_FORMAT = 2, 3
-# A single key, because safetensors writes several in random order.
-_KEY = "seqling"
-_USES = {
+USUAL_FORMAT = 2
+NEWEST_FORMAT = 3
+# The whole header is under one key, because safetensors writes several in random order.
+_HEADER_KEY = "seqling"
+_RECOGNIZED_BYTES = 200  # The kind of a file is told from so many of its first bytes.
+_ADVICE_BY_KIND = {
     "model": "Give it as MODEL.",
     "checkpoint": "A checkpoint serves only `seqling train --resume`.",
     "personal layer": "Give it as --personal.",
@@ -34,27 +40,34 @@ Packed = tuple[dict[str, Any], Arrays]  # A header that JSON can hold, and the a
 
 
 def cannot_write(path: Path, error: OSError) -> OutputError:
+    """Return the error for a failed write, with a remedy that suits its cause."""
     is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
     remedy = "Free some space or choose another path" if is_full else "Choose another path"
     return OutputError(f"Cannot write {path}: {error.strerror or error}. {remedy}.")
 
 
 def destination(name: str | PathLike[str]) -> Path:
-    """A Path would drop the closing slash that says a folder was meant."""
+    """Return the path of an output file. Refuse a closing slash, which a Path would drop."""
     if str(name).endswith(("/", os.sep)):
         raise OutputError(f"{name} names a folder. Give the name of a file in it.")
     return Path(name)
 
 
-def _is_safetensors(start: bytes) -> bool:
-    """Even a cut file has the header's length, then its opening brace."""
-    return start[7:9] == b"\0{"
+def _is_safetensors(first_bytes: bytes) -> bool:
+    # Even a file that is cut short begins with the header's length in 8 bytes, of which the last
+    # is zero, and then the header's opening brace.
+    return first_bytes[7:9] == b"\0{"
 
 
 def check_destination(
-    path: Path, kind: str = "a model", recognise: Callable[[bytes], bool] = _is_safetensors
+    path: Path,
+    description: str = "a model",
+    is_replaceable: Callable[[bytes], bool] = _is_safetensors,
 ) -> None:
-    """Refuse a path that cannot be written, or that holds another kind of file."""
+    """Refuse a path that cannot be written, or that holds another kind of file.
+
+    A file may be replaced if it is empty, or if `is_replaceable` accepts its first bytes.
+    """
     try:
         with suppress(FileNotFoundError, NotADirectoryError):
             path.stat()
@@ -66,19 +79,24 @@ def check_destination(
         raise OutputError(f"Cannot write {path}: there is no folder {path.parent}. Make it first.")
     if not path.exists():
         return
-    if not path.is_file() or (path.stat().st_size and not recognise(_start_of(path))):
-        raise OutputError(f"{path} exists and is not {kind}. Remove it or choose another name.")
+    if not path.is_file() or (path.stat().st_size and not is_replaceable(_first_bytes(path))):
+        raise OutputError(
+            f"{path} exists and is not {description}. Remove it or choose another name."
+        )
     if not os.access(path, os.W_OK):
         raise OutputError(f"{path} is read-only. Choose another name.")
 
 
-def _start_of(path: Path) -> bytes:
+def _first_bytes(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(200)
+        return file.read(_RECOGNIZED_BYTES)
 
 
 def write_atomically(path: Path, content: bytes, is_private: bool = False) -> None:
-    """Leave either the old file or the whole new one, whatever happens meanwhile."""
+    """Write a file so that, whatever happens, the path holds the old file or the whole new one.
+
+    An old file's permissions are kept. Only its owner may read a new file that `is_private`.
+    """
     final = path.resolve()
     partial = final.with_name(f"{final.name}.{os.urandom(4).hex()}.partial")
     try:
@@ -99,59 +117,74 @@ def write_atomically(path: Path, content: bytes, is_private: bool = False) -> No
 
 
 def checksum(header: Mapping[str, Any], arrays: Arrays) -> int:
-    forms = {name: [array.dtype.name, array.shape] for name, array in arrays.items()}
-    total = zlib.crc32(json.dumps([header, forms], sort_keys=True).encode())
+    """Return the CRC-32 of a header, and of each array's name, type, shape and values."""
+    array_types = {name: [array.dtype.name, array.shape] for name, array in arrays.items()}
+    crc = zlib.crc32(json.dumps([header, array_types], sort_keys=True).encode())
     for name in sorted(arrays):
-        total = zlib.crc32(arrays[name].tobytes(), total)
-    return total
+        crc = zlib.crc32(arrays[name].tobytes(), crc)
+    return crc
 
 
 def write(
     path: Path, kind: str, header: Mapping[str, Any], arrays: Arrays, is_private: bool = False
 ) -> None:
+    """Write a header and arrays as a file of this kind, such as "model", with their checksum."""
     # safetensors saves a strided view wrongly.
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     header = {"format": USUAL_FORMAT, **header, "kind": kind}
     text = json.dumps({**header, "checksum": checksum(header, arrays)}, sort_keys=True)
-    write_atomically(path, save(arrays, {_KEY: text}), is_private)
+    write_atomically(path, save(arrays, {_HEADER_KEY: text}), is_private)
 
 
 def read(path: Path, kind: str) -> Packed:
+    """Return a file's header and arrays. Refuse one that is damaged, too new or of another kind."""
     if not path.is_file():
         cause = "is a folder" if path.is_dir() else "does not exist"
         raise ModelError(f"{path} {cause}. Give the file that `seqling train` wrote.")
     if path.stat().st_size > limits.MODEL_BYTES:
         raise ModelError(f"{path} is past the model size limit of {limits.MODEL_BYTES:,} bytes.")
-    foreign = ModelError(f"{path} is not a seqling {kind}. Give a file that seqling wrote.")
     try:
-        if not _is_safetensors(_start_of(path)):
-            raise foreign
-        with safe_open(path, framework="numpy") as file:
-            if _KEY not in (file.metadata() or {}):
-                raise foreign
-            header = json.loads(file.metadata()[_KEY])
-            if header["format"] > NEWEST_FORMAT:
-                raise ModelError(
-                    f"{path} is in format {header['format']}, from a newer seqling; this one "
-                    f"reads formats up to {NEWEST_FORMAT}. Upgrade seqling."
-                )
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        if header.pop("checksum") != checksum(header, arrays):
+        header, arrays = _read_safetensors(path, kind)
+        saved_checksum = header.pop("checksum")
+        if saved_checksum != checksum(header, arrays):
             raise damaged(path, "its checksum does not match")
     except OSError as error:
         raise ModelError(f"Cannot read {path}: {error.strerror or error}.") from None
     except (SafetensorError, ValueError, KeyError, TypeError, RecursionError):
         raise damaged(path, "it is cut short or its header is broken") from None
-    if header.get("kind") != kind:
-        use = _USES.get(str(header.get("kind")), "")
-        raise ModelError(f"{path} is a {header.get('kind')}, not a {kind}. {use}")
+    saved_kind = str(header.get("kind"))
+    if saved_kind != kind:
+        advice = _ADVICE_BY_KIND.get(saved_kind, "")
+        raise ModelError(f"{path} is a {saved_kind}, not a {kind}. {advice}")
+    return header, arrays
+
+
+def _read_safetensors(path: Path, kind: str) -> Packed:
+    not_from_seqling = ModelError(
+        f"{path} is not a seqling {kind}. Give a file that seqling wrote."
+    )
+    if not _is_safetensors(_first_bytes(path)):
+        raise not_from_seqling
+    with safe_open(path, framework="numpy") as file:
+        metadata = file.metadata() or {}
+        if _HEADER_KEY not in metadata:
+            raise not_from_seqling
+        header = json.loads(metadata[_HEADER_KEY])
+        if header["format"] > NEWEST_FORMAT:
+            raise ModelError(
+                f"{path} is in format {header['format']}, from a newer seqling; this one "
+                f"reads formats up to {NEWEST_FORMAT}. Upgrade seqling."
+            )
+        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     return header, arrays
 
 
 def damaged(path: Path, cause: str) -> ModelError:
+    """Return the error for a file that seqling wrote but cannot use."""
     return ModelError(f"{path} is damaged: {cause}. Copy it again, or train it again.")
 
 
 def numbered(path: Path) -> Path:
-    names = (path.with_name(f"{path.name}.{number}") for number in count(1))
-    return next(name for name in names if not name.exists())
+    """Return the first of PATH.1, PATH.2 and so on that does not exist."""
+    candidates = (path.with_name(f"{path.name}.{number}") for number in count(1))
+    return next(candidate for candidate in candidates if not candidate.exists())
