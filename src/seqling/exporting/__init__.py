@@ -1,1 +1,1 @@
-"""A model -> one standard ONNX file. docs/export.md describes the file."""
+"""Writes a model as one standard ONNX file, or as a web site. docs/export.md describes the file."""

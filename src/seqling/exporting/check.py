@@ -23,10 +23,12 @@ class BestAnswer(NamedTuple):
 
 def best_answers(graph: bytes, sources: Sequence[Sequence[int]]) -> list[BestAnswer]:
     """Run the export of an encoder-decoder, and return its best answer to each source."""
-    session, answers = open_session(graph), []
+    session = open_session(graph)
+    answers = []
     for start in range(0, len(sources), _BATCH_SIZE):
         batch = Sequences.of(sources[start : start + _BATCH_SIZE])
-        ids, log_probs, _ = session.run(None, {"source": batch.padded(np.arange(len(batch))).T})
+        source = batch.padded(np.arange(len(batch))).T  # [B, S]
+        ids, log_probs, _ = session.run(None, {"source": source})  # [B, N, T] and [B, N]
         for row, log_prob in zip(ids[:, 0].tolist(), log_probs[:, 0].tolist(), strict=True):
             answers.append(BestAnswer(tuple(row[: row.index(END)]), log_prob))
     return answers
