@@ -8,22 +8,23 @@ from contextlib import ExitStack
 
 import httpx
 import pytest
-from helpers import random_model, random_strings, run, run_json, serving
+from helpers import flags, random_model, random_strings, run, run_json, serving
 
 from seqling import limits
 from seqling.ids import END
 
-JSON = {"content-type": "application/json"}
-LONG = {"model": "letters", "length": 10_000, "count": 10}
+JSON_HEADERS = {"content-type": "application/json"}
+LONG_GENERATION = {"model": "letters", "length": 10_000, "count": 10}
 
 
 @pytest.fixture(scope="module")
 def client(server):
-    with httpx.Client(base_url=server, trust_env=False, timeout=60) as opened:
-        yield opened
+    with httpx.Client(base_url=server, trust_env=False, timeout=60) as http_client:
+        yield http_client
 
 
 def close_to(value):
+    """Return a JSON value in which each float equals any other that is near it."""
     if isinstance(value, dict):
         return {key: close_to(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -31,61 +32,61 @@ def close_to(value):
     return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
 
 
-def under_way(client, wanted, seconds=20):
+def wait_for_load(client, expected, seconds=20):
+    """Wait until so many requests are under way, and return how many there are in the end."""
     deadline = time.monotonic() + seconds
-    while (
-        count := client.get("health").json()["requests"]
-    ) != wanted and time.monotonic() < deadline:
+    while True:
+        count = client.get("health").json()["requests"]
+        if count == expected or time.monotonic() >= deadline:
+            return count
         time.sleep(0.01)
-    return count
+
+
+def post(client, path, **body):
+    return client.post(path, json=body).json()
 
 
 def test_answers_equal_the_command_lines_and_blank_items_keep_their_place(client, served):
     texts = ["abc", "", "gfQ", "  ", "é"]
-    found = client.post("predict", json={"model": "speller", "inputs": texts, "nbest": 2}).json()
-    assert found["results"] == close_to(run_json("predict", served["speller"], *texts, "--nbest=2"))
-    assert [bool(own["outputs"]) for own in found["results"]] == [True, False, True, False, True]
+    results = post(client, "predict", model="speller", inputs=texts, nbest=2)["results"]
+    assert results == close_to(run_json("predict", served["speller"], *texts, "--nbest=2"))
+    assert [bool(result["outputs"]) for result in results] == [True, False, True, False, True]
 
-    found = client.post(
-        "predict", json={"model": "poet", "inputs": ["春风"], "pattern": "?月"}
-    ).json()
-    assert found["results"] == close_to(
-        run_json("predict", served["poet"], "春风", "--pattern=?月")
-    )
+    results = post(client, "predict", model="poet", inputs=["春风"], pattern="?月")["results"]
+    assert results == close_to(run_json("predict", served["poet"], "春风", "--pattern=?月"))
 
     for name, texts in (("speller", ["ab\tA B", "", "c\tD"]), ("typist", ["the cat", ""])):
-        found = client.post("score", json={"model": name, "inputs": texts}).json()
-        assert found["results"] == close_to(run_json("score", served[name], *texts))
+        results = post(client, "score", model=name, inputs=texts)["results"]
+        assert results == close_to(run_json("score", served[name], *texts))
 
-    found = client.post("suggest", json={"text": "the c", "n": 2}).json()
-    assert [found] == close_to(run_json("suggest", served["typist"], "the c", "-n", 2))
+    reply = post(client, "suggest", text="the c", n=2)
+    assert [reply] == close_to(run_json("suggest", served["typist"], "the c", "-n", 2))
 
 
 @pytest.mark.parametrize("name", ["letters", "typist"])
 def test_a_stream_adds_up_to_the_command_lines_text(client, served, name):
-    asked = {"model": name, "prompt": "the", "length": 300, "count": 2, "seed": 4}
-    *pieces, last = map(json.loads, client.post("generate", json=asked).iter_lines())
-    texts = ["".join(own["text"] for own in pieces if own["index"] == n) for n in (0, 1)]
-    flags = (f"--{key}={value}" for key, value in asked.items() if key != "model")
-    assert texts == [own["continuation"] for own in run_json("generate", served[name], *flags)]
+    options = {"prompt": "the", "length": 300, "count": 2, "seed": 4}
+    reply = client.post("generate", json={"model": name, **options})
+    *pieces, last = map(json.loads, reply.iter_lines())
+    texts = ["".join(piece["text"] for piece in pieces if piece["index"] == i) for i in (0, 1)]
+    printed = run_json("generate", served[name], *flags(options))
+    assert texts == [result["continuation"] for result in printed]
     assert last == {"done": True}
 
 
 def test_the_models_and_the_description_are_listed(client):
-    jobs = {own["name"]: own["job"] for own in client.get("models").json()["models"]}
+    jobs = {model["name"]: model["job"] for model in client.get("models").json()["models"]}
     assert jobs == {"speller": "pairs", "poet": "couplets", "typist": "words", "letters": "chars"}
-    described = client.get("openapi.json").json()
-    assert {"/predict", "/suggest", "/generate", "/score", "/health"} <= set(described["paths"])
-    assert "block" not in described["components"]["schemas"]["GenerateRequest"]["properties"]
+    openapi = client.get("openapi.json").json()
+    assert {"/predict", "/suggest", "/generate", "/score", "/health"} <= set(openapi["paths"])
+    assert "block" not in openapi["components"]["schemas"]["GenerateRequest"]["properties"]
 
 
 def test_attention_follows_the_letters(client):
-    found = client.post(
-        "explain", json={"model": "speller", "input": "gab", "output": "G A B"}
-    ).json()
-    assert (found["source"], found["target"]) == ([*"gab"], [*"GAB"])
-    assert [sum(row) for row in found["attention"]] == pytest.approx([1] * 4, abs=0.01)
-    peaks = [row.index(max(row)) for row in found["attention"]]
+    explanation = post(client, "explain", model="speller", input="gab", output="G A B")
+    assert (explanation["source"], explanation["target"]) == ([*"gab"], [*"GAB"])
+    assert [sum(row) for row in explanation["attention"]] == pytest.approx([1] * 4, abs=0.01)
+    peaks = [row.index(max(row)) for row in explanation["attention"]]
     assert peaks == sorted(peaks) and peaks[0] < peaks[-1]
 
 
@@ -120,7 +121,7 @@ def test_attention_follows_the_letters(client):
         ("generate", {"model": "typist", "block": "words.txt"}, 422, "block"),
         ("generate", {"model": "letters", "temperature": float("nan")}, 422, "temperature"),
         ("generate", {"model": "letters", "length": 10_001}, 422, "length"),
-        ("generate", {**LONG, "count": 11}, 422, "count"),
+        ("generate", {**LONG_GENERATION, "count": 11}, 422, "count"),
         ("explain", {"model": "speller", "input": " ", "output": "A"}, 422, "input"),
         ("predict", b"{oops", 422, "body"),
         ("predict", b"\xff\xfe\xfd", 400, "body"),
@@ -131,18 +132,18 @@ def test_attention_follows_the_letters(client):
 )
 def test_a_bad_request_is_refused_naming_the_field(client, path, body, status, field):
     content = body if isinstance(body, bytes) else json.dumps(body)
-    reply = client.post(path, content=content, headers=JSON)
+    reply = client.post(path, content=content, headers=JSON_HEADERS)
     assert (reply.status_code, reply.json()["field"]) == (status, field)
     assert reply.json()["error"].startswith(f"{field}: ") and "--" not in reply.text
 
 
 def test_a_body_with_no_stated_length_is_cut_off_too(client):
     chunks = (b" " * 100_000 for _ in range(11))
-    assert client.post("predict", content=chunks, headers=JSON).status_code == 413
+    assert client.post("predict", content=chunks, headers=JSON_HEADERS).status_code == 413
 
 
 def test_other_hosts_origins_and_forms_are_refused(client, server):
-    asked = {"model": "speller", "inputs": ["a"]}
+    body = {"model": "speller", "inputs": ["a"]}
     for headers, status in (
         ({"host": "example.test"}, 403),
         ({"host": "localhost.example.test:80"}, 403),
@@ -154,7 +155,7 @@ def test_other_hosts_origins_and_forms_are_refused(client, server):
         ({"host": "localhost:8000"}, 200),
         ({"host": "[::1]:8000"}, 200),
     ):
-        reply = client.post("predict", json=asked, headers=headers)
+        reply = client.post("predict", json=body, headers=headers)
         assert reply.status_code == status, headers
         assert "access-control-allow-origin" not in reply.headers
     assert client.get("docs").status_code == client.get("app.py").status_code == 404
@@ -162,39 +163,40 @@ def test_other_hosts_origins_and_forms_are_refused(client, server):
 
 def test_long_generations_block_nobody_and_end_when_their_clients_leave(client):
     with ExitStack() as streams:
-        opened = [
-            streams.enter_context(client.stream("POST", "generate", json=LONG)) for _ in range(8)
+        replies = [
+            streams.enter_context(client.stream("POST", "generate", json=LONG_GENERATION))
+            for _ in range(8)
         ]
-        lines = [reply.iter_lines() for reply in opened]
-        assert all("text" in json.loads(next(own)) for own in lines)
+        # These are kept, since dropping one would close its connection.
+        line_iterators = [reply.iter_lines() for reply in replies]
+        assert all("text" in json.loads(next(lines)) for lines in line_iterators)
         assert client.post("predict", json={"model": "speller", "inputs": ["ab"]}).is_success
-        assert under_way(client, 8) == 8
+        assert wait_for_load(client, 8) == 8
     # Left to run, they would take minutes.
-    assert under_way(client, 0, seconds=5) == 0
+    assert wait_for_load(client, 0, seconds=5) == 0
 
 
 def test_a_search_for_new_items_that_finds_none_ends_when_its_client_leaves(tmp_path):
-    # It never ends an item, so each of 2,000 tries would take 10,000 steps.
+    # The model never ends an item, so each of 2,000 tries would take 10,000 steps.
     model = random_model("chars", 0, text={"read_as": "items"})
     model.contents.members[0]["output.bias"][END] = -500
     model.save(tmp_path / "m")
-    with serving(tmp_path / "m") as (url, _), httpx.Client(base_url=url, trust_env=False) as own:
-        with own.stream("POST", "generate", json={"length": 10_000}):
-            assert under_way(own, 1) == 1
-        assert under_way(own, 0, seconds=5) == 0
+    with serving(tmp_path / "m") as (url, _), httpx.Client(base_url=url, trust_env=False) as client:
+        with client.stream("POST", "generate", json={"length": 10_000}):
+            assert wait_for_load(client, 1) == 1
+        assert wait_for_load(client, 0, seconds=5) == 0
 
 
 def test_past_the_queue_limit_a_request_is_refused_at_once(client):
     start = b"POST /score HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\n"
     with ExitStack() as waiting:
         for _ in range(limits.SERVED_REQUESTS):
-            own = waiting.enter_context(
-                socket.create_connection(("127.0.0.1", client.base_url.port))
-            )
-            own.sendall(start + b"content-length: 10\r\n\r\n")
-        assert under_way(client, limits.SERVED_REQUESTS) == limits.SERVED_REQUESTS
+            connection = socket.create_connection(("127.0.0.1", client.base_url.port))
+            waiting.enter_context(connection)
+            connection.sendall(start + b"content-length: 10\r\n\r\n")
+        assert wait_for_load(client, limits.SERVED_REQUESTS) == limits.SERVED_REQUESTS
         assert client.post("suggest", json={"text": ""}).status_code == 429
-    assert under_way(client, 0) == 0
+    assert wait_for_load(client, 0) == 0
 
 
 def test_clients_at_once_each_get_their_own_answers(client, served):
@@ -202,8 +204,8 @@ def test_clients_at_once_each_get_their_own_answers(client, served):
     expected = run("predict", served["speller"], *words).stdout.splitlines()
 
     def ask(word):
-        found = client.post("predict", json={"model": "speller", "inputs": [word]}).json()
-        return found["results"][0]["outputs"][0]["text"]
+        [result] = post(client, "predict", model="speller", inputs=[word])["results"]
+        return result["outputs"][0]["text"]
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(ask, words)) == expected
@@ -212,17 +214,16 @@ def test_clients_at_once_each_get_their_own_answers(client, served):
 def test_no_text_is_logged_and_a_busy_port_is_named(served):
     with serving(served["speller"], served["typist"]) as (url, process):
         port = httpx.URL(url).port
-        assert (
-            "another --host or --port"
-            in run("serve", served["typist"], "--port", port, status=1).stderr
-        )
-        with httpx.Client(base_url=url, trust_env=False) as own:
-            assert own.post("generate?secret", json={"prompt": "secret"}).is_success
-            assert own.post("predict", json={"inputs": ["secret"]}).is_success
-            assert own.post("predict", json={"inputs": ["secret\t1"]}).is_client_error
+        refused = run("serve", served["typist"], "--port", port, status=1)
+        assert "another --host or --port" in refused.stderr
+        with httpx.Client(base_url=url, trust_env=False) as client:
+            assert client.post("generate?secret", json={"prompt": "secret"}).is_success
+            assert client.post("predict", json={"inputs": ["secret"]}).is_success
+            assert client.post("predict", json={"inputs": ["secret\t1"]}).is_client_error
         process.terminate()
         assert process.communicate(timeout=20) == ("", "")
-    assert "both be named speller" in run("serve", *[served["speller"]] * 2, status=1).stderr
+    refused = run("serve", served["speller"], served["speller"], status=1)
+    assert "both be named speller" in refused.stderr
 
 
 def test_a_connection_whose_headers_never_end_is_closed(server):

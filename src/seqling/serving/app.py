@@ -1,4 +1,8 @@
-"""The routes. Models work on a few threads, so that the event loop stays free to refuse."""
+"""Defines the server's routes.
+
+Models work on a few threads, so that the event loop stays free to refuse requests. The docstring
+of each route is its description in /openapi.json.
+"""
 
 import json
 import time
@@ -19,19 +23,22 @@ from seqling.errors import ModelError
 from seqling.jobs.base.model import Model
 from seqling.results import Explanation, Verdict
 from seqling.serving import schemas
-from seqling.serving.answers import Answers, Pieces, in_fields
+from seqling.serving.answers import Answers, Piece, Pieces, with_field_names
 from seqling.serving.guard import Guard, Load, Refusal
 from seqling.version import VERSION
 
-Result = TypeVar("Result")
+ResultT = TypeVar("ResultT")
 _THREADS = 4
 # A generation gives its thread up this often, and learns whether its client is still there.
 _TURN_SECONDS = 0.02
-_LINES = "application/x-ndjson"
-_PLAYGROUND = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_CLIENT_CLOSED_REQUEST = 499  # The status that nginx gives.
+_MAX_FIELD_CHARACTERS = 100
+_JSON_LINES = "application/x-ndjson"
+_MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 
 
-def make_app(models: Mapping[str, Model], hosts: frozenset[str] | None) -> ASGIApp:
+def make_app(models: Mapping[str, Model], allowed_hosts: frozenset[str] | None) -> ASGIApp:
+    """Return the application that serves these models, inside its `Guard`."""
     app = FastAPI(
         title="seqling",
         version=VERSION,
@@ -39,114 +46,140 @@ def make_app(models: Mapping[str, Model], hosts: frozenset[str] | None) -> ASGIA
         redoc_url=None,
         responses={"4XX": {"model": schemas.Refused, "description": "Refused"}},
     )
-    answers, load, turns = Answers(models), Load(), Semaphore(_THREADS)
+    answers = Answers(models)
+    load = Load()
+    free_threads = Semaphore(_THREADS)
 
-    async def in_turn(client: Request, work: Callable[..., Result], *arguments: Any) -> Result:
-        async with turns:
+    async def in_thread(client: Request, work: Callable[..., ResultT], *arguments: Any) -> ResultT:
+        """Wait for a free thread, and call `work` on it unless the client has left by then."""
+        async with free_threads:
             if await client.is_disconnected():
-                raise Refusal(499, None, "The client has left.")
+                raise Refusal(_CLIENT_CLOSED_REQUEST, None, "The client has left.")
             return await to_thread.run_sync(work, *arguments)
 
     @app.get("/health")
     async def health() -> schemas.Health:
+        """Show that the server is up, with the number of requests under way."""
         return schemas.Health(status="ok", requests=load.requests)
 
     @app.get("/models")
     async def list_models() -> schemas.Models:
-        return answers.listed()
+        """List the models, each with its name and its job."""
+        return answers.list_models()
 
     @app.post("/predict", response_model_exclude_unset=True)
     async def predict(body: schemas.PredictRequest, client: Request) -> schemas.Predictions:
         """Answer each input, in order. A blank one has no outputs."""
-        return await in_turn(client, answers.predict, answers.check_predict(body), body.inputs)
+        predictor = answers.prepare_predict(body)
+        return await in_thread(client, answers.predict, predictor, body.inputs)
 
     @app.post("/score")
     async def score(body: schemas.ScoreRequest, client: Request) -> schemas.Scores:
         """Give each input's log-probability, in order."""
-        return await in_turn(client, answers.score, answers.check_score(body), body.inputs)
+        model = answers.prepare_score(body)
+        return await in_thread(client, answers.score, model, body.inputs)
 
     @app.post("/suggest")
     async def suggest(body: schemas.SuggestRequest, client: Request) -> schemas.Suggestions:
         """Suggest the next word, or complete one."""
-        return await in_turn(client, answers.suggest, body)
+        return await in_thread(client, answers.suggest, body)
 
     @app.post("/check")
     async def check(body: schemas.CheckRequest, client: Request) -> Verdict:
         """Name the faults of a couplet, and offer replacements."""
-        return await in_turn(client, answers.check, body)
+        return await in_thread(client, answers.check, body)
 
     @app.post("/explain")
     async def explain(body: schemas.ExplainRequest, client: Request) -> Explanation:
         """Split an input and an answer into symbols, with their attention or their tones."""
-        return await in_turn(client, answers.explain, body)
+        return await in_thread(client, answers.explain, body)
 
     @app.post(
-        "/generate", response_class=StreamingResponse, responses={200: {"content": {_LINES: {}}}}
+        "/generate",
+        response_class=StreamingResponse,
+        responses={200: {"content": {_JSON_LINES: {}}}},
     )
     async def generate(body: schemas.GenerateRequest, client: Request) -> Response:
         """Stream JSON lines: `{"index", "text"}` for each piece, then `{"done"}` or `{"error"}`."""
-        pieces = await in_turn(client, answers.generate, body)
+        pieces = await in_thread(client, answers.generate, body)
 
         async def lines() -> AsyncIterator[str]:
             is_over = False
-            with suppress(Refusal):
+            with suppress(Refusal):  # The client has left, so there is nobody to tell.
                 while not is_over:
-                    text, is_over = await in_turn(client, _one_turn, pieces)
+                    text, is_over = await in_thread(client, _generate_for_one_turn, pieces)
                     yield text
 
-        return StreamingResponse(lines(), media_type=_LINES)
+        return StreamingResponse(lines(), media_type=_JSON_LINES)
 
     _add_playground(app)
-    for kind in (Refusal, RequestValidationError, HTTPException):
-        app.add_exception_handler(kind, _refuse)
-    return Guard(app, load, hosts)
+    for error_class in (Refusal, RequestValidationError, HTTPException):
+        app.add_exception_handler(error_class, _refuse)
+    return Guard(app, load, allowed_hosts)
 
 
-def _one_turn(pieces: Pieces) -> tuple[str, bool]:
+def _generate_for_one_turn(pieces: Pieces) -> tuple[str, bool]:
     """Generate for a moment. Return the lines to send, and whether they are the last."""
     deadline = time.monotonic() + _TURN_SECONDS
-    made: list[tuple[int, str]] = []
-    closing: list[Mapping[str, object]] = []
+    new_pieces: list[Piece] = []
+    last_message: Mapping[str, object] | None = None
     try:
         for piece in pieces:
-            if piece:
-                made.append(piece)
+            if piece is not None:
+                new_pieces.append(piece)
             if time.monotonic() > deadline:
                 break
         else:
-            closing = [{"done": True}]
+            last_message = {"done": True}
     except ModelError as error:
-        closing = [{"error": in_fields(error)}]
-    joined = [
-        {"index": index, "text": "".join(text for _, text in own)}
-        for index, own in groupby(made, key=lambda piece: piece[0])
+        last_message = {"error": with_field_names(error)}
+
+    messages: list[Mapping[str, object]] = [
+        {"index": index, "text": "".join(piece.text for piece in text_pieces)}
+        for index, text_pieces in groupby(new_pieces, key=lambda piece: piece.text_index)
     ]
-    return "".join(json.dumps(line) + "\n" for line in [*joined, *closing]), bool(closing)
+    if last_message is not None:
+        messages.append(last_message)
+    lines = "".join(json.dumps(message) + "\n" for message in messages)
+    return lines, last_message is not None
 
 
 def _add_playground(app: FastAPI) -> None:
-    """Each file is read now and gets its own route, so no request ever names a path."""
+    """Add a route for each file of the playground, so that no request ever names a path."""
 
-    def route(content: bytes, kind: str) -> Callable[[], Any]:
+    def make_route(content: bytes, media_type: str) -> Callable[[], Any]:
         async def send() -> Response:
-            return Response(content, media_type=kind)
+            return Response(content, media_type=media_type)
 
         return send
 
     for file in (files("seqling") / "playground").iterdir():
-        if kind := _PLAYGROUND.get("." + file.name.rpartition(".")[2]):
-            path = "/" + file.name.removeprefix("index.html")
-            app.add_api_route(path, route(file.read_bytes(), kind), include_in_schema=False)
+        extension = file.name.rpartition(".")[-1]
+        if extension in _MEDIA_TYPES:
+            path = "/" if file.name == "index.html" else f"/{file.name}"
+            route = make_route(file.read_bytes(), _MEDIA_TYPES[extension])
+            app.add_api_route(path, route, include_in_schema=False)
 
 
 async def _refuse(_: Request, error: Exception) -> Response:
+    """Answer FastAPI's errors in the same form as seqling's own refusals."""
     if isinstance(error, RequestValidationError):
-        # A misspelt field is also a missing one, and its spelling is the news.
-        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        place = [] if fault["type"] == "json_invalid" else fault["loc"][1:]
-        error = Refusal(422, ".".join(map(str, place))[:100] or "body", f"{fault['msg']}.")
-    elif isinstance(error, HTTPException):
+        return _validation_refusal(error).response()
+    if isinstance(error, HTTPException):
         field = "body" if error.status_code == 400 else None
-        error = Refusal(error.status_code, field, f"{error.detail}. See /openapi.json.")
+        return Refusal(error.status_code, field, f"{error.detail}. See /openapi.json.").response()
     assert isinstance(error, Refusal)
     return error.response()
+
+
+def _validation_refusal(error: RequestValidationError) -> Refusal:
+    """Return a refusal for one fault of a body that does not fit its schema."""
+    faults = error.errors()
+    # A misspelt field is both an unknown field and a missing one. The first helps the client more.
+    unknown_fields = [fault for fault in faults if fault["type"] == "extra_forbidden"]
+    fault = (unknown_fields or faults)[0]
+    field = ""
+    if fault["type"] != "json_invalid":
+        path_in_body = fault["loc"][1:]  # Such as ("inputs", 2), after "body".
+        field = ".".join(map(str, path_in_body))[:_MAX_FIELD_CHARACTERS]
+    return Refusal(422, field or "body", f"{fault['msg']}.")

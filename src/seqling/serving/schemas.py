@@ -1,4 +1,7 @@
-"""What a request may hold, its limits, and what comes back."""
+"""Declares what each request may hold, within which limits, and what comes back.
+
+The names and docstrings of these classes appear in /openapi.json.
+"""
 
 from typing import Annotated, Any
 
@@ -11,7 +14,8 @@ from seqling.results import Output, Score, Suggestion, Word
 
 BoundedText = Annotated[str, Field(max_length=limits.SERVED_CHARACTERS)]
 BoundedTexts = Annotated[list[BoundedText], Field(max_length=limits.SERVED_ITEMS)]
-_MOST = {
+# The server's own limits on these options are lower than the command's.
+_MAX_VALUES = {
     "beam": limits.SERVED_BEAM,
     "nbest": limits.SERVED_BEAM,
     "max_length": limits.PAIR_CHARACTERS,
@@ -21,46 +25,68 @@ _MOST = {
 
 
 class Body(BaseModel):
+    """What every request has."""
+
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
     model: BoundedText | None = Field(
         None, description="needed only if several models could answer"
     )
 
 
-def _with_options(name: str, command: str, **own: Any) -> Any:
-    """A request with a field for each declared option. None leaves the model's default."""
-    for declared in declared_by_any(command).values():
-        if not declared.metadata.get("local"):
-            rules, value = declared.metadata, value_type(declared)
-            field = Field(
-                None,
-                description=rules["help"],
-                ge=rules.get("least"),
-                gt=rules.get("above"),
-                le=_MOST.get(declared.name, rules.get("most")),
-                max_length=limits.SERVED_CHARACTERS if value is str else None,
-            )
-            own[declared.name] = value | None, field
-    return create_model(name, __base__=Body, **own)
+def _request_class(name: str, command: str, description: str, **fields: Any) -> Any:
+    """Return a request class with these fields, and one more for each option of `command`.
+
+    An option that is None, or left out, has the model's default.
+    """
+    for option_name, declaration in declared_by_any(command).items():
+        rules = declaration.metadata
+        if rules.get("local"):
+            continue
+        option_type = value_type(declaration)
+        field = Field(
+            None,
+            description=rules["help"],
+            ge=rules.get("least"),
+            gt=rules.get("above"),
+            le=_MAX_VALUES.get(option_name, rules.get("most")),
+            max_length=limits.SERVED_CHARACTERS if option_type is str else None,
+        )
+        fields[option_name] = (option_type | None, field)
+    return create_model(name, __base__=Body, __doc__=description, **fields)
 
 
-PredictRequest = _with_options("PredictRequest", "predict", inputs=(BoundedTexts, ...))
-GenerateRequest = _with_options("GenerateRequest", "generate", prompt=(BoundedText, ""))
-CheckRequest = _with_options(
-    "CheckRequest", "check", upper=(BoundedText, ...), lower=(BoundedText, ...)
+# Each field is its type and its default, where `...` means that it is required.
+PredictRequest = _request_class(
+    "PredictRequest", "predict", "Inputs to answer.", inputs=(BoundedTexts, ...)
+)
+GenerateRequest = _request_class(
+    "GenerateRequest", "generate", "A text to continue.", prompt=(BoundedText, "")
+)
+CheckRequest = _request_class(
+    "CheckRequest",
+    "check",
+    "A couplet to check.",
+    upper=(BoundedText, ...),
+    lower=(BoundedText, ...),
 )
 
 
 class ScoreRequest(Body):
+    """Texts or pairs to score."""
+
     inputs: BoundedTexts = Field(description="texts; a pair is its source, a tab and its target")
 
 
 class SuggestRequest(Body):
+    """What has been typed so far, and how many suggestions to give."""
+
     text: BoundedText = Field(description="end it with a space for the next word")
     n: int = Field(3, ge=1, le=limits.SERVED_ITEMS)
 
 
 class ExplainRequest(Body):
+    """An input, and an answer to it."""
+
     input: BoundedText
     output: str = Field(max_length=limits.SERVED_CHARACTERS)
     tones: BoundedText | None = Field(None, description="as given to /predict")
@@ -68,6 +94,8 @@ class ExplainRequest(Body):
 
 
 class Prediction(BaseModel):
+    """The answers to one input, best first."""
+
     input: str
     outputs: list[Output]
     unknown: list[str]
@@ -77,18 +105,26 @@ class Prediction(BaseModel):
 
 
 class Predictions(BaseModel):
+    """A result for each input, in order."""
+
     results: list[Prediction]
 
 
 class Scores(BaseModel):
+    """A score for each input, in order."""
+
     results: list[Score]
 
 
 class Suggestions(BaseModel):
+    """The suggested words, best first."""
+
     suggestions: list[Suggestion]
 
 
 class ModelEntry(BaseModel):
+    """One model, with what a client needs to know to write its inputs."""
+
     name: str
     job: str
     source_units: list[str] = []
@@ -99,14 +135,20 @@ class ModelEntry(BaseModel):
 
 
 class Models(BaseModel):
+    """The models that the server has."""
+
     models: list[ModelEntry]
 
 
 class Health(BaseModel):
+    """The state of the server."""
+
     status: str
     requests: int = Field(description="being answered, or waiting")
 
 
 class Refused(BaseModel):
+    """Why a request was refused, and the field at fault if there is one."""
+
     error: str
     field: str | None
