@@ -32,7 +32,8 @@ def option(default: Any, help: str, commands: Iterable[str] = ("train",), **rule
 
     `rules` may limit its value with `choices`, `least`, `above`, `most` and `below`. A `loose`
     option is text that may also be given as a number, a list or a path. A `local` option names a
-    file or changes what is printed, so the server does not offer it.
+    file or changes what is printed, so the server does not offer it. `metavar` is what `--help`
+    calls the value. The server's description of a field is `help` too.
     """
     return field(default=default, metadata={"help": help, "commands": tuple(commands), **rules})
 
@@ -48,9 +49,12 @@ def value_type(declaration: Field[Any]) -> Any:
 
 
 def _check_value(declaration: Field[Any], value: Any) -> None:
-    expected_type, rules = value_type(declaration), declaration.metadata
+    """Refuse a value that has the wrong type, or that breaks the option's rules."""
+    expected_type = value_type(declaration)
+    rules = declaration.metadata
     if value is None and declaration.default is None:
         return
+    # Not `isinstance`, which would take True for a number.
     is_valid = type(value) is expected_type or (expected_type is float and type(value) is int)
     if expected_type is str and "choices" in rules:
         wanted = "one of " + ", ".join(rules["choices"])
@@ -128,6 +132,7 @@ def check_values(
 
 
 def _converted(declaration: Field[Any], value: Any) -> Any:
+    """Return a NumPy scalar as a plain value, and a path or a loose value as text."""
     if isinstance(value, np.generic):
         value = value.item()
     if declaration.metadata.get("local") and value_type(declaration) is str:
@@ -168,12 +173,13 @@ def parse_duration(text: str) -> float:
 
 @dataclass(frozen=True, kw_only=True)
 class FileOptions(Options):
-    """How a file is laid out. None means "work it out from the file"."""
+    """How files are read. None means "work it out from the file"."""
 
     encoding: str | None = option(
         None,
-        "text encoding, such as utf-8, cp1252 or gb18030",
+        "the text's encoding, such as utf-8, cp1252 or gb18030; a file's is usually detected",
         (*_TABLE_COMMANDS, "learn", "lexicon"),
+        metavar="NAME",
     )
 
     def __post_init__(self) -> None:
@@ -190,89 +196,147 @@ class FileOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class TableOptions(FileOptions):
-    """How a file is laid out."""
+    """How files are read. These files are tables."""
 
     format: str | None = option(
         None,
-        "file format",
+        "the file's format; usually detected",
         _TABLE_COMMANDS,
         choices=("tsv", "csv", "csv-semicolon", "jsonl", "lexicon", "excel"),
     )
-    sheet: str | None = option(None, "name of the sheet in a workbook", _TABLE_COMMANDS, loose=True)
-    header: bool | None = option(None, "the first full row names the columns", _TABLE_COMMANDS)
-    source_column: str | None = option(
+    sheet: str | None = option(
         None,
-        "source columns, by number or name: 1 or 1,3 or lemma,tags",
+        "the sheet to read, if an Excel file has several",
         _TABLE_COMMANDS,
         loose=True,
+        metavar="NAME",
+    )
+    header: bool | None = option(
+        None,
+        "whether the first row holds the names of the columns; usually detected",
+        _TABLE_COMMANDS,
+    )
+    source_column: str | None = option(
+        None,
+        "the column or columns that hold the source, by number or by name: 1, or 1,3, or "
+        "lemma,tags",
+        _TABLE_COMMANDS,
+        loose=True,
+        metavar="COLUMNS",
     )
     target_column: str | None = option(
-        None, "target column, by number or name", _TABLE_COMMANDS, loose=True
+        None,
+        "the column that holds the target, by number or by name",
+        _TABLE_COMMANDS,
+        loose=True,
+        metavar="COLUMN",
     )
     weight_column: str | None = option(
-        None, "column of counts or weights, by number or name", loose=True
+        None,
+        "a column of counts, by number or by name; rows with higher counts are trained on more "
+        "often",
+        loose=True,
+        metavar="COLUMN",
     )
     by: str | None = option(
-        None, "also give figures for each value of this column", ["evaluate"], loose=True
+        None,
+        "also give the figures for each value in this column, such as each language",
+        ["evaluate"],
+        loose=True,
+        metavar="COLUMN",
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class TextOptions(Options):
-    """How text becomes tokens. None means "choose from the data"."""
+    """How the text is used. None means "choose from the data"."""
 
-    min_count: int | None = option(None, "rarer symbols are left unknown", least=1)
+    min_count: int | None = option(
+        None,
+        "learn only the symbols or words that appear at least N times, and treat the rest as "
+        "unknown",
+        least=1,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class LayerOptions(Options):
-    """The shape of the network, fixed once it is trained."""
+    """The size and shape of the network. They cannot change once it is trained."""
 
-    embedding: int = option(64, "width of a token's embedding", least=1, most=4096)
-    hidden: int = option(128, "units in each decoder or language model layer", least=1, most=4096)
-    layers: int = option(2, "layers of the decoder or language model", least=1, most=8)
-    tied_output: bool = option(False, "the output layer reuses the embedding")
+    embedding: int = option(
+        64, "the size of the vector that stands for each symbol or word", least=1, most=4096
+    )
+    hidden: int = option(
+        128,
+        "the size of each LSTM layer that writes the output; a larger one can learn more, but is "
+        "slower",
+        least=1,
+        most=4096,
+    )
+    layers: int = option(2, "the number of LSTM layers that write the output", least=1, most=8)
+    tied_output: bool = option(
+        False, "reuse the embedding as the output layer, which makes the model smaller"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class EncoderOptions(LayerOptions):
-    """The shape of the network, fixed once it is trained. This kind reads a source."""
+    """The size and shape of the network. This kind reads a source."""
 
     encoder_hidden: int = option(
-        128, "units in each direction of an encoder layer", least=1, most=4096
+        128,
+        "the size of each LSTM layer that reads the source, in each of its two directions",
+        least=1,
+        most=4096,
     )
-    encoder_layers: int = option(1, "BiLSTM layers of the encoder", least=1, most=8)
+    encoder_layers: int = option(
+        1, "the number of LSTM layers that read the source", least=1, most=8
+    )
     attention: str = option(
         "dot",
-        "how the decoder reads the source",
+        "how the network looks at the source as it writes: stepping moves along it one symbol "
+        "at a time; aligned matches position to position; dot and additive may look anywhere; "
+        "monotonic is dot with a preference for going in order; none sees only a summary",
         choices=("monotonic", "dot", "additive", "stepping", "aligned", "none"),
     )
     bridge: str = option(
         "zero",
-        "how the encoder's final states start the decoder",
+        "the state that the writing layers start from: zero, the top reading layer's final "
+        "states (joined), or those of each reading layer in turn (interleaved)",
         choices=("zero", "joined", "interleaved"),
     )
-    shared_embedding: bool = option(False, "one embedding for source and target")
-    ensemble: int = option(1, "networks trained and searched together", least=1, most=16)
+    shared_embedding: bool = option(
+        False, "give a symbol the same vector in the source and in the target"
+    )
+    ensemble: int = option(
+        1,
+        "train N networks and average them; this helps with little data, but answers more slowly",
+        least=1,
+        most=16,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class StackOptions(LayerOptions):
-    """The shape of the network, fixed once it is trained. This kind continues a text."""
+    """The size and shape of the network. This kind continues a text."""
 
-    residual: bool = option(False, "each layer after the first adds to its input")
+    residual: bool = option(
+        False, "add the input of each layer but the first to its output (residual connections)"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class PrefixOptions(StackOptions):
-    """The shape of the network, fixed once it is trained. This kind's texts are short."""
+    """The size and shape of the network. This kind's texts are short."""
 
-    bidirectional: bool = option(False, "read each prefix in both directions")
+    bidirectional: bool = option(
+        False, "read the words typed so far in both directions, which is slower"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkOptions(PrefixOptions, EncoderOptions):
-    """Any network's shape, as a model file holds it."""
+    """The shape of any job's network, as a model file holds it."""
 
     @property
     def is_stepping(self) -> bool:
@@ -299,24 +363,71 @@ class NetworkOptions(PrefixOptions, EncoderOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class TrainOptions(Options):
-    """How one run trains."""
+    """How the model is trained."""
 
-    time: str | None = option(None, "budget for the whole run: 90s, 10m or 2h", loose=True)
-    steps: int | None = option(None, "budget in steps, for a repeatable run", least=1)
-    seed: int = option(0, "seed of every random choice", least=0, below=2**63)
-    threads: int | None = option(None, "CPU threads to train on", least=1, most=1024)
-    device: str = option("cpu", "where to train; any CPU can answer", choices=("cpu", "cuda"))
-    batch_size: int = option(32, "rows in a batch", least=1, most=65_536)
-    optimizer: str = option("adamw", "optimiser", choices=("adamw", "adam", "rmsprop", "muon"))
-    learning_rate: float = option(3e-3, "highest learning rate", above=0)
-    schedule: str = option(
-        "linear", "a short warm-up then down to zero, or constant", choices=("linear", "constant")
+    time: str | None = option(
+        None, "how long to train, such as 90s, 10m or 2h", loose=True, metavar="TIME"
     )
-    weight_decay: float = option(0.0, "decoupled weight decay, for adamw and muon", least=0)
-    dropout: float = option(0.0, "share of each layer's input that is dropped", least=0, below=1)
-    label_smoothing: float = option(0.0, "label smoothing", least=0, below=1)
-    clip: float = option(1.0, "largest gradient norm; 0 for no clipping", least=0)
-    shortlist: int = option(0, "outputs sampled for each step's softmax; 0 for all", least=0)
+    steps: int | None = option(
+        None,
+        "train for N steps of one batch each, in place of --time; such a run can be repeated "
+        "exactly",
+        least=1,
+    )
+    seed: int = option(
+        0,
+        "the seed for random choices; another seed gives a slightly different model (default: 0)",
+        least=0,
+        below=2**63,
+    )
+    threads: int | None = option(None, "how many processor cores to train on", least=1, most=1024)
+    device: str = option(
+        "cpu",
+        "train on the processor (cpu, the default) or on an NVIDIA graphics card (cuda); using the "
+        "trained model never needs a graphics card",
+        choices=("cpu", "cuda"),
+    )
+    batch_size: int = option(32, "how many examples each step learns from", least=1, most=65_536)
+    optimizer: str = option(
+        "adamw", "the method that updates the weights", choices=("adamw", "adam", "rmsprop", "muon")
+    )
+    learning_rate: float = option(
+        3e-3, "how far each step moves the weights, at the peak of --schedule", above=0
+    )
+    schedule: str = option(
+        "linear",
+        "how the learning rate changes: linear rises briefly and then falls to zero; constant does "
+        "not change",
+        choices=("linear", "constant"),
+    )
+    weight_decay: float = option(
+        0.0,
+        "how strongly each step shrinks the weights, to reduce overfitting; for adamw and muon "
+        "only",
+        least=0,
+    )
+    dropout: float = option(
+        0.0,
+        "hide this share of each layer's input at random, such as 0.2, to reduce overfitting",
+        least=0,
+        below=1,
+    )
+    label_smoothing: float = option(
+        0.0,
+        "spread this share of probability over the wrong symbols, such as 0.1, to reduce "
+        "overconfidence",
+        least=0,
+        below=1,
+    )
+    clip: float = option(
+        1.0, "scale down any gradient whose norm is above X; 0 turns this off", least=0
+    )
+    shortlist: int = option(
+        0,
+        "score only a sample of N symbols at each step, which is faster with a large vocabulary "
+        "(sampled softmax); 0 scores all",
+        least=0,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -333,16 +444,29 @@ class TrainOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class SearchOptions(Options):
-    """How the beam searches. OptionValues to `train`, these become the model's own defaults."""
+    """The model's answers. Given to `train`, these options become the model's own defaults."""
 
     beam: int = option(
-        5, "candidates kept; 1 is greedy", ("predict", *DATA_COMMANDS), least=1, most=limits.BEAM
+        5,
+        "how many candidate answers the search keeps; more is slower, and may be more accurate "
+        "(default: 5, or the value given to `train`)",
+        ("predict", *DATA_COMMANDS),
+        least=1,
+        most=limits.BEAM,
     )
     nbest: int | None = option(
-        None, "number of answers for each input", ["predict", "export"], least=1, most=limits.BEAM
+        None,
+        "how many answers to give for each input, best first",
+        ["predict", "export"],
+        least=1,
+        most=limits.BEAM,
     )
     lexicon: str | None = option(
-        None, "file of answers to give in place of the model's", ["predict", "export"], local=True
+        None,
+        "a file of inputs with their right answers; the model answers only the inputs that are not "
+        "in it",
+        ["predict", "export"],
+        local=True,
     )
 
     @property
@@ -353,13 +477,39 @@ class SearchOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class SampleOptions(Options):
-    """How one call to `generate` samples."""
+    """What the model writes."""
 
-    length: int | None = option(None, "most characters or words in a text", ["generate"], least=1)
-    count: int = option(1, "texts to make", ["generate"], least=1)
-    temperature: float = option(1.0, "lower is safer; 0 is greedy", ["generate"], least=0)
-    top_k: int | None = option(None, "sample among the K likeliest tokens", ["generate"], least=1)
-    top_p: float = option(
-        1.0, "sample among the likeliest tokens that add up to P", ["generate"], above=0, most=1
+    length: int | None = option(
+        None,
+        "how long each text may be: in characters for a chars model, in words for a words model",
+        ["generate"],
+        least=1,
     )
-    seed: int | None = option(None, "the same seed gives the same text", ["generate"], least=0)
+    count: int = option(1, "how many texts to write (default: 1)", ["generate"], least=1)
+    temperature: float = option(
+        1.0,
+        "below 1 gives more predictable text, and above 1 more surprising text; 0 always takes the "
+        "likeliest choice (default: 1)",
+        ["generate"],
+        least=0,
+    )
+    top_k: int | None = option(
+        None,
+        "choose only among this many of the likeliest characters or words",
+        ["generate"],
+        least=1,
+    )
+    top_p: float = option(
+        1.0,
+        "choose only among the likeliest characters or words whose probabilities add up to this, "
+        "such as 0.9",
+        ["generate"],
+        above=0,
+        most=1,
+    )
+    seed: int | None = option(
+        None,
+        "the seed for random choices; the same seed gives the same text",
+        ["generate"],
+        least=0,
+    )

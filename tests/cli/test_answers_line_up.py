@@ -1,3 +1,5 @@
+"""Each line of input gets its own line of output, in order and without delay."""
+
 import json
 import os
 import subprocess
@@ -18,9 +20,8 @@ def test_one_output_line_for_each_input_line_whatever_it_holds(speller):
     assert "line 5: This text is past the limit" in done.stderr
     assert "line 6: The line is past the limit" in done.stderr
     printed = run("predict", speller, "--json", stdin="\n".join(lines), status=1).stdout
-    assert [bool(json.loads(line)["outputs"]) for line in printed.splitlines()] == [
-        *map(bool, answers)
-    ]
+    is_answered = [bool(json.loads(line)["outputs"]) for line in printed.splitlines()]
+    assert is_answered == [bool(answer) for answer in answers]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -47,9 +48,8 @@ def test_through_a_pipe_each_answer_comes_before_the_next_line_is_sent(speller):
 
 def test_a_closed_pipe_ends_quietly(speller, tmp_path):
     (tmp_path / "in.txt").write_text("\n".join(random_strings(50, alphabet="abc") * 2000))
-    with subprocess.Popen(
-        [*SEQLING, "predict", speller, "--input", tmp_path / "in.txt"], **PIPES
-    ) as process:
+    command = [*SEQLING, "predict", speller, "--input", tmp_path / "in.txt"]
+    with subprocess.Popen(command, **PIPES) as process:
         process.stdout.readline()
         process.stdout.close()
         assert process.stderr.read() == b""
@@ -66,12 +66,11 @@ def test_corrections_in_a_lexicon_stick_and_with_input_writes_one(speller, tmp_p
     (tmp_path / "fixed.tsv").write_text(printed.replace("B A D", "B Æ D"), encoding="utf-8")
     done = run("predict", speller, "--lexicon", tmp_path / "fixed.tsv", "bad", "dab", "BAD")
     assert done.stdout == "B Æ D\nD A B\nB Æ D\n"
-    model, listed = (
-        seqling.load(speller),
-        write_pairs(tmp_path / "l.tsv", [("cab", "C A"), ("cab", "C")]),
-    )
-    outputs = model.predict("cab", lexicon=listed, nbest=5).outputs
-    assert [(o.text, o.from_lexicon) for o in outputs] == [("C A", True), ("C", True)]
+
+    model = seqling.load(speller)
+    variants = write_pairs(tmp_path / "l.tsv", [("cab", "C A"), ("cab", "C")])
+    outputs = model.predict("cab", lexicon=variants, nbest=5).outputs
+    assert [(out.text, out.from_lexicon) for out in outputs] == [("C A", True), ("C", True)]
     assert outputs[0].log_prob == pytest.approx(model.score(("cab", "C A")).log_prob)
 
 

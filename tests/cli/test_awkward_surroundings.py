@@ -27,15 +27,15 @@ def test_an_output_that_cannot_be_a_file_is_refused(lexicon, tmp_path):
 
 
 def test_only_a_full_disk_is_answered_with_freeing_space(tmp_path):
-    for number, is_full in ((errno.EACCES, False), (errno.ENOSPC, True)):
-        error = cannot_write(tmp_path, OSError(number, os.strerror(number)))
+    for error_number, is_full in ((errno.EACCES, False), (errno.ENOSPC, True)):
+        error = cannot_write(tmp_path, OSError(error_number, os.strerror(error_number)))
         assert ("Free some space" in str(error)) == is_full
 
 
-@pytest.mark.parametrize("number", [errno.ENOLCK, errno.ENOSYS])
-def test_a_file_system_without_locks_still_trains(lexicon, tmp_path, monkeypatch, number):
+@pytest.mark.parametrize("error_number", [errno.ENOLCK, errno.ENOSYS])
+def test_a_file_system_without_locks_still_trains(lexicon, tmp_path, monkeypatch, error_number):
     def refuse(*_):
-        raise OSError(number, os.strerror(number))
+        raise OSError(error_number, os.strerror(error_number))
 
     monkeypatch.setattr(fcntl, "flock", refuse)
     seqling.train("pairs", lexicon, tmp_path / "m", steps=1, **TINY)
@@ -48,11 +48,11 @@ def test_a_deeply_nested_recipe_is_refused(lexicon, tmp_path):
     assert "nested too deeply" in done.stderr
 
 
-@pytest.mark.parametrize(("redirection", "cause"), [("<&-", "input"), (">&-", "output")])
-def test_a_closed_stream_is_named(speller, redirection, cause):
+@pytest.mark.parametrize(("redirection", "stream"), [("<&-", "input"), (">&-", "output")])
+def test_a_closed_stream_is_named(speller, redirection, stream):
     command = ["sh", "-c", f'"$@" {redirection}', "sh", *SEQLING, "predict", speller]
     done = subprocess.run(command, input="cab", stderr=subprocess.PIPE, text=True)
-    assert done.returncode == 1 and f"Standard {cause} is closed" in done.stderr
+    assert done.returncode == 1 and f"Standard {stream} is closed" in done.stderr
 
 
 def test_an_input_neither_adds_lines_nor_reaches_the_terminal(speller):
@@ -67,7 +67,8 @@ def test_the_character_that_subwords_reserve_may_be_in_every_sentence():
 
 
 def test_resuming_a_finished_run_that_continued_in_place_succeeds(speller, lexicon, tmp_path):
-    seqling.load(speller).save(path := tmp_path / "b")
+    path = tmp_path / "b"
+    seqling.load(speller).save(path)
     command = "train", "pairs", lexicon, "--from", path, "-o", path, "--steps", 2
     run(*command)
     finished = path.read_bytes()

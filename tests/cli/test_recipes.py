@@ -1,3 +1,5 @@
+"""Each recipe trains its tutorial's network, and saves an ordinary model."""
+
 import pytest
 from helpers import random_strings, run, run_json, write_pairs
 

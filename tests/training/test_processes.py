@@ -20,8 +20,9 @@ from seqling.training.backend.loss import logits
 from seqling.training.backend.networks import ForwardPass
 
 TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
-# After one unclipped step, Adam's first moment is a tenth of the gradient.
-GRADIENTS = """
+# This script saves the engine's last state. After one unclipped step, Adam's first moment is a
+# tenth of the gradient.
+GRADIENTS_SCRIPT = """
 import sys
 import numpy as np
 import seqling
@@ -29,12 +30,12 @@ from seqling.machine import is_leader
 from seqling.training.backend import Engine
 
 close = Engine.close
-def keep(engine):
+def save_and_close(engine):
     state = engine.state()
     if is_leader():
         np.savez(f"{sys.argv[1]}/{job}.npz", **state)
     close(engine)
-Engine.close = keep
+Engine.close = save_and_close
 
 options = dict(clip=0.0, dropout=0.0, hidden=16, embedding=8, optimizer="adamw", threads=1)
 job = "pairs"
@@ -46,7 +47,8 @@ seqling.train(job, sys.argv[2], steps=3, batch_size=5, read_as="text", **options
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
-        return str(server.getsockname()[1])
+        _, port = server.getsockname()
+        return str(port)
 
 
 def torchrun():
@@ -55,11 +57,12 @@ def torchrun():
 
 @pytest.fixture(autouse=True)
 def loopback(monkeypatch):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", socket.if_nameindex()[0][1])
+    _, first_interface = socket.if_nameindex()[0]
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", first_interface)
 
 
 def start_ranks(*commands):
-    """Start each as torchrun would, so that a test can tell the processes apart."""
+    """Start each command as torchrun would, so that a test can tell the processes apart."""
     shared = {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port()}
     return [
         subprocess.Popen(
@@ -73,9 +76,18 @@ def start_ranks(*commands):
     ]
 
 
+def wait_for_errors(ranks):
+    """Wait for the processes to end, and return each one's standard error."""
+    outputs = [rank.communicate(timeout=200) for rank in ranks]
+    errors = [stderr for _, stderr in outputs]
+    assert "Traceback" not in "".join(errors)
+    return errors
+
+
 def test_two_processes_get_the_gradient_of_one_on_the_joined_batch(lexicon, tmp_path, monkeypatch):
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")  # In fp32, rounding cannot hide a fault.
-    (script := tmp_path / "gradients.py").write_text(GRADIENTS)
+    script = tmp_path / "gradients.py"
+    script.write_text(GRADIENTS_SCRIPT)
     for name, launcher in (("one", [sys.executable]), ("two", torchrun())):
         (tmp_path / name).mkdir()
         subprocess.run([*launcher, script, tmp_path / name, lexicon], check=True, timeout=200)
@@ -105,27 +117,33 @@ def test_a_signal_to_one_stops_both_and_the_run_resumes_to_the_same_file(lexicon
         return [*start, "-o", tmp_path / name], [*start, "-o", tmp_path / "nowhere" / name]
 
     def finish(ranks, status=0):
-        errors = [rank.communicate(timeout=200)[1] for rank in ranks]
-        assert "Traceback" not in "".join(errors)
+        errors = wait_for_errors(ranks)
         assert [rank.returncode for rank in ranks] == [status] * 2, errors
 
     finish(start_ranks(*commands("whole")))
     ranks = start_ranks(*commands("broken"))
-    next(line for line in ranks[0].stderr if "dev loss" in line)
-    ranks[1].send_signal(signal.SIGTERM)
+    leader, follower = ranks
+    next(line for line in leader.stderr if "dev loss" in line)
+    follower.send_signal(signal.SIGTERM)
     finish(ranks, 143)
-    assert 0 < storage.read(tmp_path / "broken.checkpoint", "checkpoint")[0]["state"]["step"] < 80
-    finish(start_ranks(commands("broken", "--resume")[0], commands("broken")[1]))
+    header, _ = storage.read(tmp_path / "broken.checkpoint", "checkpoint")
+    assert 0 < header["state"]["step"] < 80
+    # Only the leader is told to resume.
+    leaders_command, _ = commands("broken", "--resume")
+    _, followers_command = commands("broken")
+    finish(start_ranks(leaders_command, followers_command))
     assert (tmp_path / "broken").read_bytes() == (tmp_path / "whole").read_bytes()
 
 
 def test_processes_with_different_data_stop_and_say_so(lexicon, tmp_path):
-    (other := tmp_path / "other.txt").write_text("\n".join(random_strings(50)))
-    ranks = start_ranks(*(["train", "chars", f, "-o", tmp_path / "m"] for f in (lexicon, other)))
-    errors = [rank.communicate(timeout=200)[1] for rank in ranks]
+    other = tmp_path / "other.txt"
+    other.write_text("\n".join(random_strings(50)))
+    commands = [["train", "chars", data, "-o", tmp_path / "m"] for data in (lexicon, other)]
+    ranks = start_ranks(*commands)
+    leaders_error, followers_error = wait_for_errors(ranks)
     assert [rank.returncode for rank in ranks] == [1, 1]
-    assert "Lost contact" in errors[0] and "other training data than process 0" in errors[1]
-    assert "Traceback" not in "".join(errors)
+    assert "Lost contact" in leaders_error
+    assert "other training data than process 0" in followers_error
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has a GPU")
@@ -148,7 +166,10 @@ def test_a_model_from_a_gpu_answers_on_the_cpu(lexicon, attention):
 def test_a_pass_keeps_every_tensor_on_the_device_of_its_weights(attention):
     """torch's meta device computes nothing, but refuses a stray CPU tensor as a GPU would."""
     contents = random_model("pairs", 0, attention=attention, bridge="joined").contents
-    weights = {n: torch.tensor(w, device="meta") for n, w in contents.members[0].items()}
+    weights = {
+        name: torch.tensor(weight, device="meta") for name, weight in contents.members[0].items()
+    }
     batch = Batch(np.array([[2, 3], [0, IGNORED]]), np.array([[2, 3], [0, 0]]))
-    one = ForwardPass(contents.layout, weights)
-    assert logits(one, one.features(batch)[0]).is_meta
+    forward_pass = ForwardPass(contents.layout, weights)
+    features, _ = forward_pass.features(batch)
+    assert logits(forward_pass, features).is_meta

@@ -12,6 +12,7 @@ from helpers import SEQLING, TINY, flags, random_strings, run, spelled, write_pa
 
 import seqling
 from seqling.errors import OptionError, OutputError, TrainingError
+from seqling.ids import RESERVED
 from seqling.jobs.chars.dev import CharsDev
 from seqling.modelfile.record import HistoryEntry
 from seqling.training import loop
@@ -30,13 +31,13 @@ DATA = {
 
 
 def stopped_at(monkeypatch, step, job, output, **options):
-    """Press Ctrl-C during this step."""
-    real = Engine.step
+    """Train, press Ctrl-C during this step, and return the model so far."""
+    real_step = Engine.step
 
     def interrupted(self, batch, number, *rest):
         if number == step:
             signal.raise_signal(signal.SIGINT)
-        return real(self, batch, number, *rest)
+        return real_step(self, batch, number, *rest)
 
     with monkeypatch.context() as patch, pytest.raises(seqling.Interrupted) as stop:
         patch.setattr(Engine, "step", interrupted)
@@ -59,7 +60,8 @@ def started(lexicon, model, *arguments):
 @pytest.mark.parametrize("job", DATA)
 def test_a_resumed_run_ends_as_an_unbroken_one_even_in_a_moved_folder(tmp_path, monkeypatch, job):
     options = {"steps": 40, "threads": 2, "dropout": 0.2, "batch_size": 32}
-    options |= {"window": 8} if job == "chars" else {}
+    if job == "chars":
+        options["window"] = 8
     seqling.train(job, DATA[job], tmp_path / "whole", **TINY | options)
     (tmp_path / "a").mkdir()
     early = stopped_at(monkeypatch, 13, job, tmp_path / "a" / "m", **options)
@@ -69,9 +71,8 @@ def test_a_resumed_run_ends_as_an_unbroken_one_even_in_a_moved_folder(tmp_path, 
     assert model.training["resumed_from_step"] == 14
     assert (moved / "m").read_bytes() == (tmp_path / "whole").read_bytes()
     assert os.listdir(moved) == ["m"]
-    assert (
-        seqling.train(job, DATA[job], moved / "m", resume=True).training["resumed_from_step"] == 40
-    )
+    resumed_again = seqling.train(job, DATA[job], moved / "m", resume=True)
+    assert resumed_again.training["resumed_from_step"] == 40
 
 
 @pytest.mark.skipif(os.name != "posix", reason="signals between processes")
@@ -106,7 +107,8 @@ def test_a_resumed_run_takes_its_vocabulary_from_the_checkpoint(tmp_path, monkey
 
 
 def test_a_word_that_was_blocked_meanwhile_stops_a_resumed_run(tmp_path, monkeypatch):
-    (block := tmp_path / "block.txt").write_text("z")
+    block = tmp_path / "block.txt"
+    block.write_text("z")
     stopped_at(monkeypatch, 3, "words", tmp_path / "m", steps=6, block=block)
     block.write_text("a")
     with pytest.raises(OptionError, match="--block list has changed"):
@@ -116,26 +118,32 @@ def test_a_word_that_was_blocked_meanwhile_stops_a_resumed_run(tmp_path, monkeyp
 def test_checkpoints_are_written_as_time_passes(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(loop, "_PROGRESS_SECONDS", 0)
-    output, steps = RunFiles(tmp_path / "m"), set()
-    note = lambda _: steps.add(checkpoint_of(output).state.step)  # noqa: E731
-    seqling.train("pairs", DATA["pairs"], output.model, steps=5, progress=note, **TINY)
-    assert steps >= {0, 1, 2, 3, 4}
+    files = RunFiles(tmp_path / "m")
+    saved_steps = set()
+
+    def note_saved_step(_progress):
+        saved_steps.add(checkpoint_of(files).state.step)
+
+    seqling.train("pairs", DATA["pairs"], files.model, steps=5, progress=note_saved_step, **TINY)
+    assert saved_steps >= {0, 1, 2, 3, 4}
 
 
 def test_a_timed_run_resumes_with_the_time_that_is_left(tmp_path, monkeypatch):
     stopped_at(monkeypatch, 3, "pairs", tmp_path / "m", time="10h")
-    output = RunFiles(tmp_path / "m")
-    saved = checkpoint_of(output)
+    files = RunFiles(tmp_path / "m")
+    saved = checkpoint_of(files)
     saved.state.seconds = 10 * 3600 - 1
-    output.write_checkpoint(saved.pack())
-    run = seqling.train("pairs", DATA["pairs"], output.model, resume=True, time="600m").training
-    assert run["finished"] and run["resumed_from_step"] == 4 and run["seconds"] > 10 * 3600 - 1
+    files.write_checkpoint(saved.pack())
+    record = seqling.train("pairs", DATA["pairs"], files.model, resume=True, time="600m").training
+    assert record["finished"] and record["resumed_from_step"] == 4
+    assert record["seconds"] > 10 * 3600 - 1
 
 
 def test_a_changed_run_is_not_resumed_and_a_fresh_one_keeps_the_old_checkpoint(
     tmp_path, monkeypatch, caplog
 ):
-    pairs, model = DATA["pairs"], tmp_path / "m"
+    pairs = DATA["pairs"]
+    model = tmp_path / "m"
     stopped_at(monkeypatch, 3, "pairs", model, steps=9)
     checkpoint = (tmp_path / "m.checkpoint").read_bytes()
     with pytest.raises(OptionError, match="--hidden was 32 and is now 8"):
@@ -165,13 +173,18 @@ def test_a_full_disk_damages_nothing(speller, tmp_path, monkeypatch):
 
 
 def test_after_nan_training_goes_back_and_lowers_the_rate(monkeypatch, caplog):
-    real, rates = Engine.step, {}
+    real_step = Engine.step
+    rates = {}
 
     def poisoned(self, batch, step, rate, updates):
         rates[step] = rate
         if step == 25:
-            self.go_back_to([{n: w * np.nan for n, w in own.items()} for own in self.members()])
-        return real(self, batch, step, rate, updates)
+            nan_members = [
+                {name: weight * np.nan for name, weight in member.items()}
+                for member in self.members()
+            ]
+            self.go_back_to(nan_members)
+        return real_step(self, batch, step, rate, updates)
 
     monkeypatch.setattr(Engine, "step", poisoned)
     model = seqling.train("pairs", DATA["pairs"], steps=100, schedule="constant", **TINY)
@@ -202,20 +215,23 @@ def test_from_keeps_the_meaning_of_old_symbols_and_learns_new_ones(speller):
 def test_from_moves_every_old_row_to_its_symbols_new_id(job):
     old = seqling.train(job, DATA[job], steps=5, **TINY)
     swap = str.maketrans("aA", "zZ")
-    data = [
-        tuple(c.translate(swap) for c in e) if isinstance(e, tuple) else e.translate(swap)
-        for e in DATA[job]
-    ]
-    before, after = (
-        old.contents,
-        seqling.train(job, data, from_model=old, steps=1, learning_rate=1e-9).contents,
-    )
-    side = "source_symbols" if before.source_symbols else "target_symbols"
-    table = side.replace("_symbols", ".embedding")
-    assert {*getattr(after, side)} >= {*getattr(before, side), "z"}
-    for row, symbol in enumerate(getattr(before, side), 2):
-        moved = after.members[0][table][2 + getattr(after, side).index(symbol)]
-        assert moved == pytest.approx(before.members[0][table][row], abs=1e-6)
+    if job in ("pairs", "couplets"):
+        side = "source"
+        data = [(source.translate(swap), target.translate(swap)) for source, target in DATA[job]]
+    else:
+        side = "target"
+        data = [text.translate(swap) for text in DATA[job]]
+    new = seqling.train(job, data, from_model=old, steps=1, learning_rate=1e-9)
+
+    def embeddings_by_symbol(model):
+        symbols = getattr(model.contents, f"{side}_symbols")
+        table = model.contents.members[0][f"{side}.embedding"]
+        return {symbol: table[row] for row, symbol in enumerate(symbols, start=RESERVED)}
+
+    before, after = embeddings_by_symbol(old), embeddings_by_symbol(new)
+    assert after.keys() >= {*before, "z"}
+    for symbol, embedding in before.items():
+        assert after[symbol] == pytest.approx(embedding, abs=1e-6)
 
 
 def test_stopping_a_run_that_continues_in_place_loses_neither_model(speller, tmp_path, monkeypatch):
@@ -241,14 +257,16 @@ def test_weights_that_are_huge_but_finite_are_not_called_nan(caplog):
 
 def test_other_threads_on_resuming_keep_the_dev_sample(tmp_path, monkeypatch):
     # So much dev text that the sample grows with the work, and so with the threads.
-    dev, sizes, real = [" ".join(random_strings(30_000))], set(), CharsDev.__init__
+    dev = [" ".join(random_strings(30_000))]
+    sizes = set()
+    real_init = CharsDev.__init__
 
-    def noting(self, *arguments):
-        real(self, *arguments)
+    def note_sample_size(self, *arguments):
+        real_init(self, *arguments)
         sizes.add(sum(map(len, self.checked)))
         self.reported = self.checked[:1]
 
-    monkeypatch.setattr(CharsDev, "__init__", noting)
+    monkeypatch.setattr(CharsDev, "__init__", note_sample_size)
     stopped_at(monkeypatch, 1, "chars", tmp_path / "m", time="5m", dev=dev)
     for step, threads in ((3, 2), (5, 4)):
         stopped_at(
@@ -260,14 +278,13 @@ def test_other_threads_on_resuming_keep_the_dev_sample(tmp_path, monkeypatch):
 def test_from_reads_a_reordered_file_by_its_column_names(tmp_path):
     rows = [("Grund", "Gebeugt"), *DATA["pairs"]]
     columns = {"source_column": "Grund", "target_column": "Gebeugt"}
-    old = seqling.train("pairs", write_pairs(tmp_path / "a.tsv", rows), steps=1, **columns, **TINY)
-    turned = write_pairs(tmp_path / "b.tsv", [row[::-1] for row in rows])
-    one, other = (
-        seqling.train("pairs", path, dev=dev, from_model=old, steps=1)
-        for path, dev in ((tmp_path / "a.tsv", turned), (turned, tmp_path / "a.tsv"))
-    )
+    original = write_pairs(tmp_path / "a.tsv", rows)
+    old = seqling.train("pairs", original, steps=1, **columns, **TINY)
+    reordered = write_pairs(tmp_path / "b.tsv", [row[::-1] for row in rows])
+    one = seqling.train("pairs", original, dev=reordered, from_model=old, steps=1)
+    other = seqling.train("pairs", reordered, dev=original, from_model=old, steps=1)
     assert one.training["fingerprints"] == other.training["fingerprints"]
-    assert other.evaluate(tmp_path / "a.tsv") == other.evaluate(DATA["pairs"])
+    assert other.evaluate(original) == other.evaluate(DATA["pairs"])
 
 
 @pytest.mark.parametrize(
@@ -275,5 +292,5 @@ def test_from_reads_a_reordered_file_by_its_column_names(tmp_path):
     [([3, 2, 2.1, 2.2, 2.3], True), ([3, 2, 2.1, 2.2], False), ([3, 2, 2.3, 2.01, 2.3], False)],
 )
 def test_a_run_with_no_budget_ends_once_three_checks_are_clearly_worse(losses, is_over):
-    history = [HistoryEntry(step=n, train_loss=1, dev_loss=own) for n, own in enumerate(losses)]
+    history = [HistoryEntry(step=i, train_loss=1, dev_loss=loss) for i, loss in enumerate(losses)]
     assert is_past_its_best(history) == is_over

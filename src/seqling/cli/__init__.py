@@ -1,1 +1,1 @@
-"""Arguments <-> the Python interface. The only package that prints or exits."""
+"""The `seqling` command, with one module for each subcommand. No other package prints or exits."""

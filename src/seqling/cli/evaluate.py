@@ -1,32 +1,46 @@
-"""`evaluate`."""
+"""The `evaluate` command, which measures a model on held-out data."""
 
 from typing import Any
 
 from seqling.api import load
 from seqling.cli.arguments import Parser
-from seqling.cli.console import as_json, figure, harmless, print_figures
+from seqling.cli.console import as_json, escape_controls, format_figure, print_figures
 
 
 def evaluate(arguments: list[str], summary: str) -> None:
-    parser = Parser("evaluate", summary, "MODEL FILE")
-    parser.add_argument("model", metavar="MODEL")
-    parser.add_argument("file", metavar="FILE", help="laid out like the training file")
-    parser.add_argument("--targets", metavar="FILE", help="targets, parallel to FILE's sources")
+    """Print a model's figures on a test file, then any tables that --by and --against add."""
+    parser = Parser(
+        "evaluate",
+        summary,
+        "MODEL FILE",
+        details="For pairs, the main figure is wer, the percentage of sources whose answer is "
+        "wrong. For the other jobs it is perplexity. Lower is better for both.",
+        example="seqling evaluate fr.seqling test.tsv",
+    )
+    parser.add_model()
+    parser.add_argument("file", metavar="FILE", help="test data, laid out like the training file")
+    parser.add_targets("the test data")
+    parser.add_options("evaluate", only=["by", "against", "author", "as_you_go"], on_top=True)
     parser.add_options("evaluate")
-    args, given = parser.parse(arguments)
-    figures = load(args.model).evaluate(args.file, targets=args.targets, **given)
+    args, options = parser.parse(arguments)
+
+    figures = load(args.model).evaluate(args.file, targets=args.targets, **options)
     if args.json:
         print(as_json(figures))
         return
-    groups, differences = figures.pop("by", {}), figures.pop("differences", [])
-    against = figures.pop("against", {})
-    print_figures(figures | against, in_json=False)
-    _print_table([{given["by"]: label, **own} for label, own in groups.items()])
+    groups = figures.pop("by", {})
+    differences = figures.pop("differences", [])
+    comparison = figures.pop("against", {})
+    print_figures(figures | comparison, in_json=False)
+    _print_table([{options["by"]: label, **group} for label, group in groups.items()])
     _print_table(differences)
 
 
 def _print_table(rows: list[dict[str, Any]]) -> None:
-    if rows:
-        print("\n" + "\t".join(map(harmless, rows[0])))
+    """Print rows of figures as TSV, after a blank line and a header."""
+    if not rows:
+        return
+    print()
+    print("\t".join(escape_controls(name) for name in rows[0]))
     for row in rows:
-        print("\t".join(figure(name, value) for name, value in row.items()))
+        print("\t".join(format_figure(name, value) for name, value in row.items()))

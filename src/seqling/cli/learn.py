@@ -1,4 +1,4 @@
-"""`learn`."""
+"""The `learn` command, which keeps a person's words in a personal layer over a words model."""
 
 import logging
 from pathlib import Path
@@ -15,35 +15,64 @@ log = logging.getLogger(__name__)
 
 
 def learn(arguments: list[str], summary: str) -> None:
-    parser = Parser("learn", summary, "MODEL [FILE...] --personal FILE")
-    parser.add_argument("model", metavar="MODEL")
+    """Add text to a personal layer, remove the words to forget, and save it."""
+    parser = Parser(
+        "learn",
+        summary,
+        "MODEL [FILE...] --personal FILE",
+        details="The model does not change: the words go into a separate file, which you then "
+        "give to `seqling suggest --personal`.",
+        example="seqling learn mine.seqling letters.txt --personal me.personal",
+    )
+    parser.add_model("words model")
     parser.add_argument(
-        "files", metavar="FILE", nargs="*", default=[],
-        help="writing, as for train; with none and no --forget, standard input is read",
-    )  # fmt: skip
-    parser.add_argument("--personal", metavar="FILE", required=True, help="the layer's file")
+        "files",
+        metavar="FILE",
+        nargs="*",
+        default=[],
+        help="files or folders of the person's writing; without these or --forget, the text is "
+        "read from standard input",
+    )
     parser.add_argument(
-        "--forget", metavar="WORD", action="append", default=[], type=typed_text,
-        help="a word to forget; may be repeated",
-    )  # fmt: skip
-    parser.add_options("learn")
-    args, given = parser.parse(arguments)
-    layer, sentences = require(load(args.model), Learns, "learn").personal(args.personal), 0
-    if args.files not in ([], ["-"]):
-        sentences = layer.learn_from([Path(file) for file in args.files], **given)
-    elif args.files or not args.forget:
-        lines = [line for block in standard_input(args.encoding).blocks() for line in block]
-        if any(map(UNDECODED.search, lines)):
-            raise DataError("Standard input is not UTF-8. Name its encoding with --encoding.")
-        sentences = layer.learn_from(["\n".join([*lines, ""])], **given)
+        "--personal",
+        metavar="FILE",
+        required=True,
+        help="the file that keeps the person's words; it is made if it does not exist",
+    )
+    parser.add_argument(
+        "--forget",
+        metavar="WORD",
+        action="append",
+        default=[],
+        type=typed_text,
+        help="stop suggesting this word; repeat the flag for more words",
+    )
+    parser.add_options("learn", on_top=True)
+    args, options = parser.parse(arguments)
+
+    layer = require(load(args.model), Learns, "learn").personal(args.personal)
+    sentence_count = 0
+    if args.files == ["-"] or not (args.files or args.forget):
+        sentence_count = layer.learn_from([_piped_text(args.encoding)], **options)
+    elif args.files:
+        sentence_count = layer.learn_from([Path(file) for file in args.files], **options)
     for word in args.forget:
         layer.forget(word)
     layer.save()
+
     log.info(
         "Sentences learnt: %d. Words forgotten: %d. Saved as %s.",
-        sentences,
+        sentence_count,
         len(args.forget),
         args.personal,
     )
     if args.json:
-        print(as_json({"sentences": sentences, "forgotten": len(args.forget)}))
+        print(as_json({"sentences": sentence_count, "forgotten": len(args.forget)}))
+
+
+def _piped_text(encoding: str | None) -> str:
+    """Return all of standard input, with a newline after each line."""
+    lines = [line for block in standard_input(encoding).blocks() for line in block]
+    if any(map(UNDECODED.search, lines)):
+        raise DataError("Standard input is not UTF-8. Name its encoding with --encoding.")
+    return "".join(f"{line}\n" for line in lines)

@@ -1,4 +1,4 @@
-"""One answer for each input line, in order, as soon as it can be given."""
+"""Prints a reply to each line of input, in order and without delay, for `predict` and `score`."""
 
 import argparse
 import io
@@ -15,78 +15,92 @@ from seqling.options import FileOptions
 from seqling.reading.lines import UNDECODED, LineReader, check_length, open_lines
 
 log = logging.getLogger(__name__)
-_LINES_AT_ONCE = 16_384
-_MOST_NOTICES = 20
+_MAX_LINES_PER_BLOCK = 16_384
+_MAX_WARNINGS = 20
+
+Reply = tuple[str, list[str]]  # What to print for one input, and the warnings that go with it.
+Replier = Callable[[Sequence[str]], list[Reply]]
 
 
-def lines_parser(command: str, summary: str) -> Parser:
-    parser = Parser(command, summary, "MODEL [TEXT...]")
-    parser.add_argument("model", metavar="MODEL")
+def add_input_arguments(parser: Parser) -> None:
+    """Add the arguments that `answer_lines` reads."""
     parser.add_argument(
-        "texts", metavar="TEXT", nargs="*", default=[], type=typed_text,
-        help="inputs; with none, standard input is read",
-    )  # fmt: skip
-    parser.add_argument("--input", metavar="FILE", help="file with one input a line")
-    parser.add_argument(
-        "--with-input", action="store_true", help="print each input and a tab first"
+        "texts",
+        metavar="TEXT",
+        nargs="*",
+        default=[],
+        type=typed_text,
+        help="the inputs; without these or --input, they are read from standard input, one a line",
     )
-    parser.add_options("train", only=["encoding"])
-    return parser
+    parser.add_argument(
+        "--input", metavar="FILE", help="read the inputs from this file, one a line"
+    )
+    parser.add_argument(
+        "--with-input", action="store_true", help="start each output line with its input and a tab"
+    )
+    parser.add_options("train", only=["encoding"], on_top=True)
 
 
-# Turns inputs into what to print for each, and the notices that go with it.
-Work = Callable[[Sequence[str]], list[tuple[str, list[str]]]]
+def answer_lines(
+    args: argparse.Namespace, reply_to: Replier, empty_result: Mapping[str, object]
+) -> int:
+    """Print the reply to each input, and return the command's exit status.
 
-
-def answer_lines(args: argparse.Namespace, work: Work, no_answer: Mapping[str, object]) -> int:
-    """An input that is refused gets a blank line and an error, and the rest go on."""
-    number = failures = notices = 0
-    for place, block in _blocks(args):
+    An input that is refused gets an error and a blank line, and the rest go on. Under --json it
+    gets the fields of `empty_result` in place of the blank line.
+    """
+    number = 0
+    warning_count = 0
+    status = 0
+    for place, block in _input_blocks(args):
         lines = []
-        for text, result in zip(block, _results(work, block), strict=True):
+        for text, reply in zip(block, _replies(reply_to, block), strict=True):
             number += 1
-            if isinstance(result, DataError):
-                failures += 1
-                log.error("%s %d: %s", place, number, result)
-                refused = {
-                    "input": text[: limits.PAIR_CHARACTERS],
-                    **no_answer,
-                    "error": str(result),
-                }
-                lines.append(as_json(refused) if args.json else "")
+            if isinstance(reply, DataError):
+                status = 1
+                log.error("%s %d: %s", place, number, reply)
+                lines.append(_refusal_as_json(text, reply, empty_result) if args.json else "")
                 continue
-            lines.append(result[0] if args.json else printable(result[0]))
-            for notice in result[1]:
-                notices += 1
-                if notices <= _MOST_NOTICES:
-                    log.warning("%s %d: %s", place, number, notice)
+            line, warnings = reply
+            lines.append(line if args.json else printable(line))
+            for warning in warnings:
+                warning_count += 1
+                if warning_count <= _MAX_WARNINGS:
+                    log.warning("%s %d: %s", place, number, warning)
         print("\n".join(lines), flush=True)
-    if notices > _MOST_NOTICES:
-        log.warning(
-            "%d more warnings are not shown; --json has the details.", notices - _MOST_NOTICES
-        )
-    return 1 if failures else 0
+    if warning_count > _MAX_WARNINGS:
+        hidden_count = warning_count - _MAX_WARNINGS
+        log.warning("%d more warnings are not shown; --json has the details.", hidden_count)
+    return status
 
 
-def _results(work: Work, texts: Sequence[str]) -> list[tuple[str, list[str]] | DataError]:
-    """Halve a block until the inputs that are refused stand alone."""
+def _refusal_as_json(text: str, error: DataError, empty_result: Mapping[str, object]) -> str:
+    return as_json({"input": text[: limits.PAIR_CHARACTERS], **empty_result, "error": str(error)})
+
+
+def _replies(reply_to: Replier, texts: Sequence[str]) -> list[Reply | DataError]:
+    """Return each text's reply, or the error that refuses it.
+
+    One bad text makes its whole block fail, so the block is halved until that text stands alone.
+    """
     try:
         check_length(max(texts, key=len))
         if any(map(UNDECODED.search, texts)):
             raise DataError(
-                "The line is not UTF-8, or not in the encoding of the rest. "
-                "Name it with --encoding."
+                "The line is not UTF-8, or not in the encoding of the other lines. "
+                "Name its encoding with --encoding."
             )
-        return list(work(texts))
+        return list(reply_to(texts))
     except DataError as error:
-        if (half := len(texts) // 2) == 0:
+        if len(texts) == 1:
             return [error]
-        return _results(work, texts[:half]) + _results(work, texts[half:])
+        half = len(texts) // 2
+        return _replies(reply_to, texts[:half]) + _replies(reply_to, texts[half:])
 
 
-def _blocks(args: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
-    """Give the inputs, each block with the words that name a place in it."""
-    encoding = FileOptions(encoding=args.encoding).encoding
+def _input_blocks(args: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
+    """Yield the inputs in blocks, each with the words that go before an input's number."""
+    encoding = FileOptions(encoding=args.encoding).encoding  # Refuses an unknown encoding.
     if args.texts and args.input:
         raise OptionError("There are inputs both on the command line and in --input. Give one.")
     if args.texts:
@@ -98,15 +112,15 @@ def _blocks(args: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
         yield from _blocks_of(standard_input(encoding))
 
 
-def standard_input(encoding: str | None) -> LineReader:
-    if sys.stdin is None:
-        raise DataError("Standard input is closed. Give the inputs as arguments, or in a file.")
-    return LineReader(
-        cast(io.BufferedIOBase, sys.stdin.buffer), "standard input", encoding or "utf-8"
-    )
-
-
 def _blocks_of(reader: LineReader) -> Iterator[tuple[str, list[str]]]:
     for block in reader.blocks():
-        for start in range(0, len(block), _LINES_AT_ONCE):
-            yield f"{reader.name}, line", block[start : start + _LINES_AT_ONCE]
+        for start in range(0, len(block), _MAX_LINES_PER_BLOCK):
+            yield f"{reader.name}, line", block[start : start + _MAX_LINES_PER_BLOCK]
+
+
+def standard_input(encoding: str | None) -> LineReader:
+    """Return a reader of standard input, which is UTF-8 unless `encoding` names another."""
+    if sys.stdin is None:
+        raise DataError("Standard input is closed. Give the inputs as arguments, or in a file.")
+    stream = cast(io.BufferedIOBase, sys.stdin.buffer)
+    return LineReader(stream, "standard input", encoding or "utf-8")

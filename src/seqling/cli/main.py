@@ -1,4 +1,4 @@
-"""The `seqling` command: choose a subcommand, and turn failures into a message and a status."""
+"""Runs the subcommand that the user named, and turns any failure into a message and a status."""
 
 import errno
 import gc
@@ -17,29 +17,53 @@ from seqling.version import VERSION
 
 log = logging.getLogger(__name__)
 
-# Each has a module of its name, which is imported only when it runs.
+# Each command is a function of its name in a module of its name, imported only when it runs.
 COMMANDS = {
-    "demo": "train on real data for a minute, then show answers",
-    "train": "train a model on your own text",
+    "demo": "train a model on built-in data, and show what it has learnt",
+    "train": "train a model on your own data",
     "predict": "answer inputs with a pairs or couplets model",
-    "check": "name the faults of your own couplet, and offer replacements",
+    "check": "find the faults in your own couplet, and suggest replacements",
     "lexicon": "write a dictionary of a corpus's words with a pairs model",
-    "review": "list the rows of a table that may be wrong, most suspect first",
-    "suggest": "suggest the next word, or complete one",
-    "learn": "teach a words model a person's own words, in a file of their own",
-    "generate": "write text with a chars or words model",
-    "score": "give the log-probability of texts or pairs",
-    "evaluate": "measure a model on a held-out file",
+    "review": "list the rows of your data that a pairs model thinks are wrong",
+    "suggest": "suggest the next word, or complete one, with a words model",
+    "learn": "add one person's words to the suggestions of a words model",
+    "generate": "write new text with a chars or words model",
+    "score": "show how likely a model finds each text or pair",
+    "evaluate": "measure a model on test data that it was not trained on",
     "info": "show what a model is and how it was trained",
-    "report": "write a web page on how good a model is, and what to fix",
-    "export": "write one ONNX file that runs without seqling, or a web page",
-    "serve": "answer over HTTP, with a playground for the browser",
-    "recipe": "run a classic tutorial experiment",
+    "report": "write a web page on how good a model is, and how to improve it",
+    "export": "save a model as an ONNX file or a web site that needs no seqling",
+    "serve": "run a web server, to use models from a browser or a program",
+    "recipe": "repeat the experiment of a well-known LSTM tutorial",
 }
-_INTERRUPTED, _CLOSED_PIPE = 130, 141
+_HELP = """\
+usage: seqling COMMAND ...
+
+Train small LSTM models on your own text, and use them.
+
+{jobs}
+
+commands:
+{commands}
+
+example, where each line of lexicon.tsv is a word, a tab and its pronunciation:
+  seqling train pairs lexicon.tsv -o fr.seqling --time 10s
+  seqling predict fr.seqling oiseau
+
+If you have no data yet, try `seqling demo`.
+To learn more, run `seqling COMMAND --help` or `seqling train JOB --help`.
+`seqling --version` prints the version."""
+
+# Exit statuses. Shells report a process that a signal ended as 128 plus the signal's number.
+_FAILED = 1
+_WRONG_USAGE = 2
+_SIGNALLED = 128
+_INTERRUPTED = _SIGNALLED + 2  # SIGINT
+_CLOSED_PIPE = _SIGNALLED + 13  # SIGPIPE
 
 
 def main() -> NoReturn:
+    """Run the command that `sys.argv` names, and exit with its status."""
     _tune_process()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -47,50 +71,35 @@ def main() -> NoReturn:
     log_to_stderr()
     if sys.stdout is None:
         log.error("Standard output is closed, so answers would be lost. Send it to a file.")
-        sys.exit(1)
+        sys.exit(_FAILED)
     try:
         status = _run(sys.argv[1:])
         sys.stdout.flush()
     except SeqlingError as error:
         log.error("%s", error)
-        status = 1
+        status = _FAILED
     except Interrupted as stop:
-        status = 128 + stop.signal
+        status = _SIGNALLED + stop.signal
     except KeyboardInterrupt:
         status = _INTERRUPTED
     except MemoryError:
         log.error("Out of memory. Use less data, or a smaller --batch-size, --hidden or --beam.")
-        status = 1
+        status = _FAILED
     except OSError as error:
-        # Standard output is flushed once more at the exit, which would fail again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        is_closed = error.errno in (errno.EPIPE, errno.EINVAL)  # Windows gives the second.
-        status = _CLOSED_PIPE if is_closed and not error.filename else 1
-        if status != _CLOSED_PIPE:
-            log.error("%s: %s.", error.filename or "Cannot write the output", error.strerror)
-    _leave(status)
-
-
-def _leave(status: int) -> NoReturn:
-    """Every file is closed by now. Python would still free each object, and each library's."""
-    if torchrun_variable(
-        "WORLD_SIZE", 0
-    ):  # Under torchrun, an exit handler parts from the other processes.
-        sys.exit(status)
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        with suppress(OSError):
-            stream.flush()
-    os._exit(status)
+        status = _handle_os_error(error)
+    _exit(status)
 
 
 def _tune_process() -> None:
-    """What a library may not do to its caller's process."""
+    """Change settings of the whole process for speed, which a library may not do to its caller."""
     gc.set_threshold(100_000)  # Imports and answers make many objects, and hardly a cycle.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's would start, spin and go unused.
+    # NumPy's threads would start, spin and go unused.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     keep_freed_memory()
 
 
 def _run(arguments: list[str]) -> int:
+    """Run a command, or print the version or the help. Return the exit status."""
     name = arguments[0] if arguments else ""
     if name in COMMANDS:
         command = getattr(import_module(f"seqling.cli.{name}"), name)
@@ -98,11 +107,41 @@ def _run(arguments: list[str]) -> int:
     if name == "--version":
         print("seqling", VERSION)
         return 0
-    if name not in ("", "-h", "--help"):
+    if name in ("-h", "--help"):
+        print(_help())
+        return 0
+    if name:
         log.error("There is no command %r. Choose from %s.", name, ", ".join(COMMANDS))
-        return 2
-    lines = [f"  {name:10}{summary}" for name, summary in COMMANDS.items()]
-    heading = "usage: seqling COMMAND ...\n\nTrain small LSTM sequence models on your own text.\n"
-    closing = "\n`seqling COMMAND --help` lists a command's options."
-    print(heading, *lines, closing, sep="\n", file=sys.stdout if name else sys.stderr)
-    return 0 if name else 2
+    else:
+        print(_help(), file=sys.stderr)
+    return _WRONG_USAGE
+
+
+def _help() -> str:
+    from seqling.cli.arguments import job_list  # This loads the jobs, and NumPy with them.
+
+    commands = "\n".join(f"  {name:10}{summary}" for name, summary in COMMANDS.items())
+    return _HELP.format(jobs=job_list(), commands=commands)
+
+
+def _handle_os_error(error: OSError) -> int:
+    """Report the error, unless it only says that a pipe's reader has left. Return the status."""
+    # Standard output is flushed once more at the exit, which would fail again.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    # For a closed pipe, Windows gives EINVAL.
+    if error.errno in (errno.EPIPE, errno.EINVAL) and not error.filename:
+        return _CLOSED_PIPE
+    log.error("%s: %s.", error.filename or "Cannot write the output", error.strerror)
+    return _FAILED
+
+
+def _exit(status: int) -> NoReturn:
+    """Exit without the time that Python takes to free every object. All files are closed by now."""
+    is_under_torchrun = torchrun_variable("WORLD_SIZE", 0) != 0
+    if is_under_torchrun:
+        sys.exit(status)  # An exit handler must part from the other processes.
+    for stream in (sys.stdout, sys.stderr):
+        if stream is not None:
+            with suppress(OSError):
+                stream.flush()
+    os._exit(status)

@@ -1,28 +1,55 @@
-"""`score`."""
+"""The `score` command, which gives the log-probability of texts or pairs."""
 
+import argparse
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from seqling.api import load
+from seqling.cli.arguments import Parser
 from seqling.cli.console import as_json, one_line
-from seqling.cli.lines import answer_lines, lines_parser
+from seqling.cli.lines import Reply, add_input_arguments, answer_lines
 from seqling.jobs.base.model import Model
 from seqling.results import Score
 
+_MAX_UNKNOWN_SHOWN = 10
+
 
 def score(arguments: list[str], summary: str) -> int:
-    args, _ = lines_parser("score", summary).parse(arguments)
+    """Print the log-probability of each input, and return the exit status."""
+    parser = Parser(
+        "score",
+        summary,
+        "MODEL [TEXT...]",
+        details="The score is the natural logarithm of the probability, so the nearer to zero, "
+        "the likelier. For a pairs or couplets model, each input is a source, a tab and a target.",
+        example="seqling score names.seqling Maria Xqzt --with-input",
+    )
+    parser.add_model()
+    add_input_arguments(parser)
+    args, _ = parser.parse(arguments)
     model: Model = load(args.model)
 
-    def printed(found: Score) -> tuple[str, list[str]]:
+    def reply_to(texts: Sequence[str]) -> list[Reply]:
+        results = model.score(list(texts))
         if args.json:
-            return as_json(asdict(found)), []
-        line = f"{one_line(found.input)}\t" * args.with_input + f"{found.log_prob:.4f}"
-        symbols = ", ".join(map(repr, list(dict.fromkeys(found.unknown))[:10]))
-        notice = f"{found.input!r:.80} has symbols seldom or never seen in training: {symbols}"
-        return line if found.tokens else "", [notice] * bool(symbols)
+            return [(as_json(asdict(result)), []) for result in results]
+        return [(_format(result, args), _warnings(result)) for result in results]
 
-    def work(texts: Sequence[str]) -> list[tuple[str, list[str]]]:
-        return [printed(found) for found in model.score(list(texts))]
+    return answer_lines(args, reply_to, {"log_prob": None, "tokens": 0, "unknown": []})
 
-    return answer_lines(args, work, {"log_prob": None, "tokens": 0, "unknown": []})
+
+def _format(result: Score, args: argparse.Namespace) -> str:
+    """Return the line to print for one score. A blank input gets a blank line."""
+    if not result.tokens:
+        return ""
+    if args.with_input:
+        return f"{one_line(result.input)}\t{result.log_prob:.4f}"
+    return f"{result.log_prob:.4f}"
+
+
+def _warnings(result: Score) -> list[str]:
+    if not result.unknown:
+        return []
+    distinct = list(dict.fromkeys(result.unknown))
+    symbols = ", ".join(map(repr, distinct[:_MAX_UNKNOWN_SHOWN]))
+    return [f"{result.input!r:.80} has symbols seldom or never seen in training: {symbols}"]

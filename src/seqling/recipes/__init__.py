@@ -1,4 +1,4 @@
-"""Four tutorial experiments. Each is a TOML file of ordinary options, its data, and its report."""
+"""Defines four tutorial experiments, each with a TOML file of ordinary options."""
 
 import re
 from collections.abc import Callable
@@ -19,28 +19,35 @@ LOREM = (
     "Lorem ipsum dolor sit amet consectetur adipisicing elit sed do eiusmod tempor incididunt ut "
     "labore et dolore magna aliqua Ut enim ad minim veniam quis nostrud exercitation"
 )
-_COPY_SEQUENCES = 6001 * 10  # Steps times batch size: no sequence is drawn for two batches.
+# The steps times the batch size of copy.toml, so that no sequence is drawn for two batches.
+_COPY_TRAINING_SEQUENCES = 6001 * 10
+_COPY_DEV_SEQUENCES = 1000
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """One tutorial's experiment."""
+
     name: str
     job: str
-    tutorial: str
-    results: Callable[[Any], list[str]]  # Takes a model of the recipe's job.
-    make_data: Callable[[], tuple[Any, Any]] | None = None  # Gives the training and dev data.
+    tutorial_result: str  # What the tutorial itself reports.
+    results: Callable[[Any], list[str]]  # Describes the trained model, in lines to print.
+    # Returns the training data and the dev data. Without it, the user gives the data.
+    make_data: Callable[[], tuple[Any, Any]] | None = None
 
     @property
     def config(self) -> Traversable:
+        """The TOML file of the recipe's options."""
         return files(__name__) / f"{self.name}.toml"
 
 
 def _copy_data() -> tuple[Any, Any]:
+    """Return random sequences of 3 to 8 digits from 1 to 8, each paired with itself."""
     rng = np.random.default_rng(0)
-    lengths = rng.integers(3, 9, _COPY_SEQUENCES + 1000)
+    lengths = rng.integers(3, 9, _COPY_TRAINING_SEQUENCES + _COPY_DEV_SEQUENCES)
     texts = [" ".join(map(str, rng.integers(1, 9, length))) for length in lengths]
     pairs = [(text, text) for text in texts]
-    return pairs[:_COPY_SEQUENCES], pairs[_COPY_SEQUENCES:]
+    return pairs[:_COPY_TRAINING_SEQUENCES], pairs[_COPY_TRAINING_SEQUENCES:]
 
 
 def _copy_results(model: Model) -> list[str]:
@@ -51,11 +58,19 @@ def _copy_results(model: Model) -> list[str]:
     ]
 
 
+def _next_word_data() -> tuple[Any, Any]:
+    return [LOREM], [LOREM]
+
+
 def _next_word_results(model: "WordsModel") -> list[str]:
-    words = list(re.finditer(r"\w+", LOREM))[1:]
-    right = sum(model.suggest(LOREM[: word.start()], 1)[0].text == word[0] for word in words)
+    words = list(re.finditer(r"\w+", LOREM))[1:]  # The tutorial does not predict the first word.
+    right_count = 0
+    for word in words:
+        best = model.suggest(LOREM[: word.start()], n=1)[0]
+        if best.text == word.group():
+            right_count += 1
     return [
-        f"{right} of {len(words)} right; training loss {model.training['train_loss']:.5f}",
+        f"{right_count} of {len(words)} right; training loss {model.training['train_loss']:.5f}",
         "this is memorising: the test is the training sentence, and nothing is held out",
     ]
 
@@ -85,7 +100,7 @@ RECIPES = {
             "words",
             "26 of 26 right; training loss 0.00005",
             _next_word_results,
-            lambda: ([LOREM], [LOREM]),
+            _next_word_data,
         ),
         Recipe("couplets", "couplets", "no result given", _couplets_results),
         Recipe("shakespeare", "chars", "training loss about 1.27", _shakespeare_results),

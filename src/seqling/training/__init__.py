@@ -1,1 +1,1 @@
-"""One run, from its plan to a saved model. Only `backend` imports torch."""
+"""Trains a model, from planning the run to saving the file. Only `backend` imports torch."""

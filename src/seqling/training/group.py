@@ -1,4 +1,7 @@
-"""The processes that share one run: one, or as many as torchrun starts."""
+"""Lets the processes of one run agree. There is one, or as many as torchrun starts.
+
+The leader is the process of rank 0.
+"""
 
 import json
 from collections.abc import Sequence
@@ -11,13 +14,19 @@ import safetensors.numpy
 from seqling.modelfile.storage import Packed
 
 
-class Link(Protocol):
-    def highest(self, values: Sequence[float]) -> list[float]: ...
+class Collectives(Protocol):
+    """The two exchanges that a group is built on: an all-reduce and a broadcast."""
 
-    def leaders_bytes(self, content: bytes) -> bytes: ...
+    def highest(self, values: Sequence[float]) -> list[float]:
+        """Return each value's maximum over the processes."""
+
+    def leaders_bytes(self, content: bytes) -> bytes:
+        """Return the leader's `content`."""
 
 
-class _Alone:
+class _SingleProcess:
+    """The exchanges of a process that has only itself to agree with."""
+
     def highest(self, values: Sequence[float]) -> list[float]:
         return list(values)
 
@@ -27,24 +36,29 @@ class _Alone:
 
 @dataclass(frozen=True)
 class ProcessGroup:
-    """Every process must call the same methods in the same order."""
+    """The processes of a run. All of them must call the same methods in the same order."""
 
     rank: int = 0
     size: int = 1
-    link: Link = field(default_factory=_Alone)
+    collectives: Collectives = field(default_factory=_SingleProcess)
 
     def highest(self, *values: float) -> list[float]:
-        """Each value's maximum over the processes."""
-        return self.link.highest(values)
+        """Return each value's maximum over the processes."""
+        return self.collectives.highest(values)
 
     def leaders(self, value: Any) -> Any:
-        """The first process's value, which JSON must be able to hold."""
-        return json.loads(self.link.leaders_bytes(json.dumps(value).encode()))
+        """Return the leader's `value`, which JSON must be able to hold."""
+        return json.loads(self.collectives.leaders_bytes(json.dumps(value).encode()))
 
     def leaders_arrays(self, packed: Packed | None) -> Packed | None:
+        """Return the leader's header and arrays, or None if the leader has none."""
         if self.size == 1:  # The copies would be the run's largest use of memory.
             return packed
         header, arrays = packed or (None, {})
-        content = safetensors.numpy.save({n: np.ascontiguousarray(a) for n, a in arrays.items()})
-        header, content = self.leaders(header), self.link.leaders_bytes(content)
-        return header and (header, safetensors.numpy.load(content))
+        contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+        content = safetensors.numpy.save(contiguous)
+        header = self.leaders(header)
+        content = self.collectives.leaders_bytes(content)
+        if header is None:
+            return None
+        return header, safetensors.numpy.load(content)

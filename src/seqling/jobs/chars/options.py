@@ -1,4 +1,4 @@
-"""The options that only chars have."""
+"""Declares the options that only chars have."""
 
 from dataclasses import dataclass
 
@@ -9,22 +9,34 @@ from seqling.options import FileOptions, SampleOptions, StackOptions, option
 
 @dataclass(frozen=True, kw_only=True)
 class CharOptions(CaseOptions):
-    """How text becomes tokens."""
+    """How the text is used."""
 
     read_as: str | None = option(
-        None, "one running text, or one item a line", choices=("text", "items")
+        None,
+        "whether the data is running text, or a list of items such as names, one a line; usually "
+        "detected",
+        choices=("text", "items"),
     )
-    window: int = option(48, "characters of running text in a row", least=2, most=4096)
+    window: int = option(
+        48, "train on running text in stretches of N characters", least=2, most=4096
+    )
     carry_state: bool = option(
-        True, "carry the state from window to window; otherwise windows are random"
+        True,
+        "read the stretches in order, and remember what came before (the default); with "
+        "--no-carry-state they are drawn at random",
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class CharSampling(SampleOptions):
-    """How one call to `generate` samples."""
+    """What the model writes."""
 
-    allow_copies: bool = option(False, "keep training items and repeats", ["generate"])
+    allow_copies: bool = option(
+        False,
+        "also give items that are in the training data or were already written, which are "
+        "otherwise left out",
+        ["generate"],
+    )
 
 
 OPTIONS = JobOptions(

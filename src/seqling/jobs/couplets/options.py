@@ -1,4 +1,4 @@
-"""The options that only couplets have."""
+"""Declares the options that only couplets have."""
 
 from dataclasses import dataclass
 
@@ -8,19 +8,34 @@ from seqling.options import EncoderOptions, SearchOptions, TableOptions, TextOpt
 
 @dataclass(frozen=True, kw_only=True)
 class CoupletSearch(SearchOptions):
-    """How the beam searches."""
+    """The model's answers."""
 
-    pattern: str | None = option(None, "fixed first characters, with ? for free ones", ["predict"])
-    ban: str = option("", "characters that an answer may not use", ["predict"])
+    pattern: str | None = option(
+        None,
+        "characters that the answer must start with, where ? stands for any character, such as "
+        "春??满",
+        ["predict"],
+    )
+    ban: str = option("", "characters that the answer may not use, such as 愁苦", ["predict"])
     tones: str | None = option(
         None,
-        "the system of tones; by default, the one that the line fits",
+        "read tones as in the classical rhyme books (平水韵) or in Mandarin (普通话); by "
+        "default, whichever fits the line",
         ["predict", "check", "evaluate", "export"],
         choices=("classical", "modern"),
     )
-    strict_tones: bool = option(False, "make the tone pattern a rule", ["predict"])
-    upper: bool = option(False, "write an upper line for a given lower one", ["predict"])
-    show_tones: bool = option(False, "print the lines aligned", ["predict"], local=True)
+    strict_tones: bool = option(
+        False,
+        "allow only answers with the right pattern of tones (平仄), which is otherwise just "
+        "preferred",
+        ["predict"],
+    )
+    upper: bool = option(
+        False, "take the input as a lower line, and write an upper line for it", ["predict"]
+    )
+    show_tones: bool = option(
+        False, "print both lines, with the tone of each character", ["predict"], local=True
+    )
 
 
 OPTIONS = JobOptions(

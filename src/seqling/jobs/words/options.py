@@ -1,4 +1,4 @@
-"""The options that only words have."""
+"""Declares the options that only words have."""
 
 from dataclasses import dataclass
 
@@ -9,26 +9,42 @@ from seqling.options import FileOptions, PrefixOptions, SampleOptions, option
 
 @dataclass(frozen=True, kw_only=True)
 class WordOptions(CaseOptions):
-    """How text becomes tokens."""
+    """How the text is used."""
 
-    block: str | None = option(None, "file of words to leave out of the model", local=True)
+    block: str | None = option(None, "a file of words that the model must not learn", local=True)
     author: str | None = option(
         None,
-        "keep only this person's mail or chat messages",
+        "in mail and chats, read only the messages that this person wrote",
         ["train", "learn", "evaluate", "report"],
+        metavar="NAME",
     )
-    ngram: bool = option(True, "mix the network with a Kneser-Ney n-gram")
+    ngram: bool = option(
+        True,
+        "combine the network with an n-gram model, which counts short runs of words (the default)",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class WordSampling(SampleOptions):
-    """How one call to `generate` samples."""
+    """What the model writes."""
 
     block: str | None = option(
-        None, "file of words never to write", ["generate", "suggest"], local=True
+        None,
+        "a file of words that must never be offered or written",
+        ["generate", "suggest"],
+        local=True,
     )
-    personal: str | None = option(None, "a layer that `learn` wrote", ["suggest"], local=True)
-    as_you_go: bool = option(False, "learn each sentence after typing it", ["evaluate"])
+    personal: str | None = option(
+        None,
+        "also suggest the words that `seqling learn` saved in this file",
+        ["suggest"],
+        local=True,
+    )
+    as_you_go: bool = option(
+        False,
+        "learn from each test sentence once it has been measured, as a phone's keyboard would",
+        ["evaluate"],
+    )
 
 
 OPTIONS = JobOptions(

@@ -7,6 +7,9 @@ from seqling.options import TextOptions, option
 
 @dataclass(frozen=True, kw_only=True)
 class CaseOptions(TextOptions):
-    """How text becomes tokens."""
+    """How the text is used."""
 
-    lowercase: bool | None = option(None, "fold letter case before learning")
+    lowercase: bool | None = option(
+        None,
+        "treat capital and small letters as the same (the default for words, but not for chars)",
+    )
