@@ -1,4 +1,7 @@
-"""Targets, measured with default settings. Run `python -m benchmarks --help`."""
+"""Measures seqling with its default settings, and compares the figures with their targets.
+
+A row is one named benchmark: a function that takes a `Bench`. README.md lists the rows.
+"""
 
 import os
 

@@ -1,4 +1,4 @@
-"""Measure some targets, one after another. Nothing else should run on the machine meanwhile."""
+"""Run benchmark rows, one after another. Nothing else should run on the machine meanwhile."""
 
 import argparse
 import compileall
@@ -22,7 +22,7 @@ from benchmarks import (
     survival,
     timings,
 )
-from benchmarks.harness import Bench, machine
+from benchmarks.harness import Bench, describe_machine
 
 MODULES = (
     peers,
@@ -41,19 +41,30 @@ MODULES = (
 )
 ROWS = {name: row for module in MODULES for name, row in module.ROWS.items()}
 
-parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("data", type=Path, help="data folder, laid out as in docs/benchmarks.md")
-parser.add_argument("rows", nargs="+", choices=[*ROWS, "all"], metavar="ROW", help=", ".join(ROWS))
-parser.add_argument("--keep", type=Path, help="folder to keep the models in")
-args = parser.parse_args()
 
-logging.getLogger("seqling").setLevel(logging.ERROR)
-compileall.compile_dir(Path(seqling.__file__).parent, quiet=1)  # As pip does when it installs.
-print(machine(), flush=True)
-with tempfile.TemporaryDirectory() as scratch:
-    bench = Bench(args.data, args.keep or Path(scratch))
-    bench.scratch.mkdir(parents=True, exist_ok=True)
-    for row in ROWS if "all" in args.rows else args.rows:
-        print(f"\n{row}", flush=True)
-        ROWS[row](bench)
-raise SystemExit(1 if bench.missed else 0)
+def main() -> int:
+    """Run the rows that the command line names. Return 1 if any target is missed, or else 0."""
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("data", type=Path, help="data folder, laid out as in docs/benchmarks.md")
+    parser.add_argument(
+        "rows", nargs="+", choices=[*ROWS, "all"], metavar="ROW", help=", ".join(ROWS)
+    )
+    parser.add_argument("--keep", type=Path, help="folder to keep the models in")
+    args = parser.parse_args()
+    row_names = list(ROWS) if "all" in args.rows else args.rows
+
+    logging.getLogger("seqling").setLevel(logging.ERROR)
+    # pip compiles a package when it installs it, so start-up times should not include that.
+    compileall.compile_dir(Path(seqling.__file__).parent, quiet=1)
+    print(describe_machine(), flush=True)
+    with tempfile.TemporaryDirectory() as temporary_folder:
+        bench = Bench(args.data, args.keep or Path(temporary_folder))
+        bench.scratch.mkdir(parents=True, exist_ok=True)
+        for name in row_names:
+            print(f"\n{name}", flush=True)
+            ROWS[name](bench)
+    return 1 if bench.missed_targets else 0
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

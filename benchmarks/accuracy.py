@@ -1,4 +1,4 @@
-"""Pairs: accuracy on published sets, with default settings and a fixed time."""
+"""Measures the accuracy of pairs models on published data sets, after a fixed training time."""
 
 import random
 import unicodedata
@@ -8,114 +8,151 @@ from statistics import fmean
 
 import numpy as np
 
-import seqling as library
-from benchmarks.harness import Bench, seconds_of
+import seqling
+from benchmarks.harness import Bench, seconds_of, write_lines
+from benchmarks.models import FRENCH
 from seqling.jobs.base.seq2seq.text import group_targets
 
-_INFLECTED = [f"inflection/{own}" for own in ("german", "finnish", "turkish")]
-_LEMMA_AND_TAGS = "--source-column", "1,3", "--target-column", 2
+_CONFIDENCE_BINS = 10
+_MAX_CONFIDENCE_GAP = 3
 
 
-def _mean_error(
-    bench: Bench, names: list[str], time: str, *flags: object, seeds: int = 1, split: str = "train"
+def _mean_test_wer(
+    bench: Bench,
+    datasets: list[str],
+    time: str,
+    *flags: object,
+    seeds: int = 1,
+    split: str = "train",
 ) -> float:
-    errors = []
-    for name in names:
+    """Train on each data set with each seed. Report every test WER, and return their mean."""
+    wers = []
+    for dataset in datasets:
         for seed in range(seeds):
-            own = "--time", time, "--seed", seed, *flags
-            model, run = bench.train("pairs", name, *own, tag=f"-{time}-{seed}", split=split)
-            errors.append(bench.test(model, name)["wer"])
-            dev, steps = run.json["dev"]["wer"], run.json["steps"]
-            what = f"{name}, seed {seed} ({steps:,} steps in {run.seconds:.0f} s, dev {dev:.1f})"
-            bench.report(f"{what}: test WER", errors[-1])
-            if len(names) == 1:
-                bench.report("  confidence gap", _confidence_gap(bench, model, name), most=3)
-    return fmean(errors)
+            all_flags = "--time", time, "--seed", seed, *flags
+            path, run = bench.train(
+                "pairs", dataset, *all_flags, tag=f"-{time}-{seed}", split=split
+            )
+            wer = bench.test_figures(path, dataset)["wer"]
+            wers.append(wer)
+            summary = run.json
+            training = (
+                f"{summary['steps']:,} steps in {run.seconds:.0f} s, "
+                f"dev {summary['dev']['wer']:.1f}"
+            )
+            bench.report(f"{dataset}, seed {seed} ({training}): test WER", wer)
+            if len(datasets) == 1:
+                gap = _confidence_gap(bench, path, dataset)
+                bench.report("  confidence gap", gap, at_most=_MAX_CONFIDENCE_GAP)
+    return fmean(wers)
 
 
-def _confidence_gap(bench: Bench, path: Path, name: str) -> float:
-    """Between mean confidence and accuracy, averaged over ten equal bands of confidence."""
-    model = library.load(path)
-    references = group_targets(bench.pairs(name, "test"))
-    answers = model.predict(references)
-    chances = np.array([own.outputs[0].confidence for own in answers])
-    is_right = np.array([own in references[own.input] for own in answers])
-    bands = np.array_split(np.argsort(chances), 10)
-    return 100 * fmean(abs(chances[band].mean() - is_right[band].mean()) for band in bands)
+def _confidence_gap(bench: Bench, model_path: Path, dataset: str) -> float:
+    """Return the expected calibration error on the test set, in points, with bins of equal size."""
+    references = group_targets(bench.pairs(dataset, "test"))
+    answers = seqling.load(model_path).predict(references)
+    confidences = np.array([answer.outputs[0].confidence for answer in answers])
+    is_right = np.array([answer in references[answer.input] for answer in answers])
+    bins = np.array_split(np.argsort(confidences), _CONFIDENCE_BINS)
+    return 100 * fmean(abs(confidences[rows].mean() - is_right[rows].mean()) for rows in bins)
 
 
 def french_1m(bench: Bench) -> None:
-    bench.report("mean test WER", _mean_error(bench, ["g2p-2021/fre"], "1m", seeds=3), most=7.8)
+    """Measure the WER of French pronunciation after one minute, as a mean of three seeds."""
+    bench.report("mean test WER", _mean_test_wer(bench, [FRENCH], "1m", seeds=3), at_most=7.8)
 
 
 def languages(bench: Bench) -> None:
-    names = [f"g2p-2020/{own}" for own in ("arm", "fre", "geo", "hun", "jpn", "kor", "rum", "vie")]
-    bench.report("mean test WER", _mean_error(bench, names, "2m"), most=10.9)
+    """Measure the mean WER of pronunciation in eight languages, after two minutes each."""
+    codes = "arm", "fre", "geo", "hun", "jpn", "kor", "rum", "vie"
+    datasets = [f"g2p-2020/{code}" for code in codes]
+    bench.report("mean test WER", _mean_test_wer(bench, datasets, "2m"), at_most=10.9)
 
 
 def little_data(bench: Bench) -> None:
-    names = [f"g2p-2021/{own}" for own in ("ita", "rum", "wel_sw")]
-    bench.report("mean test WER", _mean_error(bench, names, "1m"), most=16)
+    """Measure the mean WER of pronunciation in three languages with 800 training words each."""
+    datasets = [f"g2p-2021/{code}" for code in ("ita", "rum", "wel_sw")]
+    bench.report("mean test WER", _mean_test_wer(bench, datasets, "1m"), at_most=16)
 
 
 def cmudict(bench: Bench) -> None:
-    bench.report("test WER", _mean_error(bench, ["cmudict"], "10m"), most=20.5)
+    """Measure the WER of English pronunciation after ten minutes."""
+    bench.report("test WER", _mean_test_wer(bench, ["cmudict"], "10m"), at_most=20.5)
 
 
-def _inflection(split: str, time: str, least: float, bench: Bench) -> None:
-    error = _mean_error(bench, _INFLECTED, time, *_LEMMA_AND_TAGS, split=split)
-    bench.report("mean test accuracy", 100 - error, least=least)
+def inflection(bench: Bench, split: str, time: str, min_accuracy: float) -> None:
+    """Measure the mean accuracy of inflection in three languages, from one size of training set."""
+    datasets = [f"inflection/{language}" for language in ("german", "finnish", "turkish")]
+    columns = "--source-column", "1,3", "--target-column", 2  # Lemma, inflected form, tags.
+    wer = _mean_test_wer(bench, datasets, time, *columns, split=split)
+    bench.report("mean test accuracy", 100 - wer, at_least=min_accuracy)
 
 
 def hindi(bench: Bench) -> None:
+    """Measure transliteration into Devanagari, with and without a list of preferred words."""
     from wordfreq import get_frequency_dict
 
-    path, _ = bench.train("pairs", "dakshina-hi", "--time", "90s", "--weight-column", 3)
-    words = bench.scratch / "hindi-words.tsv"
-    listed = get_frequency_dict("hi").items()
-    words.write_text("".join(f"{word}\t{share}\n" for word, share in listed), encoding="utf-8")
-    sources, targets = zip(*bench.pairs("dakshina-hi", "test"), strict=True)
-    for what, prefer, least in (("rows right", None, 53), ("with --prefer", words, 60)):
-        answers = library.load(path).predict(sources, prefer=prefer)
-        bench.report(what, 100 * np.mean(np.array(answers) == targets), least=least)
-    bench.report("confidence gap", _confidence_gap(bench, path, "dakshina-hi"), most=3)
+    dataset = "dakshina-hi"
+    path, _ = bench.train("pairs", dataset, "--time", "90s", "--weight-column", 3)
+    word_list = write_lines(
+        bench.scratch / "hindi-words.tsv",
+        (f"{word}\t{frequency}" for word, frequency in get_frequency_dict("hi").items()),
+    )
+    sources, targets = zip(*bench.pairs(dataset, "test"), strict=True)
+
+    def accuracy(prefer: Path | None) -> float:
+        answers = seqling.load(path).predict(sources, prefer=prefer)
+        return 100 * np.mean(np.array(answers) == targets)
+
+    bench.report("rows right", accuracy(prefer=None), at_least=53)
+    bench.report("with --prefer", accuracy(prefer=word_list), at_least=60)
+    gap = _confidence_gap(bench, path, dataset)
+    bench.report("confidence gap", gap, at_most=_MAX_CONFIDENCE_GAP)
+
+
+def _without_marks(text: str) -> str:
+    decomposed = unicodedata.normalize("NFD", text).replace("đ", "d").replace("Đ", "D")
+    return "".join(character for character in decomposed if not unicodedata.combining(character))
 
 
 def marks(bench: Bench) -> None:
-    def bare(text: str) -> str:
-        letters = unicodedata.normalize("NFD", text).translate({ord("đ"): "d", ord("Đ"): "D"})
-        return "".join(own for own in letters if not unicodedata.combining(own))
-
+    """Measure how well Vietnamese diacritics are restored, and the time that a long line takes."""
     path, run = bench.train("pairs", "vietnamese-marks", "--time", "2m")
     sources, targets = zip(*bench.pairs("vietnamese-marks", "test"), strict=True)
-    model = library.load(path)
+    model = seqling.load(path)
     answers = model.predict(sources)
     bench.report("training, s", run.json["seconds"])
-    changed = sum(bare(own) != bare(own.input) for own in answers)
-    bench.report("lines with a changed letter", changed, most=0)
-    words = zip(" ".join(answers).split(), " ".join(targets).split(), strict=True)
-    bench.report("words right", 100 * fmean(got == wanted for got, wanted in words), least=82)
-    short, long = (seconds_of(model.predict, " ".join(sources[:count])) for count in (80, 800))
-    bench.report("one line ten times as long: time", long / short, most=15)
+
+    changed = sum(_without_marks(answer) != _without_marks(answer.input) for answer in answers)
+    bench.report("lines with a changed letter", changed, at_most=0)
+    word_pairs = zip(" ".join(answers).split(), " ".join(targets).split(), strict=True)
+    accuracy = 100 * fmean(predicted == target for predicted, target in word_pairs)
+    bench.report("words right", accuracy, at_least=82)
+
+    short_seconds = seconds_of(model.predict, " ".join(sources[:80]))
+    long_seconds = seconds_of(model.predict, " ".join(sources[:800]))
+    bench.report("one line ten times as long: time", long_seconds / short_seconds, at_most=15)
 
 
 def long_inputs(bench: Bench) -> None:
-    """Test words joined into one, 2 to 10 at a time, for both kinds of decoder."""
-    name, rng = "g2p-2021/fre", random.Random(0)
-    words = [word for word, _ in bench.pairs(name, "test")]
+    """Count the answers that stop early, for inputs of 2 to 10 test words joined into one."""
+    rng = random.Random(0)
+    words = bench.sources(FRENCH, "test")
     inputs = ["".join(rng.sample(words, rng.randint(2, 10))) for _ in range(1000)]
     for attention in ("stepping", "monotonic"):
         flags = "--time", "15s", "--attention", attention
-        model = library.load(bench.train("pairs", name, *flags, tag=attention)[0])
-        both = zip(model.predict(inputs), model.predict(inputs, beam=1), strict=True)
-        short = sum(len(own) < len(greedy) / 2 for own, greedy in both)
-        bench.report(f"{attention}: answers under half as long as greedy's", short, most=0)
+        path, _ = bench.train("pairs", FRENCH, *flags, tag=attention)
+        model = seqling.load(path)
+        answers = zip(model.predict(inputs), model.predict(inputs, beam=1), strict=True)
+        too_short = sum(len(by_beam) < len(greedy) / 2 for by_beam, greedy in answers)
+        bench.report(f"{attention}: answers under half as long as greedy's", too_short, at_most=0)
 
 
 def multi30k(bench: Bench) -> None:
-    model, _ = bench.train("pairs", "multi30k", "--time", "20m")
-    figures = bench.test(model, "multi30k")
-    bench.report("test BLEU, lower-cased", figures["bleu_lowercased"], least=30)
+    """Measure the translation of German captions into English, after twenty minutes."""
+    path, _ = bench.train("pairs", "multi30k", "--time", "20m")
+    figures = bench.test_figures(path, "multi30k")
+    bench.report("test BLEU, lower-cased", figures["bleu_lowercased"], at_least=30)
     bench.report("test BLEU", figures["bleu"])
     bench.report("test chrF", figures["chrf"])
 
@@ -128,8 +165,8 @@ ROWS = {
     "hindi": hindi,
     "marks": marks,
     "long-inputs": long_inputs,
-    "inflection-100": partial(_inflection, "train-100", "15s", 47),
-    "inflection-1000": partial(_inflection, "train-1000", "1m", 87.5),
-    "inflection": partial(_inflection, "train", "3m", 95.8),
+    "inflection-100": partial(inflection, split="train-100", time="15s", min_accuracy=47),
+    "inflection-1000": partial(inflection, split="train-1000", time="1m", min_accuracy=87.5),
+    "inflection": partial(inflection, split="train", time="3m", min_accuracy=95.8),
     "multi30k": multi30k,
 }

@@ -1,91 +1,111 @@
-"""A lexicographer's work on French: running text, a corpus, reviewing and corrections."""
+"""Measures a lexicographer's work on French: running text, a corpus, reviewing and corrections."""
 
 import random
 from pathlib import Path
 
-import seqling as library
-from benchmarks.harness import Bench, seqling
+import seqling
+from benchmarks.harness import Bench, run_seqling, write_lines
+from benchmarks.models import FRENCH, french_model
 
-_NAME = "g2p-2021/fre"
-
-
-def _french(bench: Bench) -> Path:
-    path = bench.scratch / "g2p-2021-fre-1m-0.seqling"
-    return path if path.exists() else bench.train("pairs", _NAME, "--time", "1m", tag="-1m-0")[0]
+_WORDS_PER_SENTENCE = 10
 
 
-def _saved(path: Path, lines: list[str]) -> Path:
-    path.write_text("".join(line + "\n" for line in lines), encoding="utf-8")
-    return path
+def _as_sentences(words: list[str]) -> list[str]:
+    """Join the words into sentences, each with a capital, a comma and an exclamation mark."""
+    sentences = []
+    for start in range(0, len(words), _WORDS_PER_SENTENCE):
+        first, *rest = words[start : start + _WORDS_PER_SENTENCE]
+        sentences.append(f"{first.capitalize()}, {' '.join(rest)} !")
+    return sentences
 
 
 def running_text(bench: Bench) -> None:
-    path, rng = _french(bench), random.Random(0)
-    model, test = library.load(path), [word for word, _ in bench.pairs(_NAME, "test")]
+    """Check that a word in a sentence gets its usual answer, and measure the cost of a corpus."""
+    path = french_model(bench)
+    model = seqling.load(path)
+    test_words = bench.sources(FRENCH, "test")
+    in_sentences = [
+        word.answer
+        for sentence in model.predict(_as_sentences(test_words))
+        for word in sentence.words
+        if word.answer
+    ]
+    answers = zip(in_sentences, model.predict(test_words), strict=True)
+    changed = sum(in_sentence != alone for in_sentence, alone in answers)
+    bench.report("words in sentences whose answer is not their own", changed, at_most=0)
 
-    def sentences(words: list[str]) -> list[str]:
-        return [
-            f"{words[n].capitalize()}, {' '.join(words[n + 1 : n + 10])} !"
-            for n in range(0, len(words), 10)
-        ]
+    vocabulary = bench.sources(FRENCH, "train") + test_words
+    zipf_weights = [1 / rank for rank in range(1, len(vocabulary) + 1)]
+    words = random.Random(0).choices(vocabulary, zipf_weights, k=100_000)
+    sentences = _as_sentences(words)
 
-    found = [w.answer for own in model.predict(sentences(test)) for w in own.words if w.answer]
-    changed = sum(a != b for a, b in zip(found, model.predict(test), strict=True))
-    bench.report("words in sentences whose answer is not their own", changed, most=0)
+    def seconds_to_predict(lines: list[str]) -> float:
+        input_file = write_lines(bench.scratch / "text.txt", lines)
+        return run_seqling("predict", path, "--input", input_file).seconds
 
-    words = [word for word, _ in bench.pairs(_NAME, "train")] + test
-    used = rng.choices(words, [1 / rank for rank in range(1, len(words) + 1)], k=100_000)
-    text, distinct = (
-        seqling("predict", path, "--input", _saved(bench.scratch / "text.txt", lines)).seconds
-        for lines in (sentences(used), sorted(set(used)))
-    )
-    bench.report(
-        f"100,000 words, over their distinct ones' {distinct:.1f} s", text / distinct, most=1.5
-    )
-    corpus, peaks = bench.scratch / "corpus.txt", []
-    for copies in (12, 120):
-        with corpus.open("w", encoding="utf-8") as file:
-            file.writelines(["\n".join([*sentences(used), ""])] * copies)
-        run = seqling("lexicon", path, corpus, "-o", bench.scratch / "new.tsv")
-        bench.report(f"lexicon of {corpus.stat().st_size / 1e6:.0f} MB, s", run.seconds)
-        peaks.append(run.megabytes)
-    bench.report(
-        f"  its memory over the smaller one's {peaks[0]:.0f} MB", peaks[1] / peaks[0], most=1.2
-    )
+    text_seconds = seconds_to_predict(sentences)
+    distinct_seconds = seconds_to_predict(sorted(set(words)))
+    label = f"100,000 words, over their distinct ones' {distinct_seconds:.1f} s"
+    bench.report(label, text_seconds / distinct_seconds, at_most=1.5)
+
+    small_peak = _time_lexicon(bench, path, sentences * 12)
+    large_peak = _time_lexicon(bench, path, sentences * 120)
+    label = f"  its memory over the smaller one's {small_peak:.0f} MB"
+    bench.report(label, large_peak / small_peak, at_most=1.2)
+
+
+def _time_lexicon(bench: Bench, model_path: Path, lines: list[str]) -> float:
+    """Report the time that `seqling lexicon` takes for a corpus. Return its peak memory in MB."""
+    corpus = write_lines(bench.scratch / "corpus.txt", lines)
+    run = run_seqling("lexicon", model_path, corpus, "-o", bench.scratch / "new.tsv")
+    bench.report(f"lexicon of {corpus.stat().st_size / 1e6:.0f} MB, s", run.seconds)
+    return run.megabytes
 
 
 def review(bench: Bench) -> None:
-    """One phone in each of 80 training rows is replaced by another."""
-    pairs, rng = bench.pairs(_NAME, "train"), random.Random(0)
-    phones = sorted({phone for _, target in pairs for phone in target.split()})
-    for row in (planted := rng.sample(range(len(pairs)), 80)):
-        own = pairs[row][1].split()
-        at = rng.randrange(len(own))
-        own[at] = rng.choice([phone for phone in phones if phone != own[at]])
-        pairs[row] = pairs[row][0], " ".join(own)
-    model = library.train("pairs", pairs, dev=bench.file(_NAME, "dev"), time="1m")
-    listed = {(own.source, own.target) for own in model.review(pairs)[:160]}
-    bench.report("of 80, in the first 160", sum(pairs[row] in listed for row in planted), least=70)
+    """Plant a wrong phone in 80 training rows, and count those that `review` lists near the top."""
+    rng = random.Random(0)
+    pairs = bench.pairs(FRENCH, "train")
+    inventory = sorted({phone for _, target in pairs for phone in target.split()})
+    planted_rows = rng.sample(range(len(pairs)), 80)
+    for row in planted_rows:
+        word, target = pairs[row]
+        phones = target.split()
+        position = rng.randrange(len(phones))
+        phones[position] = rng.choice([phone for phone in inventory if phone != phones[position]])
+        pairs[row] = word, " ".join(phones)
+
+    model = seqling.train("pairs", pairs, dev=bench.file(FRENCH, "dev"), time="1m")
+    most_doubted = {(entry.source, entry.target) for entry in model.review(pairs)[:160]}
+    caught = sum(pairs[row] in most_doubted for row in planted_rows)
+    bench.report("of 80, in the first 160", caught, at_least=70)
 
 
 def corrections(bench: Bench) -> None:
-    model, dev = library.load(_french(bench)), bench.pairs(_NAME, "dev")
-    answers = model.predict([word for word, _ in dev])
-    wrong = [pair for pair, answer in zip(dev, answers, strict=True) if answer != pair[1]][:30]
-    corrected = library.train("pairs", wrong, from_model=model, time="10s")
-    found = corrected.evaluate(bench.file(_NAME, "test"), against=model)["against"]
-    bench.report("change in test WER after 30 corrections", found["difference"], most=1)
-    bench.report("corrections not learnt, %", corrected.evaluate(wrong)["wer"], most=0)
-    italian = random.Random(0).sample(bench.pairs("g2p-2021/ita", "train"), 100)
-    alone, moved = (
-        library.train("pairs", italian, from_model=base, time="10s").evaluate(
-            bench.file("g2p-2021/ita", "test")
-        )["wer"]
-        for base in (None, model)
-    )
-    bench.report(
-        f"100 Italian words: points gained from French, on {alone:.0f}", alone - moved, least=14
-    )
+    """Measure fine-tuning of the French model: on 30 corrections, and on 100 Italian words."""
+    french = seqling.load(french_model(bench))
+    dev_pairs = bench.pairs(FRENCH, "dev")
+    answers = french.predict([word for word, _ in dev_pairs])
+    mistaken_pairs = [
+        (word, target)
+        for (word, target), answer in zip(dev_pairs, answers, strict=True)
+        if answer != target
+    ][:30]
+    corrected = seqling.train("pairs", mistaken_pairs, from_model=french, time="10s")
+    comparison = corrected.evaluate(bench.file(FRENCH, "test"), against=french)["against"]
+    bench.report("change in test WER after 30 corrections", comparison["difference"], at_most=1)
+    bench.report("corrections not learnt, %", corrected.evaluate(mistaken_pairs)["wer"], at_most=0)
+
+    italian_pairs = random.Random(0).sample(bench.pairs("g2p-2021/ita", "train"), 100)
+
+    def italian_wer(base: "seqling.PairsModel | None") -> float:
+        model = seqling.train("pairs", italian_pairs, from_model=base, time="10s")
+        return model.evaluate(bench.file("g2p-2021/ita", "test"))["wer"]
+
+    from_scratch = italian_wer(base=None)
+    from_french = italian_wer(base=french)
+    label = f"100 Italian words: points gained from French, on {from_scratch:.0f}"
+    bench.report(label, from_scratch - from_french, at_least=14)
 
 
 ROWS = {"running-text": running_text, "review": review, "corrections": corrections}

@@ -1,173 +1,226 @@
-"""The English words model as a keyboard: accuracy, typos, learning, privacy and speed."""
+"""Measures the English words model as a keyboard: accuracy, typos, learning, privacy and speed."""
 
 import random
 import re
 from collections import Counter
+from collections.abc import Container
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
 import seqling
 from benchmarks.harness import Bench, seconds_of
-from benchmarks.presage_peer import presage_bar
+from benchmarks.language import word_figures
+from benchmarks.models import ENGLISH, english_model
+from benchmarks.presage_peer import Presage
 from seqling.ids import END
 from seqling.jobs.table import runtime_of
 from seqling.jobs.words.evaluate.evaluation import measure, read_sentences
 from seqling.jobs.words.evaluate.typist import Typist
 from seqling.jobs.words.keyboard.bar import Keyboard
 from seqling.jobs.words.options import OPTIONS
+from seqling.jobs.words.runtime import WordsRuntime
 from seqling.reading.inputs import Inputs
-from seqling.reading.lines import read_lines
 
-_NAME = "tatoeba/en"
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
-_FIGURES = ("perplexity", "unknown_rate", "top1", "top3", "keystroke_savings")
-
-
-def _lines(bench: Bench, split: str) -> list[str]:
-    return read_lines(bench.file(_NAME, split))[0]
-
-
-def _model(bench: Bench) -> "seqling.WordsModel":
-    if not (path := bench.scratch / "tatoeba-en.seqling").exists():
-        bench.train("words", _NAME, "--time", "3m")
-    return seqling.load(path)
+_MIN_WORDS_OF_A_LONG_SENTENCE = 8
 
 
 def holmes_sentences(model: "seqling.WordsModel", bench: Bench) -> list[str]:
+    """Return the sentences of the novel, split as the model's `evaluate` would split them."""
     novel = Inputs(bench.file("holmes", "text"))
     return read_sentences(runtime_of(model.contents), novel, OPTIONS.parse("evaluate", {}))
 
 
 def english(bench: Bench) -> None:
-    path, _ = bench.train("words", _NAME, "--time", "3m")
-    model, test = seqling.load(path), _lines(bench, "test")
-    found = model.evaluate(test)
-    print(
-        "  mix:", {key: round(found[key], 2) for key in _FIGURES}, model.contents.text.ngram_weight
-    )
-    bench.report("top-3", found["top3"], least=42.3)
-    bench.report("keystrokes saved", found["keystroke_savings"], least=59.5)
-    bench.report("model file, MB", path.stat().st_size / 1e6, most=20)
+    """Measure the suggestions and the size of the model, after three minutes."""
+    path, _ = bench.train("words", ENGLISH, "--time", "3m")
+    model = seqling.load(path)
+    figures = model.evaluate(bench.lines(ENGLISH, "test"))
+    print("  mix:", word_figures(figures), model.contents.text.ngram_weight)
+    bench.report("top-3", figures["top3"], at_least=42.3)
+    bench.report("keystrokes saved", figures["keystroke_savings"], at_least=59.5)
+    bench.report("model file, MB", path.stat().st_size / 1e6, at_most=20)
 
 
 def presage(bench: Bench) -> None:
-    model, test = _model(bench), _lines(bench, "test")[:300]
-    bar, typist = presage_bar(_lines(bench, "train"), bench.scratch), Typist(model.contents.text)
-    for line in test:
-        typist.type(line, model.contents.text.splitter.tokenize(line), bar)
-    ours, theirs = model.evaluate(test), typist.figures()
+    """Compare the suggestions with those of presage, trained on the same text."""
+    model = seqling.load(english_model(bench))
+    test_lines = bench.lines(ENGLISH, "test")[:300]
+    peer = Presage(bench.lines(ENGLISH, "train"), bench.scratch)
+    typist = Typist(model.contents.text)
+    for line in test_lines:
+        typist.type(line, model.contents.text.splitter.tokenize(line), peer.suggest)
+    presage_figures = typist.figures()
+    seqling_figures = model.evaluate(test_lines)
     for name in ("top3", "keystroke_savings"):
-        bench.report(f"{name}: presage", theirs[name])
-        bench.report(f"{name}: seqling", ours[name], least=theirs[name])
+        bench.report(f"{name}: presage", presage_figures[name])
+        bench.report(f"{name}: seqling", seqling_figures[name], at_least=presage_figures[name])
 
 
-def _slipped(word: str, rng: random.Random) -> str:
-    """One key missed, doubled, swapped with the next, or hit beside or instead of the right one."""
-    at = rng.randrange(len(word) - 1)
-    row = next(row for row in _KEY_ROWS if word[at] in row)
-    beside = rng.choice([key for key in row if abs(row.index(key) - row.index(word[at])) == 1])
-    here, rest = word[at], word[at + 1 :]
-    ends = rest, here + here + rest, rest[0] + here + rest[1:], beside + rest, here + beside + rest
-    return word[:at] + rng.choice(ends)
+class _Typo(NamedTuple):
+    context: str  # The text before the word.
+    typed: str
+    intended: str
+
+
+def _with_one_slip(word: str, rng: random.Random) -> str:
+    """Return the word as it is typed with one slip of a finger."""
+    position = rng.randrange(len(word) - 1)
+    before, key, after = word[:position], word[position], word[position + 1 :]
+    row = next(row for row in _KEY_ROWS if key in row)
+    neighbour = rng.choice([other for other in row if abs(row.index(other) - row.index(key)) == 1])
+    missed = after
+    doubled = key + key + after
+    swapped = after[0] + key + after[1:]
+    replaced = neighbour + after
+    inserted = key + neighbour + after
+    return before + rng.choice([missed, doubled, swapped, replaced, inserted])
+
+
+def _simulated_typos(lines: list[str], vocabulary: Container[str]) -> list[_Typo]:
+    """Return a typo in one known word of each line, where the line has such a word."""
+    rng = random.Random(0)
+    typos = []
+    for line in lines:
+        words = re.finditer(r"(?<![\w'])[a-z]{3,}(?![\w'])", line)
+        known_words = [word for word in words if word[0] in vocabulary]
+        if not known_words:
+            continue
+        word = rng.choice(known_words)
+        typed = _with_one_slip(word[0], rng)
+        if typed != word[0]:
+            typos.append(_Typo(line[: word.start()], typed, word[0]))
+    return typos
+
+
+def _real_typos(bench: Bench, vocabulary: Container[str]) -> list[_Typo]:
+    """Return the test set's misspellings of known words. They have no context."""
+    typos = [
+        _Typo("", typed.lower(), intended.lower())
+        for typed, intended in bench.pairs("misspellings", "test")
+    ]
+    return [typo for typo in typos if typo.intended in vocabulary and typo.typed != typo.intended]
 
 
 def typos(bench: Bench) -> None:
+    """Compare the correction of typos with SymSpell's, on the words that both know."""
     from symspellpy import SymSpell, Verbosity
 
-    model, speller, rng = _model(bench), SymSpell(), random.Random(0)
-    counts = Counter(re.findall(r"[a-z']+", "\n".join(_lines(bench, "train")).lower()))
+    model = seqling.load(english_model(bench))
+    symspell = SymSpell()
+    counts = Counter(re.findall(r"[a-z']+", "\n".join(bench.lines(ENGLISH, "train")).lower()))
     for word in counts.keys() & model.contents.target_symbols:
-        speller.create_dictionary_entry(word, counts[word])
-    slips = []
-    for line in _lines(bench, "test"):
-        words = [
-            own
-            for own in re.finditer(r"(?<![\w'])[a-z]{3,}(?![\w'])", line)
-            if own[0] in speller.words
-        ]
-        if words and (typed := _slipped((word := rng.choice(words))[0], rng)) != word[0]:
-            slips.append((line[: word.start()], typed, word[0]))
-    pairs = ((wrong.lower(), right.lower()) for wrong, right in bench.pairs("misspellings", "test"))
-    real = [
-        ("", wrong, right) for wrong, right in pairs if right in speller.words and wrong != right
-    ]
-    for name, cases, most in (("one simulated slip", slips, 0.4), ("misspellings", real, 0.7)):
-        ours = fmean([s.text.lower() for s in model.suggest(a + b)[:1]] != [c] for a, b, c in cases)
-        theirs = fmean(
-            [s.term for s in speller.lookup(b, Verbosity.TOP)] != [c] for _, b, c in cases
-        )
-        bench.report(f"{name}, {len(cases):,} words: first suggestion wrong, %", 100 * ours)
-        bench.report(f"  over SymSpell's {100 * theirs:.1f}%", ours / theirs, most=most)
+        symspell.create_dictionary_entry(word, counts[word])
+
+    def seqling_corrects(typo: _Typo) -> bool:
+        suggestions = model.suggest(typo.context + typo.typed)
+        return bool(suggestions) and suggestions[0].text.lower() == typo.intended
+
+    def symspell_corrects(typo: _Typo) -> bool:
+        suggestions = symspell.lookup(typo.typed, Verbosity.TOP)
+        return [suggestion.term for suggestion in suggestions] == [typo.intended]
+
+    def compare(name: str, cases: list[_Typo], max_ratio: float) -> None:
+        seqling_error = 100 * fmean(not seqling_corrects(typo) for typo in cases)
+        symspell_error = 100 * fmean(not symspell_corrects(typo) for typo in cases)
+        bench.report(f"{name}, {len(cases):,} words: first suggestion wrong, %", seqling_error)
+        label = f"  over SymSpell's {symspell_error:.1f}%"
+        bench.report(label, seqling_error / symspell_error, at_most=max_ratio)
+
+    simulated = _simulated_typos(bench.lines(ENGLISH, "test"), symspell.words)
+    compare("one simulated slip", simulated, max_ratio=0.4)
+    compare("misspellings", _real_typos(bench, symspell.words), max_ratio=0.7)
 
 
 def personal(bench: Bench) -> None:
-    model = _model(bench)
-    novel, test = holmes_sentences(model, bench), _lines(bench, "test")[:1000]
+    """Measure how the model adapts to a novel: by a personal layer, and by fine-tuning."""
+    model = seqling.load(english_model(bench))
+    novel = holmes_sentences(model, bench)
     keyboard = Keyboard(runtime_of(model.contents))
-    alone = measure(keyboard, novel)["keystroke_savings"]
-    learning = measure(keyboard, novel, model.personal())["keystroke_savings"]
-    bench.report(
-        f"keystrokes saved on a novel as you go, over {alone:.1f} alone", learning - alone, least=10
-    )
-    times, layer = [], model.personal()
-    layer.learn_sentences(novel[:1000])
-    for line in novel[1000:1060]:
-        times += [seconds_of(layer.suggest, line[:length]) for length in range(len(line))]
-        layer.learn(line)
-    bench.report(
-        "one suggestion with the layer, 99th percentile, ms",
-        1000 * np.percentile(times, 99),
-        most=5,
-    )
-    words = sum(len(line.split()) for line in novel[2000:3000])
-    bench.report(
-        "learning a word, µs", 1e6 * seconds_of(layer.learn_sentences, novel[2000:3000]) / words
-    )
+    savings_alone = measure(keyboard, novel)["keystroke_savings"]
+    savings_with_layer = measure(keyboard, novel, model.personal())["keystroke_savings"]
+    label = f"keystrokes saved on a novel as you go, over {savings_alone:.1f} alone"
+    bench.report(label, savings_with_layer - savings_alone, at_least=10)
+    _report_layer_times(bench, model, novel)
+    _report_fine_tuning(bench, model, novel)
 
-    continued = seqling.train("words", novel[:200], from_model=model, time="20s")
-    before, after = (own.evaluate(test)["top3"] for own in (model, continued))
-    bench.report(f"--from on 200 sentences: top-3 lost of {before:.1f}", before - after, most=1)
-    before, after = (
-        measure(Keyboard(runtime_of(own.contents)), novel[200:400])["top3"]
-        for own in (model, continued)
-    )
+
+def _report_layer_times(bench: Bench, model: "seqling.WordsModel", novel: list[str]) -> None:
+    layer = model.personal()
+    layer.learn_sentences(novel[:1000])
+    times = []
+    for sentence in novel[1000:1060]:
+        times += [seconds_of(layer.suggest, sentence[:length]) for length in range(len(sentence))]
+        layer.learn(sentence)
+    label = "one suggestion with the layer, 99th percentile, ms"
+    bench.report(label, 1000 * np.percentile(times, 99), at_most=5)
+
+    sentences = novel[2000:3000]
+    word_count = sum(len(sentence.split()) for sentence in sentences)
+    seconds = seconds_of(layer.learn_sentences, sentences)
+    bench.report("learning a word, µs", 1e6 * seconds / word_count)
+
+
+def _report_fine_tuning(bench: Bench, model: "seqling.WordsModel", novel: list[str]) -> None:
+    fine_tuned = seqling.train("words", novel[:200], from_model=model, time="20s")
+    test_lines = bench.lines(ENGLISH, "test")[:1000]
+    before = model.evaluate(test_lines)["top3"]
+    after = fine_tuned.evaluate(test_lines)["top3"]
+    bench.report(f"--from on 200 sentences: top-3 lost of {before:.1f}", before - after, at_most=1)
+
+    before = measure(Keyboard(runtime_of(model.contents)), novel[200:400])["top3"]
+    after = measure(Keyboard(runtime_of(fine_tuned.contents)), novel[200:400])["top3"]
     bench.report(f"  gained on the next 200, over {before:.1f}", after - before)
 
 
+def _has_every_ngram(runtime: WordsRuntime, sentence: str) -> bool:
+    """Return whether the tables hold every 4-gram of a sentence, as a walk to rebuild it needs."""
+    ngram = runtime.ngram
+    ids = np.array([END, *runtime.encode(runtime.text.splitter.tokenize(sentence)), END])
+    nodes = ids  # The trie's node for the n-gram that starts at each position, or -1 if absent.
+    for context_length, level in enumerate(ngram.levels, 1):
+        parents = nodes[:-1]
+        keys = parents * len(ngram.unigram) + ids[context_length:]
+        nodes = level.find(np.where(parents < 0, -1, keys))
+    return bool((nodes >= 0).all())
+
+
+def _completes_greedily(model: "seqling.WordsModel", sentence: str) -> bool:
+    """Return whether greedy generation from the first half of a sentence writes the rest."""
+    words = sentence.split()
+    first_half = " ".join(words[: len(words) // 2])
+    return model.generate(first_half, temperature=0) == sentence
+
+
+def _long_sentences(lines: list[str]) -> list[str]:
+    return [line for line in lines if len(line.split()) >= _MIN_WORDS_OF_A_LONG_SENTENCE]
+
+
 def privacy(bench: Bench) -> None:
-    lines = _lines(bench, "train")[:4000]
-    model = seqling.train("words", lines[:3000], dev=_lines(bench, "dev")[:300], time="20s")
+    """Measure how many long training sentences can be recovered from a model of a small text."""
+    lines = bench.lines(ENGLISH, "train")
+    training_lines = lines[:3000]
+    dev_lines = bench.lines(ENGLISH, "dev")[:300]
+    model = seqling.train("words", training_lines, dev=dev_lines, time="20s")
     runtime = runtime_of(model.contents)
-    ngram, tokenize = runtime.ngram, model.contents.text.splitter.tokenize
+    seen = _long_sentences(training_lines)
+    unseen = _long_sentences(lines[3000:4000])
 
-    def can_be_walked(line: str) -> bool:
-        """Whether the tables hold each of its 4-grams, as any walk over them needs."""
-        ids = np.array([END, *runtime.encode(tokenize(line)), END])
-        nodes = ids
-        for length, level in enumerate(ngram.levels, 1):
-            nodes = level.find(
-                np.where(nodes[:-1] < 0, -1, nodes[:-1] * len(ngram.unigram) + ids[length:])
-            )
-        return bool((nodes >= 0).all())
-
-    def is_completed(line: str) -> bool:
-        words = line.split()
-        return model.generate(" ".join(words[: len(words) // 2]), temperature=0) == line
-
-    planted, held = (
-        [own for own in part if len(own.split()) >= 8] for part in (lines[:3000], lines[3000:])
-    )
-    bench.report(
-        f"of {len(planted)} long sentences, % that a walk can rebuild",
-        100 * fmean(map(can_be_walked, planted)),
-        most=1,
-    )
-    unseen = 100 * fmean(map(is_completed, held))
-    bench.report(f"% of {len(held)} held-out ones that greedy writing completes", unseen)
-    bench.report(
-        "% of those trained on", 100 * fmean(map(is_completed, planted)), most=unseen + 0.5
-    )
+    rebuilt = 100 * fmean(_has_every_ngram(runtime, sentence) for sentence in seen)
+    bench.report(f"of {len(seen)} long sentences, % that a walk can rebuild", rebuilt, at_most=1)
+    unseen_completed = 100 * fmean(_completes_greedily(model, sentence) for sentence in unseen)
+    label = f"% of {len(unseen)} held-out ones that greedy writing completes"
+    bench.report(label, unseen_completed)
+    seen_completed = 100 * fmean(_completes_greedily(model, sentence) for sentence in seen)
+    bench.report("% of those trained on", seen_completed, at_most=unseen_completed + 0.5)
 
 
-ROWS = {row.__name__: row for row in (english, presage, typos, personal, privacy)}
+ROWS = {
+    "english": english,
+    "presage": presage,
+    "typos": typos,
+    "personal": personal,
+    "privacy": privacy,
+}

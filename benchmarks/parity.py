@@ -1,4 +1,7 @@
-"""Cases of (method, text, options), answered by Python, Node and Chromium. Tests use them too."""
+"""Makes calls to a model, and answers them in Python, Node and Chromium, to compare the results.
+
+The benchmarks and the tests both use this module. answer.js is its JavaScript half.
+"""
 
 import json
 import math
@@ -11,11 +14,14 @@ from dataclasses import asdict
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import seqling
 
 PACKAGE = Path(__file__).parents[1] / "js"
-_ANSWER = Path(__file__).with_name("answer.js")
+_ANSWER_SCRIPT = Path(__file__).with_name("answer.js")
+_LAYER_PREFIX = "layer."
+# Awkward inputs, which every model is given after its own.
 ODD = [
     "", " ", "...", "<b>&amp;", "__proto__", "constructor ", "😀 👨‍👩‍👧 🇫🇷", "e\u0301 É ß İ Σ ǅ",
     "龘 한국어 ภาษา", "don’t DON'T l'é x-y", "Mr. A. Smith, e.g. 3.5! “Go.” he said", "a\nb\n\nc",
@@ -24,139 +30,199 @@ ODD = [
 ]  # fmt: skip
 
 
-def _slipped(text, rng):
-    at = rng.randrange(max(len(text) - 6, 0), len(text) or 1)
-    middle = rng.choice(
-        ["", text[at : at + 1] * 2, rng.choice(text or "a"), text[at : at + 1].upper()]
-    )
-    return text[:at] + middle + text[at + 1 :]
+class Case(NamedTuple):
+    """One call to a model. A plain tuple of the same three values will do as well."""
 
-
-def _sampling(rng, number):
-    options = [{}, {"temperature": 0}, {"temperature": 0.7}, {"top_k": 4}, {"top_p": 0.8}]
-    return {"seed": number**3, **rng.choice(options), **rng.choice([{}, {"count": 2}])}
+    method: str  # With the prefix "layer.", a method of the personal layer.
+    input: str | list[str]  # `explain` takes a source and a target.
+    options: dict[str, Any]
 
 
 def cases_for(model, texts, seed=0):
-    """Each text is asked in one of the ways that its job allows, and so are some odd ones."""
-    rng, cases = random.Random(seed), []
-    for number, text in enumerate([*texts, *ODD]):
+    """Return calls of the model's methods, with random options, on `texts` and on `ODD`."""
+    rng = random.Random(seed)
+    cases = []
+    for index, text in enumerate([*texts, *ODD]):
         if model.job == "words":
-            typed = text[: rng.randint(0, len(text))]
-            typed = rng.choice([typed, typed, _slipped(typed, rng), _slipped(typed, rng) + " "])
-            cases.append(
-                (rng.choice(["suggest", "layer.suggest"]), typed, {"n": rng.choice([1, 3, 3, 6])})
-            )
-            cases.append(("layer.learn", rng.choice([text, _slipped(text, rng)]), {}))
-            if number % 40 == 39:
-                cases += [
-                    ("layer.forget", rng.choice(text.split() or ["a"]), {}),
-                    ("layer.reopen", "", {}),
-                ]
+            cases += _keyboard_cases(text, index, rng)
         if model.job in ("words", "chars"):
-            cases.append(("score", text, {}))
-            if number % 5 == 0:
-                start = text[: rng.randint(0, min(len(text), 12))]
-                cases.append(("generate", start, {"length": 20, **_sampling(rng, number)}))
-            continue
-        options = [{}, {}, {"nbest": 3}, {"beam": 1}]
-        if model.job == "couplets":
-            fixed = rng.choice(rng.choice(texts))
-            options += [{"upper": True}, {"tones": "modern"}, {"strict_tones": True, "nbest": 2}]
-            options += [{"pattern": "?" + fixed, "strict_tones": number % 2 == 0}, {"ban": fixed}]
+            cases += _language_model_cases(text, index, rng)
         else:
-            options.append({"max_length": 4})
-        cases.append(("predict", text, rng.choice(options)))
-        if number % 4 == 0 and isinstance(best := _answer(model, None, "predict", text, {}), dict):
-            target = rng.choice([str, partial(_slipped, rng=rng)])(
-                "".join(o["text"] for o in best["outputs"])
-            )
-            cases.append(("score", f"{text}\t{target}", {}))
-            cases += [("explain", [text, target], {})] * (0 < len(text.strip()) < 40)
+            cases.append(Case("predict", text, _search_options(model.job, texts, index, rng)))
+            if index % 4 == 0:
+                cases += _scoring_cases(model, text, rng)
     return cases
 
 
-def _answer(model, layer, name, text, options):
-    try:
-        if name == "predict":
-            return model.predictor(**options).predict([text])[0].as_json()
-        if name == "explain":
-            return asdict(model.predictor(**options).explain(*text, 10**6))
-        if name == "generate":
-            rests = ("".join(own) for own in model.stream(text, **options))
-            texts = [{"text": text + own, "continuation": own} for own in rests]
-            return texts if "count" in options else texts[0]
-        found = getattr(layer if "." in name else model, name.removeprefix("layer."))(
-            text, **options
+def _with_slip(text, rng):
+    """Return the text with one of its last six characters dropped, doubled, replaced or capital."""
+    position = rng.randrange(max(len(text) - 6, 0), len(text) or 1)
+    character = text[position : position + 1]
+    replacement = rng.choice(["", character * 2, rng.choice(text or "a"), character.upper()])
+    return text[:position] + replacement + text[position + 1 :]
+
+
+def _keyboard_cases(text, index, rng):
+    """Return calls that ask for suggestions partway through a text, and then learn it."""
+    prefix = text[: rng.randint(0, len(text))]
+    typed = rng.choice([prefix, prefix, _with_slip(prefix, rng), _with_slip(prefix, rng) + " "])
+    cases = [
+        Case(rng.choice(["suggest", "layer.suggest"]), typed, {"n": rng.choice([1, 3, 3, 6])}),
+        Case("layer.learn", rng.choice([text, _with_slip(text, rng)]), {}),
+    ]
+    if index % 40 == 39:
+        cases.append(Case("layer.forget", rng.choice(text.split() or ["a"]), {}))
+        cases.append(Case("layer.reopen", "", {}))
+    return cases
+
+
+def _language_model_cases(text, index, rng):
+    """Return a call that scores a text and, for every fifth text, one that continues its start."""
+    cases = [Case("score", text, {})]
+    if index % 5 == 0:
+        prompt = text[: rng.randint(0, min(len(text), 12))]
+        options = {"length": 20, "seed": index**3}
+        options |= rng.choice(
+            [{}, {"temperature": 0}, {"temperature": 0.7}, {"top_k": 4}, {"top_p": 0.8}]
         )
-        return [*map(asdict, found)] if isinstance(found, list) else found and asdict(found)
+        options |= rng.choice([{}, {"count": 2}])
+        cases.append(Case("generate", prompt, options))
+    return cases
+
+
+def _search_options(job, texts, index, rng):
+    """Return random options for the `predict` of a pairs or couplets model."""
+    choices = [{}, {}, {"nbest": 3}, {"beam": 1}]
+    if job == "couplets":
+        character = rng.choice(rng.choice(texts))
+        choices += [
+            {"upper": True},
+            {"tones": "modern"},
+            {"strict_tones": True, "nbest": 2},
+            {"pattern": "?" + character, "strict_tones": index % 2 == 0},
+            {"ban": character},
+        ]
+    else:
+        choices.append({"max_length": 4})
+    return rng.choice(choices)
+
+
+def _scoring_cases(model, source, rng):
+    """Return calls that score and explain the model's answer, which may be given a slip."""
+    answer = _call(model, None, "predict", source, {})
+    if answer == "refused":
+        return []
+    target = "".join(output["text"] for output in answer["outputs"])
+    if rng.choice([False, True]):
+        target = _with_slip(target, rng)
+    cases = [Case("score", f"{source}\t{target}", {})]
+    if 0 < len(source.strip()) < 40:
+        cases.append(Case("explain", [source, target], {}))
+    return cases
+
+
+def _call(model, layer, method, text, options):
+    """Return the result of one call in the JavaScript package's form, or "refused" for an error."""
+    try:
+        if method == "predict":
+            [answer] = model.predictor(**options).predict([text])
+            return answer.as_json()
+        if method == "explain":
+            source, target = text
+            return asdict(model.predictor(**options).explain(source, target, max_cells=10**6))
+        if method == "generate":
+            continuations = ["".join(pieces) for pieces in model.stream(text, **options)]
+            samples = [{"text": text + rest, "continuation": rest} for rest in continuations]
+            return samples if "count" in options else samples[0]
+        receiver = layer if method.startswith(_LAYER_PREFIX) else model
+        result = getattr(receiver, method.removeprefix(_LAYER_PREFIX))(text, **options)
     except seqling.SeqlingError:
         return "refused"
+    if isinstance(result, list):
+        return [asdict(item) for item in result]
+    return None if result is None else asdict(result)
 
 
 def in_python(model, cases, folder):
-    path, found = Path(folder) / "layer.personal", []
-    path.unlink(missing_ok=True)
-    layer = model.personal(path) if model.job == "words" else None
-    for case in cases:
-        if case[0] == "layer.reopen":
+    """Return Python's result for each case. A words model keeps its personal layer in `folder`."""
+    layer_path = Path(folder) / "layer.personal"
+    layer_path.unlink(missing_ok=True)
+    layer = model.personal(layer_path) if model.job == "words" else None
+    results = []
+    for method, text, options in cases:
+        if method == "layer.reopen":
             layer.save()
-            layer = model.personal(path)
-        found.append(None if case[0] == "layer.reopen" else _answer(model, layer, *case))
-    return found
+            layer = model.personal(layer_path)
+            results.append(None)
+        else:
+            results.append(_call(model, layer, method, text, options))
+    return results
 
 
 def in_node(export, cases):
+    """Return Node's result for each case, paired with its time in milliseconds."""
     program = f"""
         import {{ load }} from "seqling";
         import {{ json }} from "node:stream/consumers";
-        import {{ answer }} from "{_ANSWER.as_uri()}";
+        import {{ answer }} from "{_ANSWER_SCRIPT.as_uri()}";
         const model = await load(process.argv[1]);
         console.log(JSON.stringify(await answer(model, await json(process.stdin))));"""
     command = ["node", "--input-type=module", "-e", program, Path(export).resolve()]
-    done = subprocess.run(
+    process = subprocess.run(
         command, input=json.dumps(cases).encode(), capture_output=True, cwd=PACKAGE
     )
-    assert (done.returncode, done.stderr) == (0, b""), done.stderr.decode()[-2000:]
-    return json.loads(done.stdout)
+    assert (process.returncode, process.stderr) == (0, b""), process.stderr.decode()[-2000:]
+    return json.loads(process.stdout)
 
 
 def in_chromium(page, site, url, export, cases):
-    """`page` is open on `url`, which serves the folder `site` from `export --page`."""
+    """Return Chromium's result for each case, paired with its time in milliseconds.
+
+    `page` must be open on `url`, which serves the folder `site` from `export --page`.
+    """
     shutil.copy(export, site / Path(export).name)
-    shutil.copy(_ANSWER, site)
+    shutil.copy(_ANSWER_SCRIPT, site)
     program = """async ([url, name, cases]) => {
-        const [{ load }, { answer }] = [await import(url + "seqling/index.js"),
-            await import(url + "answer.js")];
+        const { load } = await import(url + "seqling/index.js");
+        const { answer } = await import(url + "answer.js");
         const model = await load(name);
         return JSON.stringify(await answer(model, JSON.parse(cases)).finally(model.release));
     }"""
     return json.loads(page.evaluate(program, [url, Path(export).name, json.dumps(cases)]))
 
 
-def is_same(ours, theirs):
-    if isinstance(ours, dict) and isinstance(theirs, dict):
-        return ours.keys() == theirs.keys() and all(is_same(ours[key], theirs[key]) for key in ours)
-    if isinstance(ours, list) and isinstance(theirs, list):
-        return len(ours) == len(theirs) and all(map(is_same, ours, theirs))
-    if isinstance(ours, float) and isinstance(theirs, int | float):
-        return math.isclose(ours, theirs, rel_tol=1e-4, abs_tol=1e-3)
-    return ours == theirs
+def is_same(expected, actual):
+    """Return whether two JSON values are equal, apart from the rounding of their numbers."""
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        if expected.keys() != actual.keys():
+            return False
+        return all(is_same(expected[key], actual[key]) for key in expected)
+    if isinstance(expected, list) and isinstance(actual, list):
+        return len(expected) == len(actual) and all(map(is_same, expected, actual))
+    if isinstance(expected, float) and isinstance(actual, int | float):
+        return math.isclose(expected, actual, rel_tol=1e-4, abs_tol=1e-3)
+    return expected == actual
 
 
-def differences(cases, expected, found):
-    each = zip(cases, expected, found, strict=True)
-    return [(case, ours, theirs) for case, ours, (theirs, _) in each if not is_same(ours, theirs)]
+def differences(cases, expected_results, timed_results):
+    """Return (case, expected, actual) for each case that JavaScript answered differently."""
+    rows = zip(cases, expected_results, timed_results, strict=True)
+    return [
+        (case, expected, actual)
+        for case, expected, (actual, _time) in rows
+        if not is_same(expected, actual)
+    ]
 
 
-class _Quiet(SimpleHTTPRequestHandler):
+class _QuietHandler(SimpleHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
 
 @contextmanager
 def static_host(folder):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=folder)) as host:
+    """Serve a folder's files on a free local port, and yield the address."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_QuietHandler, directory=folder)) as host:
         threading.Thread(target=host.serve_forever, daemon=True).start()
         try:
             yield f"http://127.0.0.1:{host.server_port}/"

@@ -1,97 +1,120 @@
-"""seqling beside Phonetisaurus: whole processes, on the same data and cores, taking turns."""
+"""Compares seqling with Phonetisaurus. Whole processes take turns, on the same data and cores."""
 
 from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean, median
 
-from benchmarks import peer_tools
-from benchmarks.harness import Bench, Measured, seqling
-from benchmarks.peer_tools import Pairs, answer_phonetisaurus
+from benchmarks.harness import Bench, Measurement, Pairs, run_seqling, write_lines
+from benchmarks.models import FRENCH
+from benchmarks.phonetisaurus_peer import predict_with_phonetisaurus, train_phonetisaurus
 from seqling.text.units import composed
 
-Answer = Callable[[Path, list[str]], tuple[list[str], Measured]]
+# Takes the path of a model and some words, and returns their pronunciations and a measurement.
+Predict = Callable[[Path, list[str]], tuple[list[str], Measurement]]
 
 
-def _answer_seqling(model: Path, words: list[str]) -> tuple[list[str], Measured]:
-    asked = peer_tools.write_lines(model.with_name("asked"), words)
-    run = seqling("predict", model, "--input", asked)
-    return run.output.splitlines(), run
+def _predict_with_seqling(model_path: Path, words: list[str]) -> tuple[list[str], Measurement]:
+    input_file = write_lines(model_path.with_name("words"), words)
+    run = run_seqling("predict", model_path, "--input", input_file)
+    return run.stdout.splitlines(), run
 
 
-def _error(answer: Answer, model: Path, test: Pairs) -> float:
-    """One scorer for both tools. Any of a word's pronunciations is right."""
-    words, right = list(dict(test)), {(word, composed(phones)) for word, phones in test}
-    answers = zip(words, map(composed, answer(model, words)[0]), strict=True)
-    return 100 * fmean(own not in right for own in answers)
+def _distinct_words(pairs: Pairs) -> list[str]:
+    return list(dict.fromkeys(word for word, _ in pairs))
 
 
-def _race(bench: Bench, what: str, ours: Path, theirs: Path, words: list[str], turns: int) -> float:
-    """Give Phonetisaurus's median time over seqling's."""
-    runs = [
-        (_answer_seqling(ours, words)[1], answer_phonetisaurus(theirs, words)[1])
-        for _ in range(turns)
-    ]
-    seconds = []
-    for tool, own in zip(("seqling", "Phonetisaurus"), zip(*runs, strict=True), strict=True):
-        seconds.append(median(run.seconds for run in own))
-        print(f"  {what}, {tool}: {seconds[-1]:.3f} s, {own[0].megabytes:.0f} MB")
-    return seconds[1] / seconds[0]
+def _wer(predict: Predict, model_path: Path, test_pairs: Pairs) -> float:
+    """Return the word error rate of either tool. Any of a word's pronunciations is right."""
+    references = {(word, composed(phones)) for word, phones in test_pairs}
+    words = _distinct_words(test_pairs)
+    answers, _ = predict(model_path, words)
+    return 100 * fmean(
+        (word, composed(answer)) not in references
+        for word, answer in zip(words, answers, strict=True)
+    )
 
 
-def _time_to_its_error(bench: Bench, name: str, seeds: int, most: float) -> Path:
-    """Raise the budget by a third at a time, until seqling is as accurate."""
-    test, theirs = bench.pairs(name, "test"), bench.scratch / f"{name.replace('/', '-')}.fst"
-    run = peer_tools.train_phonetisaurus(bench.pairs(name, "train"), theirs)
-    wanted = _error(answer_phonetisaurus, theirs, test)
-    print(f"  Phonetisaurus: WER {wanted:.1f} after {run.seconds:.1f} s, in {run.megabytes:.0f} MB")
-    budget = run.seconds * most / 4
+def _speedup(label: str, model_path: Path, peer_path: Path, words: list[str], turns: int) -> float:
+    """Time both tools on the words, and return Phonetisaurus's median time over seqling's."""
+    seqling_runs, peer_runs = [], []
+    for _ in range(turns):
+        _, run = _predict_with_seqling(model_path, words)
+        seqling_runs.append(run)
+        _, run = predict_with_phonetisaurus(peer_path, words)
+        peer_runs.append(run)
+    seconds = {}
+    for tool, runs in (("seqling", seqling_runs), ("Phonetisaurus", peer_runs)):
+        seconds[tool] = median(run.seconds for run in runs)
+        print(f"  {label}, {tool}: {seconds[tool]:.3f} s, {runs[0].megabytes:.0f} MB")
+    return seconds["Phonetisaurus"] / seconds["seqling"]
+
+
+def _report_time_to_peer_wer(bench: Bench, dataset: str, seeds: int, max_ratio: float) -> Path:
+    """Report how long seqling trains to reach Phonetisaurus's WER. Return the peer model's path.
+
+    The budget rises by a third at a time, until seqling is as accurate or has become the slower.
+    """
+    test_pairs = bench.pairs(dataset, "test")
+    peer_path = bench.model_path(dataset).with_suffix(".fst")
+    peer_run = train_phonetisaurus(bench.pairs(dataset, "train"), peer_path)
+    peer_wer = _wer(predict_with_phonetisaurus, peer_path, test_pairs)
+    _print_training("Phonetisaurus", peer_wer, peer_run.seconds, peer_run.megabytes)
+
+    budget = peer_run.seconds * max_ratio / 4
     while True:
-        runs = [
-            bench.train(
-                "pairs", name, "--time", round(budget, 1), "--seed", seed, tag=f"-short-{seed}"
-            )
-            for seed in range(seeds)
-        ]
-        error = fmean(_error(_answer_seqling, model, test) for model, _ in runs)
-        seconds, megabytes = fmean(own.seconds for _, own in runs), runs[0][1].megabytes
-        print(
-            f"  --time {budget:.1f}: WER {error:.1f} after {seconds:.1f} s, in {megabytes:.0f} MB"
-        )
-        if error <= wanted or seconds > run.seconds:
-            bench.report("time to its WER, over its time", seconds / run.seconds, most=most)
-            return theirs
+        paths, runs = [], []
+        for seed in range(seeds):
+            flags = "--time", round(budget, 1), "--seed", seed
+            path, run = bench.train("pairs", dataset, *flags, tag=f"-short-{seed}")
+            paths.append(path)
+            runs.append(run)
+        wer = fmean(_wer(_predict_with_seqling, path, test_pairs) for path in paths)
+        seconds = fmean(run.seconds for run in runs)
+        _print_training(f"--time {budget:.1f}", wer, seconds, runs[0].megabytes)
+        if wer <= peer_wer or seconds > peer_run.seconds:
+            break
         budget *= 4 / 3
+    label = "time to Phonetisaurus's WER, over its time"
+    bench.report(label, seconds / peer_run.seconds, at_most=max_ratio)
+    return peer_path
+
+
+def _print_training(label: str, wer: float, seconds: float, megabytes: float) -> None:
+    print(f"  {label}: WER {wer:.1f} after {seconds:.1f} s, in {megabytes:.0f} MB")
 
 
 def french(bench: Bench) -> None:
-    name = "g2p-2021/fre"
-    theirs = _time_to_its_error(bench, name, seeds=3, most=0.75)
-    ours, run = bench.train("pairs", name, tag="-default")
-    error = _error(_answer_seqling, ours, bench.pairs(name, "test"))
-    print(f"  seqling, with no budget given: WER {error:.1f} after {run.seconds:.1f} s")
-    words = [word for split in ("train", "dev", "test") for word, _ in bench.pairs(name, split)]
-    bench.report("speed over its", _race(bench, "10,000 words", ours, theirs, words, 7), least=1.25)
-    bench.report(
-        "time over its", 1 / _race(bench, "one word", ours, theirs, words[:1], 21), most=1.1
-    )
-    single = bench.train("pairs", name, "--ensemble", 1, tag="-single")[0]
-    error = _error(_answer_seqling, single, bench.pairs(name, "test"))
-    ratio = _race(bench, "10,000 words", single, theirs, words, 7)
-    bench.report(f"with --ensemble 1, at WER {error:.1f}: speed over its", ratio)
+    """Compare the tools on French: training time, and the time for 10,000 words and for one."""
+    peer_path = _report_time_to_peer_wer(bench, FRENCH, seeds=3, max_ratio=0.75)
+    test_pairs = bench.pairs(FRENCH, "test")
+    words = [word for split in ("train", "dev", "test") for word in bench.sources(FRENCH, split)]
+
+    path, run = bench.train("pairs", FRENCH, tag="-default")
+    wer = _wer(_predict_with_seqling, path, test_pairs)
+    print(f"  seqling, with no budget given: WER {wer:.1f} after {run.seconds:.1f} s")
+    speedup = _speedup("10,000 words", path, peer_path, words, turns=7)
+    bench.report("speed over Phonetisaurus's", speedup, at_least=1.25)
+    speedup = _speedup("one word", path, peer_path, words[:1], turns=21)
+    bench.report("time over Phonetisaurus's", 1 / speedup, at_most=1.1)
+
+    path, _ = bench.train("pairs", FRENCH, "--ensemble", 1, tag="-single")
+    wer = _wer(_predict_with_seqling, path, test_pairs)
+    speedup = _speedup("10,000 words", path, peer_path, words, turns=7)
+    bench.report(f"with --ensemble 1, at WER {wer:.1f}: speed over Phonetisaurus's", speedup)
 
 
 def cmudict(bench: Bench) -> None:
-    theirs, test = (
-        _time_to_its_error(bench, "cmudict", seeds=1, most=0.25),
-        bench.pairs("cmudict", "test"),
-    )
-    ours = bench.kept("pairs", "cmudict", "--time", "10m", tag="-10m-0")
-    print(f"  seqling, --time 10m: WER {_error(_answer_seqling, ours, test):.1f}")
-    ratio = _race(bench, "the test words", ours, theirs, list(dict(test)), 3)
-    bench.report("speed over its", ratio, least=1.5)
+    """Compare the tools on CMUdict: training time, and the time for the test words."""
+    peer_path = _report_time_to_peer_wer(bench, "cmudict", seeds=1, max_ratio=0.25)
+    test_pairs = bench.pairs("cmudict", "test")
+    path = bench.reuse_or_train("pairs", "cmudict", "--time", "10m", tag="-10m-0")
+    print(f"  seqling, --time 10m: WER {_wer(_predict_with_seqling, path, test_pairs):.1f}")
+    speedup = _speedup("the test words", path, peer_path, _distinct_words(test_pairs), turns=3)
+    bench.report("speed over Phonetisaurus's", speedup, at_least=1.5)
 
 
 def peers(bench: Bench) -> None:
+    """Compare the tools on French, and then on CMUdict."""
     french(bench)
     cmudict(bench)
 
