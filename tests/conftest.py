@@ -1,3 +1,5 @@
+"""Fixtures that many tests share: small trained models, a server and a browser."""
+
 import os
 import random
 import shutil
@@ -27,13 +29,14 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def lexicon(tmp_path_factory):
+    """A file of 600 made-up words, each paired with its letters as capitals."""
     pairs = [(word, spelled(word)) for word in random_strings(600, alphabet="abcdeéfg")]
     return write_pairs(tmp_path_factory.mktemp("data") / "lexicon.tsv", pairs)
 
 
 @pytest.fixture(scope="session")
 def speller(lexicon):
-    """A trained model that turns `abc` into `A B C`."""
+    """The path of a trained model that turns `abc` into `A B C`."""
     path = lexicon.with_name("speller.seqling")
     seqling.train("pairs", lexicon, path, steps=400, batch_size=32, ensemble=1, **TINY)
     return path
@@ -41,12 +44,14 @@ def speller(lexicon):
 
 @pytest.fixture(scope="session")
 def served(speller):
-    """A trained model of each job, by name."""
-    rng, paths = random.Random(0), {"speller": speller}
-    words = ["the"], ["cat", "cow", "dog", "crab"], ["sat", "ran", "came"]
-    lines = [" ".join(map(rng.choice, words * rng.randint(1, 4))) + "." for _ in range(400)]
-    opposite = str.maketrans("春风山天花雨", "秋月水地草云")
-    couplets = [(u, u.translate(opposite)) for u in random_strings(300, 0, "春风山天花雨", (2, 5))]
+    """The paths of a trained model of each job, by name."""
+    rng = random.Random(0)
+    clause = ["the"], ["cat", "cow", "dog", "crab"], ["sat", "ran", "came"]  # Each word's choices.
+    lines = [" ".join(map(rng.choice, clause * rng.randint(1, 4))) + "." for _ in range(400)]
+    opposites = str.maketrans("春风山天花雨", "秋月水地草云")
+    uppers = random_strings(300, alphabet="春风山天花雨", lengths=(2, 5))
+    couplets = [(upper, upper.translate(opposites)) for upper in uppers]
+    paths = {"speller": speller}
     for name, job, data in (
         ("poet", "couplets", couplets),
         ("typist", "words", lines),
@@ -59,6 +64,7 @@ def served(speller):
 
 @pytest.fixture(scope="session")
 def server(served):
+    """The address of a running `seqling serve` with all the `served` models."""
     with serving(*served.values()) as (url, _):
         yield url
 
@@ -66,11 +72,13 @@ def server(served):
 @pytest.fixture(scope="session")
 def pair_cases(speller):
     """Models with every token unit, each with inputs that take the tokenising rules to answer."""
-    forms = [
-        (w, f"N;{n}", w + end) for w in random_strings(300) for n, end in (("SG", ""), ("PL", "s"))
+    inflections = [
+        (stem, tags, stem + ending)
+        for stem in random_strings(300)
+        for tags, ending in (("N;SG", ""), ("N;PL", "s"))
     ]
     options = TINY | {"ensemble": 1, "steps": 200}
-    inflector = seqling.train("pairs", forms, **options)
+    inflector = seqling.train("pairs", inflections, **options)
     sentences = sentence_pairs(300)
     translator = seqling.train("pairs", sentences, target_unit="subwords", **options)
     return [
@@ -84,13 +92,15 @@ def pair_cases(speller):
 def site(speller):
     """A folder from `export --page`, and the address of a plain web host for it."""
     need_npm()
-    run("export", speller, "-o", folder := speller.with_name("site"), "--page")
+    folder = speller.with_name("site")
+    run("export", speller, "-o", folder, "--page")
     with static_host(folder) as url:
         yield folder, url
 
 
 @pytest.fixture(scope="session")
 def browser():
+    """A headless Chromium."""
     program = shutil.which("chromium") or shutil.which("google-chrome")
     need(program, "chromium or google-chrome on the PATH")
     with sync_playwright() as playwright:
@@ -100,11 +110,20 @@ def browser():
 @pytest.fixture
 def page(browser):
     """A phone-sized page, which may not fail, open a dialog or ask for anything from elsewhere."""
-    opened, faults = browser.new_page(viewport={"width": 360, "height": 700}), []
-    local = ("http://127.0.0.1:", "file:", "data:", "blob:")
-    opened.on("pageerror", lambda error: faults.append(error))
-    opened.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
-    opened.on("request", lambda own: own.url.startswith(local) or faults.append(own.url))
-    yield opened
-    opened.close()
+    faults = []
+
+    def on_dialog(dialog):
+        faults.append(dialog)
+        dialog.dismiss()
+
+    def on_request(request):
+        if not request.url.startswith(("http://127.0.0.1:", "file:", "data:", "blob:")):
+            faults.append(request.url)
+
+    new_page = browser.new_page(viewport={"width": 360, "height": 700})
+    new_page.on("pageerror", lambda error: faults.append(error))
+    new_page.on("dialog", on_dialog)
+    new_page.on("request", on_request)
+    yield new_page
+    new_page.close()
     assert not faults

@@ -1,3 +1,5 @@
+"""What many tests share: ways to run the command, made-up data, and random models."""
+
 import json
 import math
 import os
@@ -25,6 +27,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 SEQLING = [sys.executable, "-m", "seqling"]
 TINY = {"embedding": 16, "hidden": 32, "threads": 1}
 
+# Networks that between them have every option: encoder-decoders, and then language models.
 SEQ2SEQ = [
     {"attention": "monotonic"},
     {"attention": "monotonic", "bridge": "joined", "ensemble": 2},
@@ -53,96 +56,119 @@ LANGUAGE = [
 ]
 
 
-def run(*arguments, stdin=None, status=0, **settings):
-    """Run the real command. Whatever happens, a user sees no traceback."""
-    data = stdin.encode() if isinstance(stdin, str) else stdin or b""
+def run(*arguments, stdin=None, status=0, **subprocess_options):
+    """Run the real command and return its process, which must show no traceback."""
+    input_bytes = stdin.encode() if isinstance(stdin, str) else stdin or b""
     command = [*SEQLING, *map(str, arguments)]
-    done = subprocess.run(command, input=data, capture_output=True, timeout=200, **settings)
-    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
-    assert "Traceback" not in done.stderr, done.stderr
-    assert done.returncode == status, done.stderr
-    return done
+    process = subprocess.run(
+        command, input=input_bytes, capture_output=True, timeout=200, **subprocess_options
+    )
+    process.stdout = process.stdout.decode()
+    process.stderr = process.stderr.decode()
+    assert "Traceback" not in process.stderr, process.stderr
+    assert process.returncode == status, process.stderr
+    return process
 
 
-def run_json(*arguments, **settings):
-    lines = run(*arguments, "--json", **settings).stdout.split("\n")[:-1]
+def run_json(*arguments, **options):
+    """Run the command with --json, and return each line of its output, parsed."""
+    lines = run(*arguments, "--json", **options).stdout.split("\n")[:-1]
     return [json.loads(line) for line in lines]
 
 
 def runtime(model):
-    """The working parts behind a model's methods."""
+    """Return the runtime behind a model's methods."""
     return model._runtime
 
 
 def hypotheses(model, text, beam):
-    """All that an unpruned beam search finds for one input."""
-    ids, weight = runtime(model).codec.encode_source(text).ids, runtime(model).text.ngram_weight
-    return runtime(model).beam_session.run([ids], Beam(beam, math.inf), 0, weight)[0]
+    """Return every hypothesis that a beam search without pruning finds for one input."""
+    source = runtime(model).codec.encode_source(text)
+    [source_hypotheses] = runtime(model).beam_session.run(
+        [source.ids],
+        Beam(beam, margin=math.inf),
+        max_length=0,
+        ngram_weight=runtime(model).text.ngram_weight,
+    )
+    return source_hypotheses
 
 
 def flags(options):
+    """Return Python options as command-line flags."""
     return [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
 
 
 def random_strings(count, seed=0, alphabet="abcdefgh", lengths=(3, 7)):
-    rng, found = random.Random(seed), {}
-    while len(found) < count:
-        found["".join(rng.choices(alphabet, k=rng.randint(*lengths)))] = None
-    return list(found)
+    """Return `count` distinct strings. `lengths` gives the shortest and the longest."""
+    rng = random.Random(seed)
+    strings = {}  # A set that keeps its order.
+    while len(strings) < count:
+        length = rng.randint(*lengths)
+        strings["".join(rng.choices(alphabet, k=length))] = None
+    return list(strings)
 
 
 def spelled(word):
+    """Return the word's letters as capitals, with spaces between: "abc" gives "A B C"."""
     return " ".join(word.upper())
 
 
 def write_pairs(path, pairs):
+    """Write rows to a tab-separated file, and return its path."""
     path.write_text("".join("\t".join(pair) + "\n" for pair in pairs), encoding="utf-8")
     return path
 
 
 def random_model(job, seed, source="abc", target="xyz", scale=2.0, text=None, **network):
-    """With small weights the state barely moves the scores, and a misplaced row goes unseen."""
+    """Return a tiny untrained model with these symbols, and weights between -scale and scale.
+
+    `text` and `network` change its settings. The weights are large because with small ones the
+    state barely moves the scores, and a misplaced row goes unseen.
+    """
     units = {"source_units": ["characters"], "target_unit": "characters", "columns": [0, 1]}
-    defaults = {
+    text_defaults = {
         "pairs": units | {"length_slack": 4},
         "couplets": units,
         "chars": {"read_as": "text", "lowercase": False},
         "words": {"lowercase": True, "wrapped": False, "spellings": {}},
     }
-    text = text_class_of(job)(**defaults[job] | (text or {}))
+    text_settings = text_class_of(job)(**text_defaults[job] | (text or {}))
     options = NetworkOptions(**{"embedding": 4, "hidden": 6, "encoder_hidden": 5} | network)
-    source = list(source) if job in ("pairs", "couplets") else []
-    contents = Contents(job, options, source, list(target), text, [])
-    rng, shapes = np.random.default_rng(seed), contents.layout.shapes()
+    source_symbols = list(source) if job in ("pairs", "couplets") else []
+    contents = Contents(job, options, source_symbols, list(target), text_settings, members=[])
+    rng = np.random.default_rng(seed)
     members = [
         {
             name: rng.uniform(-scale, scale, shape).astype(np.float32)
-            for name, shape in shapes.items()
+            for name, shape in contents.layout.shapes().items()
         }
         for _ in range(options.ensemble)
     ]
-    tables = {"blocked": hashes_of([]), "items": hashes_of([])}
     if options.is_stepping:
         tables = {
             "steps.joints": np.array([0]),
             "steps.counts": np.array([1]),
             "steps.edits": np.zeros(0, int),
         }
+    else:
+        tables = {"blocked": hashes_of([]), "items": hashes_of([])}
     return model_of(replace(contents, members=members, tables=tables))
 
 
 def sentence_pairs(count):
-    """A made-up language, and one that shouts it."""
-    rng, words = random.Random(0), random_strings(1600, alphabet="abcdef", lengths=(3, 6))
+    """Return sentences of a made-up language, each paired with itself in capitals."""
+    rng = random.Random(0)
+    words = random_strings(1600, alphabet="abcdef", lengths=(3, 6))
     # As in real text, a few words are common and most are rare.
     shares = [1 / rank for rank in range(1, len(words) + 1)]
     sentences = (" ".join(rng.choices(words, shares, k=rng.randint(4, 7))) for _ in range(count))
-    return [(own + ".", own.upper() + ".") for own in sentences]
+    return [(sentence + ".", sentence.upper() + ".") for sentence in sentences]
 
 
 @contextmanager
-def serving(*models):
-    command = [*SEQLING, "serve", *map(str, models), "--port", "0"]
+def serving(*arguments):
+    """Run `seqling serve` on a free port, and yield its address and its process."""
+    command = [*SEQLING, "serve", *map(str, arguments), "--port", "0"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **pipes) as process:
         try:
@@ -159,18 +185,22 @@ ENDINGS = [
 
 
 def prose(count, seed=0):
+    """Return simple English sentences, with capitals, abbreviations and contractions."""
     rng = random.Random(seed)
     return [f"{rng.choice(SUBJECTS)} {rng.choice(ENDINGS)}" for _ in range(count)]
 
 
 def need_npm():
-    need(
-        shutil.which("npm") and (PACKAGE / "node_modules").is_dir(), "npm, and: npm ci --prefix js"
-    )
+    """Skip the test unless the JavaScript package's dependencies are installed."""
+    is_installed = shutil.which("npm") and (PACKAGE / "node_modules").is_dir()
+    need(is_installed, "npm, and: npm ci --prefix js")
 
 
-def need(found, what):
-    """CI must have everything, so that no test goes unrun."""
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this test needs {what}")
-    return found
+def need(requirement, description):
+    """Return `requirement`, or skip the test if it is missing. In CI, fail the test instead."""
+    if requirement:
+        return requirement
+    message = f"this test needs {description}"
+    if os.environ.get("CI"):  # CI must have everything, so that no test goes unrun.
+        pytest.fail(message)
+    pytest.skip(message)

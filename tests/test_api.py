@@ -1,4 +1,4 @@
-"""The Python interface as a whole."""
+"""Tests the Python interface as a whole: its errors, its public names and its types."""
 
 import re
 from pathlib import Path
@@ -41,8 +41,8 @@ def test_an_error_carries_its_option(served):
 
 
 def test_the_model_classes_are_exported(served):
-    kinds = [seqling.PairsModel, seqling.CoupletsModel, seqling.WordsModel, seqling.CharsModel]
-    assert [type(seqling.load(path)) for path in served.values()] == kinds
+    classes = [seqling.PairsModel, seqling.CoupletsModel, seqling.WordsModel, seqling.CharsModel]
+    assert [type(seqling.load(path)) for path in served.values()] == classes
     assert all(hasattr(seqling, name) for name in seqling.__all__)
 
 
@@ -50,12 +50,14 @@ def test_the_model_classes_are_exported(served):
 def test_a_model_has_only_the_names_that_the_manual_gives(served, name):
     manual = (Path(__file__).parents[1] / "docs" / "python.md").read_text(encoding="utf-8")
     documented = set(re.findall(r"`(?:model\.)?(\w+)[(`]", manual))
-    public = {name for name in dir(seqling.load(served[name])) if not name.startswith("_")}
+    model = seqling.load(served[name])
+    public = {attribute for attribute in dir(model) if not attribute.startswith("_")}
     assert {"save", "score"} < public <= documented
 
 
 def test_a_type_checker_knows_which_job_has_which_method(tmp_path):
-    (program := tmp_path / "program.py").write_text(
+    program = tmp_path / "program.py"
+    program.write_text(
         "import seqling\n"
         "seqling.train('chars', 'names.txt').generate()\n"
         "seqling.load('any.seqling').predict('a')\n"

@@ -1,4 +1,7 @@
-"""Files of every format open for good. Never remake the fixtures: add new ones for a new format."""
+"""Tests that files of every released format still open, and that damaged ones are refused.
+
+Never remake the fixtures. For a new format, add new ones.
+"""
 
 import json
 import pickle
@@ -6,10 +9,9 @@ import shutil
 import signal
 from dataclasses import replace
 
-import helpers
 import numpy as np
 import pytest
-from helpers import run
+from helpers import FIXTURES, random_strings, run
 from safetensors.numpy import save_file
 
 import seqling
@@ -17,11 +19,11 @@ from seqling.errors import ModelError
 from seqling.jobs.table import model_of
 from seqling.modelfile import storage
 
-FIXTURES = helpers.FIXTURES / "format-1"
-FORMAT_2 = helpers.FIXTURES / "format-2"
+FORMAT_1 = FIXTURES / "format-1"
+FORMAT_2 = FIXTURES / "format-2"
 EXPECTED = {
     folder / name: expected
-    for folder in sorted(helpers.FIXTURES.glob("format-*"))
+    for folder in sorted(FIXTURES.glob("format-*"))
     for name, expected in json.loads((folder / "expected.json").read_text(encoding="utf-8")).items()
 }
 
@@ -32,19 +34,21 @@ def test_an_old_model_gives_its_old_answers_also_when_saved_again(path, tmp_path
     seqling.load(path).save(tmp_path / "m")
     for model in map(seqling.load, (path, tmp_path / "m")):
         answer = getattr(model, expected["method"])(expected["input"], **expected["options"])
-        assert (answer[0].text if expected["method"] == "suggest" else answer) == expected["answer"]
-        assert model.score(expected["scored"]).log_prob == pytest.approx(
-            expected["log_prob"], abs=1e-3
-        )
+        if expected["method"] == "suggest":
+            answer = answer[0].text
+        assert answer == expected["answer"]
+        score = model.score(expected["scored"])
+        assert score.log_prob == pytest.approx(expected["log_prob"], abs=1e-3)
 
 
 def test_an_old_personal_layer_keeps_what_it_learnt_and_forgot():
     layer = seqling.load(FORMAT_2 / "words.seqling").personal(FORMAT_2 / "layer.personal")
     assert layer.suggest("We went to ")[0].text == "Zanzibar"
-    assert "London" not in [own.text for own in layer.suggest("We went to Lon")]
+    assert "London" not in [suggestion.text for suggestion in layer.suggest("We went to Lon")]
 
 
-def resumed(checkpoint, job, tmp_path):
+def resume_from(checkpoint, job, tmp_path):
+    """Finish the run of a copy of a checkpoint, on the data file beside it. Return the model."""
     [data] = checkpoint.parent.glob(f"{checkpoint.stem}.t*")
     shutil.copy(checkpoint, tmp_path / "m.checkpoint")
     return seqling.train(job, data, tmp_path / "m", resume=True)
@@ -61,18 +65,18 @@ def resumed(checkpoint, job, tmp_path):
     ],
 )
 def test_an_old_pairs_checkpoint_resumes(tmp_path, name, last_step, source, target):
-    model = resumed(helpers.FIXTURES / f"{name}.checkpoint", "pairs", tmp_path)
-    run = model.training
-    assert (run["resumed_from_step"], run["steps"]) == (last_step - 10, last_step)
+    model = resume_from(FIXTURES / f"{name}.checkpoint", "pairs", tmp_path)
+    summary = model.training
+    assert (summary["resumed_from_step"], summary["steps"]) == (last_step - 10, last_step)
     assert model.predict(source) == target  # Ten steps from nothing could not learn this.
 
 
-@pytest.mark.parametrize("folder", [FIXTURES, FORMAT_2])
+@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2])
 def test_an_old_words_checkpoint_resumes_with_its_own_vocabulary(tmp_path, folder):
-    model = resumed(folder / "unfinished-words.checkpoint", "words", tmp_path)
+    model = resume_from(folder / "unfinished-words.checkpoint", "words", tmp_path)
     assert (model.training["resumed_from_step"], model.training["steps"]) == (290, 300)
     # Format 1 took this number for a word, and later formats take it for a secret.
-    assert ("4711" in model.contents.target_symbols) == (folder == FIXTURES)
+    assert ("4711" in model.contents.target_symbols) == (folder == FORMAT_1)
     # The n-gram is counted afresh, so only the network shows that the weights fit their words.
     network = model_of(replace(model.contents, tables={}))
     assert network.suggest("We went to ")[0].text == "London"
@@ -81,11 +85,12 @@ def test_an_old_words_checkpoint_resumes_with_its_own_vocabulary(tmp_path, folde
 
 @pytest.mark.parametrize(("name", "job"), [("edits", "pairs"), ("words", "words")])
 def test_a_format_1_run_can_be_stopped_again_and_refuses_other_data(tmp_path, name, job):
-    checkpoint = FIXTURES / f"unfinished-{name}.checkpoint"
-    [data] = FIXTURES.glob(f"unfinished-{name}.t*")
-    whole = resumed(checkpoint, job, tmp_path)
+    checkpoint = FORMAT_1 / f"unfinished-{name}.checkpoint"
+    [data] = FORMAT_1.glob(f"unfinished-{name}.t*")
+    whole = resume_from(checkpoint, job, tmp_path)
     shutil.copy(checkpoint, tmp_path / "again.checkpoint")
-    (shorter := tmp_path / data.name).write_bytes(data.read_bytes().split(b"\n", 3)[3])
+    shorter = tmp_path / data.name
+    shorter.write_bytes(b"".join(data.read_bytes().splitlines(keepends=True)[3:]))
     with pytest.raises(seqling.SeqlingError, match="data has changed"):
         seqling.train(job, shorter, tmp_path / "again", resume=True)
 
@@ -94,7 +99,8 @@ def test_a_format_1_run_can_be_stopped_again_and_refuses_other_data(tmp_path, na
 
     with pytest.raises(seqling.Interrupted):
         seqling.train(job, data, tmp_path / "again", resume=True, progress=stop)
-    assert storage.read(tmp_path / "again.checkpoint", "checkpoint")[0]["format"] == 3
+    header, _ = storage.read(tmp_path / "again.checkpoint", "checkpoint")
+    assert header["format"] == 3
     again = seqling.train(job, data, tmp_path / "again", resume=True)
     assert again.contents.text == whole.contents.text
     assert again.training["train_loss"] == whole.training["train_loss"]
@@ -104,13 +110,13 @@ def test_a_lexicon_is_saved_pickled_and_kept_by_a_continued_model(served, tmp_pa
     cases = {"speller": ("Cab", "K AE B", 2), "poet": ("春风", "秋天", 3)}
     for name, (source, target, file_format) in cases.items():
         plain = seqling.load(served[name])
-        listed = plain.with_lexicon([(source, "earlier"[: len(source)])]).with_lexicon(
-            [(source, target)]
-        )
-        listed.save(tmp_path / name)
-        pairs = [(word, word[::-1]) for word in helpers.random_strings(20, alphabet="山水花月")]
-        continued = seqling.train(plain.job, pairs, from_model=listed, steps=1)
-        for model in (seqling.load(tmp_path / name), pickle.loads(pickle.dumps(listed)), continued):
+        replaced_entry = source, "earlier"[: len(source)]
+        with_lexicon = plain.with_lexicon([replaced_entry]).with_lexicon([(source, target)])
+        with_lexicon.save(tmp_path / name)
+        pairs = [(word, word[::-1]) for word in random_strings(20, alphabet="山水花月")]
+        continued = seqling.train(plain.job, pairs, from_model=with_lexicon, steps=1)
+        unpickled = pickle.loads(pickle.dumps(with_lexicon))
+        for model in (seqling.load(tmp_path / name), unpickled, continued):
             [output] = model.predict(source.lower(), nbest=2).outputs
             assert (output.text, output.from_lexicon) == (target, True)
         assert plain.predict(source) != target and plain.info()["format"] == 2
@@ -118,7 +124,8 @@ def test_a_lexicon_is_saved_pickled_and_kept_by_a_continued_model(served, tmp_pa
 
 
 def test_a_cut_changed_foreign_or_newer_file_is_refused_with_the_cause(tmp_path, monkeypatch):
-    good, path = (FIXTURES / "pairs.seqling").read_bytes(), tmp_path / "m"
+    good = (FORMAT_1 / "pairs.seqling").read_bytes()
+    path = tmp_path / "m"
     for content, cause in (
         (good[:-5], "damaged: it is cut short"),
         (good[:40], "damaged: it is cut short"),
@@ -126,14 +133,14 @@ def test_a_cut_changed_foreign_or_newer_file_is_refused_with_the_cause(tmp_path,
         (good.replace(b'\\"a\\"', b'\\"z\\"'), "damaged: its checksum"),
         (b"", "not a seqling model"),
         (pickle.dumps({"weights": [1.0]}), "not a seqling model"),
-        ((FIXTURES / "unfinished.checkpoint").read_bytes(), "is a checkpoint"),
+        ((FORMAT_1 / "unfinished.checkpoint").read_bytes(), "is a checkpoint"),
     ):
         path.write_bytes(content)
         with pytest.raises(ModelError, match=cause):
             seqling.load(path)
     save_file({"weight": np.zeros(2)}, path)
     assert "not a seqling model" in run("predict", path, "a", status=1).stderr
-    model = seqling.load(FIXTURES / "pairs.seqling")
+    model = seqling.load(FORMAT_1 / "pairs.seqling")
     monkeypatch.setattr(storage, "USUAL_FORMAT", 99)
     model.save(path)
     assert "format 99, from a newer seqling" in run("info", path, status=1).stderr
@@ -142,4 +149,5 @@ def test_a_cut_changed_foreign_or_newer_file_is_refused_with_the_cause(tmp_path,
 def test_a_strided_array_is_saved_as_its_values(tmp_path):
     array = np.arange(12, dtype=np.float32).reshape(3, 4).T
     storage.write(tmp_path / "f", "model", {}, {"a": array})
-    assert (storage.read(tmp_path / "f", "model")[1]["a"] == array).all()
+    _, arrays = storage.read(tmp_path / "f", "model")
+    assert (arrays["a"] == array).all()

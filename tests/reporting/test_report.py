@@ -1,4 +1,4 @@
-"""The report's findings, and the page as a browser shows it."""
+"""Tests the report's findings, and its page as a browser shows it."""
 
 import numpy as np
 import pytest
@@ -18,15 +18,14 @@ def test_planted_mistakes_are_found_and_shown_as_text(speller, page, tmp_path):
     words = random_strings(120, seed=9, alphabet="abcdfg")
     rows = [(word, spelled(word)) for word in words[3:]]
     rows += [(word, "É " + spelled(word)[2:]) for word in words[:3]]
-    test = write_pairs(tmp_path / "test.tsv", [*rows, (MARKUP, "ʃ ɑ̃ 春 <b>")])
-    [found] = run_json("report", speller, test, "-o", tmp_path / "r.html")
-    [evaluated] = run_json("evaluate", speller, test)
+    test_file = write_pairs(tmp_path / "test.tsv", [*rows, (MARKUP, "ʃ ɑ̃ 春 <b>")])
+    [findings] = run_json("report", speller, test_file, "-o", tmp_path / "r.html")
+    [evaluated] = run_json("evaluate", speller, test_file)
     assert evaluated.pop("seen_in_training") < 10
-    assert {name: own["value"] for name, own in found["figures"].items()} == pytest.approx(
-        evaluated
-    )
+    reported = {name: figure["value"] for name, figure in findings["figures"].items()}
+    assert reported == pytest.approx(evaluated)
     for name in ("wer", "loss", "perplexity", "token_error_rate"):
-        low, high = found["figures"][name]["interval"]
+        low, high = findings["figures"][name]["interval"]
         assert low < evaluated[name] < high
 
     page.goto((tmp_path / "r.html").as_uri())
@@ -51,13 +50,14 @@ def test_planted_mistakes_are_found_and_shown_as_text(speller, page, tmp_path):
 def test_other_jobs_get_samples_and_their_most_surprising_line(
     served, page, tmp_path, name, usual, odd
 ):
-    (test := tmp_path / "test.txt").write_text("\n".join([usual] * 30 + [odd]), encoding="utf-8")
-    found = seqling.report(served[name], tmp_path / "r.html", test)
-    assert found["figures"]["loss"]["value"] == seqling.load(served[name]).evaluate(test)["loss"]
-    for own in found["figures"].values():
-        assert (
-            not own["interval"] or own["interval"][0] <= own["value"] <= own["interval"][1] + 1e-9
-        )
+    test_file = tmp_path / "test.txt"
+    test_file.write_text("\n".join([usual] * 30 + [odd]), encoding="utf-8")
+    figures = seqling.report(served[name], tmp_path / "r.html", test_file)["figures"]
+    assert figures["loss"]["value"] == seqling.load(served[name]).evaluate(test_file)["loss"]
+    for figure in figures.values():
+        if figure["interval"]:
+            low, high = figure["interval"]
+            assert low <= figure["value"] <= high + 1e-9
     page.goto((tmp_path / "r.html").as_uri())
     expect(page.locator("#surprising td").first).to_have_text(odd)
     assert page.locator("#samples li").count()
@@ -83,7 +83,9 @@ def test_advice_tells_too_little_time_from_too_little_data():
 
 
 def test_intervals_cover_the_truth_about_95_times_in_100():
-    rng, covered = np.random.default_rng(0), np.zeros(2)
+    rng = np.random.default_rng(0)
+    truths = {"loss": 1, "wer": 100 * np.exp(-2)}  # For values from an exponential distribution.
+    times_covered = dict.fromkeys(truths, 0)
 
     def measure(values):
         return {
@@ -94,34 +96,37 @@ def test_intervals_cover_the_truth_about_95_times_in_100():
 
     for _ in range(400):
         values = rng.exponential(size=300).tolist()
-        found = intervals.estimates(measure(values), intervals.random_parts(values), measure)
-        spans = (found["loss"].interval, 1), (found["wer"].interval, 100 * np.exp(-2))
-        covered += [low < truth < high for (low, high), truth in spans]
-    assert covered / 400 == pytest.approx([0.95, 0.95], abs=0.03)
+        estimates = intervals.estimates(measure(values), intervals.random_parts(values), measure)
+        for name, truth in truths.items():
+            low, high = estimates[name].interval
+            if low < truth < high:
+                times_covered[name] += 1
+    for name in truths:
+        assert times_covered[name] / 400 == pytest.approx(0.95, abs=0.03)
     assert intervals.wilson(0, 100) == pytest.approx((0, 3.7), abs=0.01)
 
 
 @given(st.text("abc"), st.text("abc"))
 def test_an_alignment_spells_both_sides(wanted, got):
-    parts = align(wanted, got, "")
-    assert ("".join(p.wanted for p in parts), "".join(p.got for p in parts)) == (wanted, got)
-    assert all(part.is_same == (part.wanted == part.got) for part in parts)
+    stretches = align(wanted, got, separator="")
+    assert "".join(stretch.wanted for stretch in stretches) == wanted
+    assert "".join(stretch.got for stretch in stretches) == got
+    assert all(stretch.is_same == (stretch.wanted == stretch.got) for stretch in stretches)
 
 
 def test_it_opens_with_the_model_beside_a_baseline(served, tmp_path):
     # Only the last row needs more than spelling out each letter.
     rows = [("abc", "A B C"), ("bad", "B A D"), ("cab", "C A B"), ("fad", "F F")]
-    found = seqling.report(served["speller"], tmp_path / "r.html", rows)
-    assert found["summary"] == (
+    path = tmp_path / "r.html"
+    assert seqling.report(served["speller"], path, rows)["summary"] == (
         "The model gets 75.0% of the examples exactly right. Giving each symbol its commonest "
         "counterpart would get 75.0%."
     )
-    found = seqling.report(
-        served["typist"], tmp_path / "r.html", ["the cat the dog the cow sat yak"]
-    )
-    page = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert found["summary"].endswith("would be right 62% of the time.")
-    assert "never seen" not in page.lower() and page.index("<dfn>nats") < page.index("nats a token")
-    assert (
-        "among 2.0." in seqling.report(served["letters"], tmp_path / "r.html", ["atat"])["summary"]
-    )
+
+    findings = seqling.report(served["typist"], path, ["the cat the dog the cow sat yak"])
+    assert findings["summary"].endswith("would be right 62% of the time.")
+    html = path.read_text(encoding="utf-8")
+    assert "never seen" not in html.lower()
+    assert html.index("<dfn>nats") < html.index("nats a token")
+
+    assert "among 2.0." in seqling.report(served["letters"], path, ["atat"])["summary"]

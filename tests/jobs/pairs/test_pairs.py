@@ -1,4 +1,4 @@
-"""The pairs job from end to end."""
+"""Tests the pairs job from end to end, by the command and from Python."""
 
 import json
 import logging
@@ -14,18 +14,22 @@ from seqling.jobs.base.dev import DevCheck
 from seqling.text.units import choose_unit
 
 
-@pytest.mark.parametrize("answer", [str, lambda word: word[::-1]], ids=["copy", "reverse"])
-def test_a_task_is_learnt_through_the_command_line_and_holds_on_unseen_strings(tmp_path, answer):
-    words, model = random_strings(2200), tmp_path / "m.seqling"
-    data = write_pairs(tmp_path / "train.tsv", [(word, answer(word)) for word in words[200:]])
-    done = run("train", "pairs", data, "-o", model, "--steps", 600, "--json")
-    summary = json.loads(done.stdout)
+@pytest.mark.parametrize("target_of", [str, lambda word: word[::-1]], ids=["copy", "reverse"])
+def test_a_task_is_learnt_through_the_command_line_and_holds_on_unseen_strings(tmp_path, target_of):
+    words = random_strings(2200)
+    unseen, training_words = words[:200], words[200:]
+    data = write_pairs(tmp_path / "train.tsv", [(word, target_of(word)) for word in training_words])
+    model = tmp_path / "m.seqling"
+    process = run("train", "pairs", data, "-o", model, "--steps", 600, "--json")
+    summary = json.loads(process.stdout)
     assert (summary["steps"], summary["examples"], summary["skipped"]) == (600, 2000, 0)
     assert {"seconds", "tokens_per_second", "train_loss", "resumed_from_step"} <= set(summary)
     assert summary["dev"]["wer"] <= 5
-    assert all(word in done.stderr for word in ("example: [", "network:", "left", "dev error", "→"))
-    answers = run("predict", model, stdin="\n".join(words[:200])).stdout.splitlines()
-    assert sum(got == answer(word) for got, word in zip(answers, words[:200], strict=True)) >= 190
+    for phrase in ("example: [", "network:", "left", "dev error", "→"):
+        assert phrase in process.stderr
+    answers = run("predict", model, stdin="\n".join(unseen)).stdout.splitlines()
+    right = sum(answer == target_of(word) for answer, word in zip(answers, unseen, strict=True))
+    assert right >= 190
 
 
 @pytest.mark.parametrize(
@@ -50,20 +54,20 @@ def test_the_same_seed_and_threads_give_the_same_file(lexicon, tmp_path, threads
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):
         options = TINY | {"threads": threads, "seed": seed, "dropout": 0.2}
         seqling.train("pairs", lexicon, tmp_path / name, steps=20, **options)
-    a, b, c = ((tmp_path / name).read_bytes() for name in "abc")
-    assert a == b != c
+    first, same_seed, other_seed = ((tmp_path / name).read_bytes() for name in "abc")
+    assert first == same_seed != other_seed
 
 
 def test_a_cpu_without_bf16_trains_in_fp32(lexicon, tmp_path, monkeypatch):
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
-    done = run("train", "pairs", lexicon, "-o", tmp_path / "m", "--time", "2s", *flags(TINY))
-    assert "(fp32)" in done.stderr
+    process = run("train", "pairs", lexicon, "-o", tmp_path / "m", "--time", "2s", *flags(TINY))
+    assert "(fp32)" in process.stderr
     assert seqling.load(tmp_path / "m").training["finished"]
 
 
 def test_the_saved_model_is_the_best_on_dev(lexicon):
     # On this dev set learning does harm: its answers are all shifted by one letter.
-    dev = [(word, spelled(word[1:] + "a")) for word in random_strings(50, 5, "bcdfg")]
+    dev = [(word, spelled(word[1:] + "a")) for word in random_strings(50, seed=5, alphabet="bcdfg")]
     model = seqling.train("pairs", lexicon, dev=dev, steps=300, **TINY)
     best = min(model.training["history"], key=lambda check: (check["dev_error"], check["dev_loss"]))
     assert model.training["best_step"] == best["step"] < 300
@@ -71,13 +75,13 @@ def test_the_saved_model_is_the_best_on_dev(lexicon):
 
 
 def test_the_loss_decides_between_error_rates_that_are_within_noise():
-    best = DevCheck(0.20, 15.0).rank
-    assert DevCheck(0.19, 17.0, standard_error=3.0).beats(best) and not DevCheck(
-        0.21, 13.0, standard_error=3.0
-    ).beats(best)
-    assert DevCheck(0.21, 11.0, standard_error=3.0).beats(best) and not DevCheck(
-        0.19, 19.0, standard_error=3.0
-    ).beats(best)
+    best = DevCheck(loss=0.20, error=15.0).rank
+    # Within one standard error, the lower loss wins.
+    assert DevCheck(loss=0.19, error=17.0, standard_error=3.0).beats(best)
+    assert not DevCheck(loss=0.21, error=13.0, standard_error=3.0).beats(best)
+    # Beyond it, the lower error rate wins.
+    assert DevCheck(loss=0.21, error=11.0, standard_error=3.0).beats(best)
+    assert not DevCheck(loss=0.19, error=19.0, standard_error=3.0).beats(best)
 
 
 def test_no_source_is_held_out_in_part_and_an_overlapping_dev_set_is_reported(caplog):
@@ -104,7 +108,8 @@ def test_token_units_follow_the_data(texts, unit):
 
 
 def test_a_unit_that_makes_each_target_one_symbol_is_warned_of(caplog):
-    api.preview("pairs", [(w, w.upper()) for w in random_strings(100)], target_unit="symbols")
+    pairs = [(word, word.upper()) for word in random_strings(100)]
+    api.preview("pairs", pairs, target_unit="symbols")
     assert "--target-unit characters" in caplog.text
 
 
@@ -123,27 +128,24 @@ def test_answering_needs_neither_torch_nor_onnx(speller, lexicon):
         "model = seqling.load(sys.argv[1]); model.evaluate(sys.argv[2]); model.score('a\\tA');"
         "print(model.predict('cab'))"
     )
-    done = subprocess.run([sys.executable, "-c", program, speller, lexicon], capture_output=True)
-    assert done.stdout.strip() == b"C A B", done.stderr
+    process = subprocess.run([sys.executable, "-c", program, speller, lexicon], capture_output=True)
+    assert process.stdout.strip() == b"C A B", process.stderr
 
 
 def test_the_reporting_commands_agree(speller, tmp_path):
     [answer] = run_json("predict", speller, "--nbest", 3, "café")
-    assert [answer["input"], answer["outputs"][0]["text"], answer["unknown"]] == [
-        "café",
-        "C A F É",
-        [],
-    ]
+    assert (answer["input"], answer["unknown"]) == ("café", [])
+    assert answer["outputs"][0]["text"] == "C A F É"
     lines = [f"café\t{output['text']}" for output in answer["outputs"]]
     scores = run_json("score", speller, *lines)
-    assert [s["log_prob"] for s in scores] == pytest.approx(
-        [o["log_prob"] for o in answer["outputs"]], abs=1e-4
-    )
+    expected = [output["log_prob"] for output in answer["outputs"]]
+    assert [score["log_prob"] for score in scores] == pytest.approx(expected, abs=1e-4)
     assert run("predict", speller, "café", "--nbest", 3).stdout.startswith("café\tC A F É\t-")
-    [figures] = run_json(
-        "evaluate", speller, write_pairs(tmp_path / "t.tsv", [("café", "C A F É")])
-    )
-    assert (figures["wer"], figures["loss"]) == (0, pytest.approx(-scores[0]["log_prob"] / 5))
+    test_file = write_pairs(tmp_path / "t.tsv", [("café", "C A F É")])
+    [figures] = run_json("evaluate", speller, test_file)
+    target_tokens = 5  # Four letters and END.
+    assert figures["wer"] == 0
+    assert figures["loss"] == pytest.approx(-scores[0]["log_prob"] / target_tokens)
     assert run_json("info", speller)[0]["network"]["hidden"] == TINY["hidden"]
     assert "pairs" in run("info", speller).stdout
 
@@ -156,26 +158,25 @@ def test_input_in_the_other_letter_case_is_understood(speller):
 def test_inflection_reads_several_columns_and_copies_unseen_characters(tmp_path):
     endings = {"N;SG": "", "N;PL": "en", "N;DAT;PL": "s"}
     rows = [
-        (w, w + end, tags)
-        for w in random_strings(700, alphabet="Nabcdefgh")
-        for tags, end in endings.items()
+        (stem, stem + ending, tags)
+        for stem in random_strings(700, alphabet="Nabcdefgh")
+        for tags, ending in endings.items()
     ]
-    data, model = write_pairs(tmp_path / "d.tsv", rows), tmp_path / "m"
+    data = write_pairs(tmp_path / "d.tsv", rows)
+    model = tmp_path / "m"
     columns = ("--source-column", "1,3", "--target-column", "2")
-    assert (
-        "[⇥] [DAT] [N] [PL]"
-        in run("train", "pairs", data, "-o", model, "--steps", 700, *columns).stderr
-    )
-    asked = "badge\tN;PL\nbжdge\tN;DAT;PL\nЯbжd\tN;PL\nbadge\n"
-    done = run("predict", model, stdin=asked, status=1)
-    assert done.stdout.split("\n") == ["badgeen", "bжdges", "Яbжden", "", ""]
-    assert "line 4: The model takes 2 source columns" in done.stderr
+    training = run("train", "pairs", data, "-o", model, "--steps", 700, *columns)
+    assert "[⇥] [DAT] [N] [PL]" in training.stderr
+    inputs = "badge\tN;PL\nbжdge\tN;DAT;PL\nЯbжd\tN;PL\nbadge\n"
+    process = run("predict", model, stdin=inputs, status=1)
+    assert process.stdout.split("\n") == ["badgeen", "bжdges", "Яbжden", "", ""]
+    assert "line 4: The model takes 2 source columns" in process.stderr
     assert run_json("evaluate", model, write_pairs(data, rows[:90]))[0]["wer"] < 5
 
 
 def test_awkward_data_is_learnt_and_printed_as_given(tmp_path):
     odd = ["nan", "null", "007", '"', "<s>", "<unk>", "|", "a_T1", "a\u00a0b", "\u2028", "\u00a0"]
-    pairs = [(f"{a} {b}", f"{b} {a}") for a in odd for b in odd]
+    pairs = [(f"{first} {second}", f"{second} {first}") for first in odd for second in odd]
     data = write_pairs(tmp_path / "d.tsv", pairs)
     options = {"source_unit": "symbols", "target_unit": "symbols", "copy_unseen": False}
     seqling.train("pairs", data, tmp_path / "m", dev=data, steps=300, **options)

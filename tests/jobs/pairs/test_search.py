@@ -1,3 +1,5 @@
+"""Tests the beam search of random pairs models, mostly against a plain reference network."""
+
 import unicodedata
 from itertools import product
 
@@ -6,26 +8,40 @@ import reference
 from helpers import random_model, random_strings, runtime
 
 from seqling.errors import DataError
+from seqling.ids import END, RESERVED
 
-KINDS = [{}, {"attention": "additive"}, {"attention": "none", "bridge": "joined"}, {"ensemble": 2}]
+NETWORKS = [
+    {},
+    {"attention": "additive"},
+    {"attention": "none", "bridge": "joined"},
+    {"ensemble": 2},
+]
+TARGET_IDS = (2, 3, 4)  # Of x, y and z, which are a random model's target symbols.
+
+
+def text_of(target_ids):
+    return "".join("xyz"[token - RESERVED] for token in target_ids)
+
+
+def log_probs_of(outputs):
+    return [output.log_prob for output in outputs]
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_beam_too_wide_to_prune_equals_exhaustive_search(seed):
-    model = random_model("pairs", seed, **KINDS[seed % 4])
-    source, target = runtime(model).codec.source, runtime(model).codec.target
+    model = random_model("pairs", seed, **NETWORKS[seed % 4])
+    codec = runtime(model).codec
+    source_ids = codec.source.encode("abca")
     texts = ["".join(body) for length in (1, 2, 3) for body in product("xyz", repeat=length)]
     expected = {
-        text: reference.token_log_probs(
-            model.contents, source.encode("abca"), target.encode(text)
-        ).sum()
+        text: reference.token_log_probs(model.contents, source_ids, codec.target.encode(text)).sum()
         for text in texts
     }
     # The beam is also far wider than the vocabulary.
     outputs = model.predict("abca", nbest=100, max_length=3).outputs
     assert {output.text: output.log_prob for output in outputs} == pytest.approx(expected, abs=2e-3)
-    chances = [output.confidence for output in outputs if not output.truncated]
-    assert chances == sorted(chances, reverse=True) and sum(chances) <= 1
+    confidences = [output.confidence for output in outputs if not output.truncated]
+    assert confidences == sorted(confidences, reverse=True) and sum(confidences) <= 1
     assert all(output.truncated == (len(output.text) == 3) for output in outputs)
     best = model.predict("abca", beam=100, nbest=4, max_length=3).outputs
     assert [output.text for output in best] == [output.text for output in outputs[:4]]
@@ -33,32 +49,32 @@ def test_a_beam_too_wide_to_prune_equals_exhaustive_search(seed):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_batched_equals_single_and_search_scores_equal_score(seed):
-    model = random_model("pairs", seed, **KINDS[seed % 4])
+    model = random_model("pairs", seed, **NETWORKS[seed % 4])
     words = random_strings(12, seed, "abcq", (1, 9))
     for word, together in zip(words, model.predict(words, beam=3, nbest=3), strict=True):
         alone = model.predict(word, beam=3, nbest=3).outputs
         scores = model.score([(word, output.text) for output in alone])
         assert [output.text for output in together.outputs] == [output.text for output in alone]
         for outputs in (together.outputs, alone):
-            assert [o.log_prob for o in outputs] == pytest.approx(
-                [s.log_prob for s in scores], abs=1e-3
-            )
+            assert log_probs_of(outputs) == pytest.approx(log_probs_of(scores), abs=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_beam_of_one_takes_the_likeliest_token_at_each_step(seed):
-    model, written = random_model("pairs", seed), []
+    model = random_model("pairs", seed)
+    written = []
+
+    def next_log_prob(token):
+        target = written if token == END else [*written, token]  # The reference adds END itself.
+        return reference.token_log_probs(model.contents, [2, 3], target)[len(written)]
+
     while len(written) < 6:
-        choices = {
-            token: reference.token_log_probs(
-                model.contents, [2, 3], written + [token] * bool(token)
-            )[len(written)]
-            for token in ([0] if written else []) + [2, 3, 4]
-        }
-        if not (best := max(choices, key=choices.get)):
+        choices = (END, *TARGET_IDS) if written else TARGET_IDS  # An answer is never empty.
+        best = max(choices, key=next_log_prob)
+        if best == END:
             break
         written.append(best)
-    assert model.predict("ab", beam=1, max_length=6) == "".join("..xyz"[token] for token in written)
+    assert model.predict("ab", beam=1, max_length=6) == text_of(written)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -67,7 +83,7 @@ def test_scores_equal_score_even_when_tokens_are_not_how_their_text_splits(seed)
     model = random_model("pairs", seed, target="e \u0301\u0323")
     outputs = model.predict("ab", nbest=40, max_length=3).outputs
     scores = model.score([("ab", output.text) for output in outputs])
-    assert [o.log_prob for o in outputs] == pytest.approx([s.log_prob for s in scores], abs=1e-3)
+    assert log_probs_of(outputs) == pytest.approx(log_probs_of(scores), abs=1e-3)
     assert len({output.text for output in outputs}) == len(outputs)
 
 
@@ -108,13 +124,15 @@ def test_an_unseen_character_is_copied_and_an_unseen_feature_is_not(unit):
 def test_the_best_answer_is_the_first_to_end_in_the_lead(seed):
     model = random_model("pairs", seed)
 
-    def log_prob(written, steps):
-        return reference.token_log_probs(model.contents, [2, 3, 4], list(written))[:steps].sum()
+    def log_prob_after(steps, target):
+        return reference.token_log_probs(model.contents, [2, 3, 4], list(target))[:steps].sum()
 
     for length in (1, 2, 3):
-        ended = {own: log_prob(own, length + 1) for own in product((2, 3, 4), repeat=length)}
-        longer = [log_prob(own, length + 1) for own in product((2, 3, 4), repeat=length + 1)]
-        if length == 3 or max(ended.values()) > max(longer):
+        steps = length + 1  # In as many steps, a hypothesis either ends or writes one more symbol.
+        ended = {
+            target: log_prob_after(steps, target) for target in product(TARGET_IDS, repeat=length)
+        }
+        continued = [log_prob_after(steps, target) for target in product(TARGET_IDS, repeat=steps)]
+        if length == 3 or max(ended.values()) > max(continued):
             break
-    best = model.predict("abc", nbest=100, max_length=3)
-    assert best == "".join("..xyz"[token] for token in max(ended, key=ended.get))
+    assert model.predict("abc", nbest=100, max_length=3) == text_of(max(ended, key=ended.get))

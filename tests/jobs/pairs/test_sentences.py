@@ -1,4 +1,4 @@
-"""Sentences: subwords in, plain text out, and BLEU."""
+"""Tests pairs of sentences, which are learnt as subwords and measured by BLEU."""
 
 import pytest
 import sacrebleu
@@ -11,25 +11,26 @@ from seqling import api
 from seqling.jobs.pairs.evaluate import bleu
 from seqling.text import subwords
 
-TABLE = subwords.learn([text for pair in sentence_pairs(200) for text in pair])
+SUBWORD_TABLE = subwords.learn([text for pair in sentence_pairs(200) for text in pair])
 
 
 def test_sentences_are_learnt_as_subwords_and_come_back_as_plain_text(tmp_path):
-    pairs, model = sentence_pairs(1600), tmp_path / "m"
-    data, test = (write_pairs(tmp_path / n, p) for n, p in (("a", pairs[50:]), ("b", pairs[:50])))
-    done = run("train", "pairs", data, "-o", model, "--steps=500", "--hidden=48", "--ensemble=1")
-    assert "source subwords" in done.stderr and "dev error" not in done.stderr
+    pairs = sentence_pairs(1600)
+    data = write_pairs(tmp_path / "train", pairs[50:])
+    test_file = write_pairs(tmp_path / "test", pairs[:50])
+    model = tmp_path / "m"
+    process = run("train", "pairs", data, "-o", model, "--steps=500", "--hidden=48", "--ensemble=1")
+    assert "source subwords" in process.stderr and "dev error" not in process.stderr
     sources, targets = zip(*pairs[:50], strict=True)
     answers = run("predict", model, *sources).stdout.splitlines()
-    [figures] = run_json("evaluate", model, test)
+    [figures] = run_json("evaluate", model, test_file)
     assert figures["bleu"] == pytest.approx(sacrebleu.corpus_bleu(answers, [targets]).score)
     assert figures["chrf"] == pytest.approx(sacrebleu.corpus_chrf(answers, [targets]).score)
     assert figures["bleu"] > 50 and subwords.SPACE not in "".join(answers)
     loaded = seqling.load(model)
     for source, answer in zip(sources, loaded.predict(sources), strict=True):
-        assert answer.outputs[0].log_prob == pytest.approx(
-            loaded.score((source, answer)).log_prob, abs=1e-3
-        )
+        score = loaded.score((source, answer))
+        assert answer.outputs[0].log_prob == pytest.approx(score.log_prob, abs=1e-3)
     assert len(run("info", model).stdout) < 2000
 
 
@@ -46,14 +47,15 @@ def test_the_same_data_gives_the_same_subwords_and_a_continued_model_keeps_them(
 
 @given(st.lists(st.text("abcdefXY.,éж字\u00a0", min_size=1), max_size=6))
 def test_splitting_and_joining_gives_the_text_back_and_unseen_characters_stand_alone(words):
-    pieces = subwords.split(" ".join(words), TABLE)
+    pieces = subwords.split(" ".join(words), SUBWORD_TABLE)
     assert subwords.join(pieces) == " ".join(words)
-    assert all(len(piece) == 1 for piece in set(pieces) - set(subwords.pieces(TABLE)))
+    assert all(len(piece) == 1 for piece in set(pieces) - set(subwords.pieces(SUBWORD_TABLE)))
 
 
 def test_phones_and_short_phrases_are_not_taken_for_sentences():
     pairs = [
-        (" ".join(s.split()[:2]), " ".join(t.replace(" ", ""))) for s, t in sentence_pairs(300)
+        (" ".join(source.split()[:2]), " ".join(target.replace(" ", "")))
+        for source, target in sentence_pairs(300)
     ]
     assert "subwords" not in api.preview("pairs", pairs)["tokens"]
 

@@ -1,4 +1,4 @@
-"""An answer never drops part of its input."""
+"""Tests that an answer never drops part of its input, however long the input is."""
 
 import random
 import re
@@ -24,25 +24,26 @@ WORDS |= {"olde": "old", "paris": "Paris", "mais": ", mais", "a": "a", "2": "2"}
 
 
 def edited(line):
-    return (
-        " ".join(WORDS[word] for word in line.split())
-        .replace(" ,", ",")
-        .replace("a Paris", "à Paris")
-    )
+    """Return a line with the edits that the `editor` model learns."""
+    text = " ".join(WORDS[word] for word in line.split())
+    return text.replace(" ,", ",").replace("a Paris", "à Paris")
 
 
-def lines(count, seed=0, lengths=(12, 20)):
+def unedited_lines(count, seed=0, lengths=(12, 20)):
     rng = random.Random(seed)
     return ["le " + " ".join(rng.choices([*WORDS], k=rng.randint(*lengths))) for _ in range(count)]
 
 
 @pytest.fixture(scope="module")
 def editor():
-    return seqling.train("pairs", [(own, edited(own)) for own in lines(200)], steps=80, **TINY)
+    """A model that adds accents, capitals and commas to a line."""
+    pairs = [(line, edited(line)) for line in unedited_lines(200)]
+    return seqling.train("pairs", pairs, steps=80, **TINY)
 
 
 @pytest.fixture(scope="module")
 def attending():
+    """A speller with soft attention, which unlike a transducer is able to stop early."""
     pairs = [(word, spelled(word)) for word in random_strings(1500, lengths=(3, 12))]
     options = TINY | {"attention": "monotonic", "label_smoothing": 0.3, "ensemble": 1}
     return seqling.train("pairs", pairs, steps=250, **options)
@@ -50,17 +51,18 @@ def attending():
 
 def test_the_beam_never_stops_far_short_of_greedy_nor_does_an_export(attending, tmp_path):
     words = random_strings(60, lengths=(15, 60))
-    greedy, answers = attending.predict(words, beam=1), attending.predict(words)
-    assert all(len(own) >= len(other) / 2 for own, other in zip(answers, greedy, strict=True))
-    assert all(own.outputs[0].too_long for own in answers)
-    assert all(own.outputs[0].truncated for own in answers if len(own) < len(own.input))
+    greedy_answers = attending.predict(words, beam=1)
+    for answer, greedy in zip(attending.predict(words), greedy_answers, strict=True):
+        assert len(answer) >= len(greedy) / 2
+        assert answer.outputs[0].too_long
+        if len(answer) < len(answer.input):
+            assert answer.outputs[0].truncated
     seqling.export(attending, tmp_path / "m.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
-    for word, other in zip(words, greedy, strict=True):
-        ids, _, _ = session.run(
-            None, {"source": [runtime(attending).codec.encode_source(word).ids]}
-        )
-        assert np.count_nonzero(ids[0, 0]) >= len(other.split()) / 2
+    for word, greedy in zip(words, greedy_answers, strict=True):
+        source = runtime(attending).codec.encode_source(word)
+        ids, _, _ = session.run(None, {"source": [source.ids]})
+        assert np.count_nonzero(ids[0, 0]) >= len(greedy.split()) / 2
 
 
 def test_a_long_input_is_answered_in_pieces_or_else_reported(attending, caplog):
@@ -68,9 +70,8 @@ def test_a_long_input_is_answered_in_pieces_or_else_reported(attending, caplog):
     answer = attending.predict(" ".join(words), nbest=3)
     assert answer == " | ".join(attending.predict(words)) and not answer.outputs[0].too_long
     for output in answer.outputs:
-        assert output.log_prob == pytest.approx(
-            attending.score((answer.input, output.text)).log_prob
-        )
+        score = attending.score((answer.input, output.text))
+        assert output.log_prob == pytest.approx(score.log_prob)
     attending.predict("".join(words))
     assert "longer than any input in training" in caplog.text
 
@@ -88,59 +89,64 @@ def test_a_second_sentence_does_not_vanish(pair_cases):
 
 def test_edits_are_learnt_and_a_line_of_any_length_keeps_the_rest(editor):
     assert runtime(editor).text.edits_only
-    tests = lines(10, seed=1)
-    assert editor.predict(tests) == [*map(edited, tests)]
-    [line] = lines(1, seed=2, lengths=(2000, 2000))
-    answer = editor.predict(f"  {line}  Ж{'9' * 500}")
-    wanted = f"  {edited(line)}  Ж{'9' * 500}"
-    both = list(zip(answer.split(" "), wanted.split(" "), strict=True))
-    assert sum(own != right for own, right in both) < 10 and both[-1][0] == both[-1][1]
-    assert [len(own) for own, _ in both] == [len(right) for _, right in both]
-    assert answer.outputs[0].log_prob == pytest.approx(
-        editor.score((answer.input, answer)).log_prob
-    )
+    test_lines = unedited_lines(10, seed=1)
+    assert editor.predict(test_lines) == [*map(edited, test_lines)]
+
+    [line] = unedited_lines(1, seed=2, lengths=(2000, 2000))
+    unknown_word = "Ж" + "9" * 500
+    answer = editor.predict(f"  {line}  {unknown_word}")
+    words = answer.split(" ")
+    expected_words = f"  {edited(line)}  {unknown_word}".split(" ")
+    assert sum(word != expected for word, expected in zip(words, expected_words, strict=True)) < 10
+    assert words[-1] == unknown_word
+    assert [len(word) for word in words] == [len(word) for word in expected_words]
+    score = editor.score((answer.input, answer))
+    assert answer.outputs[0].log_prob == pytest.approx(score.log_prob)
 
 
 @given(st.text("acdefgilmoprstzAEÉж2 .", min_size=1, max_size=40), st.integers(0, 50))
 def test_whatever_its_weights_an_editor_makes_only_edits_that_training_has(editor, text, seed):
     rng = np.random.default_rng(seed)
     members = [
-        {name: rng.uniform(-2, 2, own.shape).astype(np.float32) for name, own in member.items()}
+        {
+            name: rng.uniform(-2, 2, weight.shape).astype(np.float32)
+            for name, weight in member.items()
+        }
         for member in editor.contents.members
     ]
-    wild = model_of(replace(editor.contents, members=members))
+    random_editor = model_of(replace(editor.contents, members=members))
 
-    def untouched(own):
-        """Training edits only these characters."""
-        return re.sub("[eéêaàsßpP, ]", "", own)
+    def without_editable(line):
+        """Return the line without the characters that the training data edits."""
+        return re.sub("[eéêaàsßpP, ]", "", line)
 
-    for output in wild.predict(text, nbest=3).outputs:
-        assert untouched(output.text) == untouched(text)
+    for output in random_editor.predict(text, nbest=3).outputs:
+        assert without_editable(output.text) == without_editable(text)
 
 
 @given(st.text("ab .,。", max_size=300), st.integers(1, 40), st.booleans())
-def test_pieces_add_up_to_their_text(text, most, splits_words):
-    pieces = list(split_at_boundaries(text, most, splits_words))
+def test_pieces_add_up_to_their_text(text, max_characters, splits_words):
+    pieces = list(split_at_boundaries(text, max_characters, splits_words))
     assert "".join(pieces) == "".join(split_sentences(text)) == text
-    assert not splits_words or all(len(piece) <= most for piece in pieces)
+    assert not splits_words or all(len(piece) <= max_characters for piece in pieces)
     assert "".join(split_edited_text(pieces, text.upper())) == text.upper()
 
 
 def test_the_pieces_of_a_long_line_do_not_get_a_lines_capital_and_full_stop():
-    rng, words = random.Random(0), random_strings(30)
+    rng = random.Random(0)
+    words = random_strings(30)
     lines = [" ".join(rng.choices(words, k=rng.randint(8, 15))) for _ in range(200)]
-    model = seqling.train(
-        "pairs", [(own, own.capitalize() + ".") for own in lines], steps=60, **TINY
-    )
-    line = " ".join(lines[:30])
-    assert model.predict(line) == line.capitalize() + "."
+    pairs = [(line, line.capitalize() + ".") for line in lines]
+    model = seqling.train("pairs", pairs, steps=60, **TINY)
+    long_line = " ".join(lines[:30])
+    assert model.predict(long_line) == long_line.capitalize() + "."
 
 
 def test_neighbouring_words_decide_where_the_network_cannot(tmp_path):
-    rng, marked = random.Random(0), {"northern": "côte", "southern": "côté"}
-    phrases = [f"{word} {own}" for word, own in marked.items()]
+    rng = random.Random(0)
+    phrases = ["northern côte", "southern côté"]
     targets = [" ".join(rng.choices(phrases, k=6)) for _ in range(150)]
-    pairs = [(own.replace("ô", "o").replace("é", "e"), own) for own in targets]
+    pairs = [(target.replace("ô", "o").replace("é", "e"), target) for target in targets]
     model = seqling.train("pairs", pairs[20:], steps=2, **TINY)
     assert "words.hashes" in model.contents.tables and model.evaluate(pairs[:20])["wer"] == 0
     assert seqling.export(model, tmp_path / "m.onnx", check=pairs[:20])["wer"] == 0
