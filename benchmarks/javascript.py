@@ -16,7 +16,7 @@ from benchmarks.harness import Bench
 from benchmarks.keyboard import holmes_sentences
 from benchmarks.models import ENGLISH, FRENCH, couplets_model, english_model, french_model
 from benchmarks.parity import Case
-from seqling.jobs.couplets.characters import TRADITIONAL, converted
+from seqling.jobs.couplets.characters import TRADITIONAL, convert_script
 
 # Takes the path of an export and some cases, and returns each result with its milliseconds.
 CaseRunner = Callable[[Path, list[Case]], list]
@@ -43,7 +43,7 @@ def _inputs_by_model(bench: Bench) -> dict[Path, list[str]]:
     words = bench.sources(FRENCH, "test")
     phrases = [" ".join(words[start : start + 3]).capitalize() + "." for start in range(100)]
     uppers = bench.sources("couplets", "test")[:_INPUTS_PER_JOB]
-    uppers[::4] = [converted(upper, TRADITIONAL) for upper in uppers[::4]]
+    uppers[::4] = [convert_script(upper, TRADITIONAL) for upper in uppers[::4]]
     verses = [line for line in bench.sources("shakespeare", "test") if line]
     return {
         french_model(bench): words[: _INPUTS_PER_JOB - len(phrases)] + phrases,

@@ -51,7 +51,7 @@ def presage(bench: Bench) -> None:
     peer = Presage(bench.lines(ENGLISH, "train"), bench.scratch)
     typist = Typist(model.contents.text)
     for line in test_lines:
-        typist.type(line, model.contents.text.splitter.tokenize(line), peer.suggest)
+        typist.type(line, model.contents.text.tokenizer.tokenize(line), peer.suggest)
     presage_figures = typist.figures()
     seqling_figures = model.evaluate(test_lines)
     for name in ("top3", "keystroke_savings"):
@@ -178,7 +178,7 @@ def _report_fine_tuning(bench: Bench, model: "seqling.WordsModel", novel: list[s
 def _has_every_ngram(runtime: WordsRuntime, sentence: str) -> bool:
     """Return whether the tables hold every 4-gram of a sentence, as a walk to rebuild it needs."""
     ngram = runtime.ngram
-    ids = np.array([END, *runtime.encode(runtime.text.splitter.tokenize(sentence)), END])
+    ids = np.array([END, *runtime.encode(runtime.text.tokenizer.tokenize(sentence)), END])
     nodes = ids  # The trie's node for the n-gram that starts at each position, or -1 if absent.
     for context_length, level in enumerate(ngram.levels, 1):
         parents = nodes[:-1]

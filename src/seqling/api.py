@@ -75,7 +75,7 @@ def train(
     `seqling train`, with underscores. Notices go to the logger named "seqling".
     """
     from seqling.training.bar import progress_bar
-    from seqling.training.files import claim
+    from seqling.training.files import lock_output
     from seqling.training.run import RunRequest, run
 
     chosen_job = _as_job(job)
@@ -86,7 +86,7 @@ def train(
     base = None if from_model is None else _as_model(from_model).contents
     path = _as_path(output, "output") if output is not None and is_leader() else None
     display = progress_bar() if progress is True else nullcontext(progress or (lambda _: None))
-    with claim(path) if path else nullcontext() as files, display as show_progress:
+    with lock_output(path) if path else nullcontext() as files, display as show_progress:
         return run(RunRequest(chosen_job, inputs, values, files, base, resume, show_progress))
 
 

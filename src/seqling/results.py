@@ -60,7 +60,7 @@ class Answer(str):
     remarks: Sequence[str] = ()  # On that line itself.
 
     @classmethod
-    def to(cls, input: str, outputs: list[Output], unknown: Sequence[str] = ()) -> Self:
+    def from_outputs(cls, input: str, outputs: list[Output], unknown: Sequence[str] = ()) -> Self:
         """Return the answer to `input` that has these outputs, best first."""
         answer = cls(outputs[0].text if outputs else "")
         answer.input = input

@@ -32,7 +32,7 @@ from seqling.jobs.pairs.export import PairsExporter
 from seqling.jobs.pairs.options import PairSearch
 from seqling.jobs.pairs.predict.search import Search
 from seqling.jobs.table import JOBS, model_of
-from seqling.jobs.words.privacy.counts import private_counts, thinned
+from seqling.jobs.words.privacy.counts import private_counts, prune_rare_bigrams
 from seqling.text.ngram import count_ngrams
 from seqling.text.vocabulary import Sequences
 
@@ -179,7 +179,7 @@ def test_in_int8_a_large_ngram_is_thinned_and_still_adds_up_to_one():
     tables = {f"ngram.{name}": table for name, table in counts.items()}
     text = replace(runtime(plain).text, ngram_weight=0.9)
     model = model_of(replace(plain.contents, tables=tables, text=text))
-    assert len(thinned(counts)["ids.2"]) < 0.6 * len(counts["ids.2"])
+    assert len(prune_rare_bigrams(counts)["ids.2"]) < 0.6 * len(counts["ids.2"])
     zeros = np.zeros((1, 6), np.float32)
     feed = dict.fromkeys(["h0", "c0", "h1", "c1"], zeros) | {"history": np.zeros((1, 3), np.int64)}
     feed["tokens"] = np.array([[END, 3]])  # Id 3 is the word "1".

@@ -9,10 +9,10 @@ from helpers import FIXTURES, TINY, need_npm, prose, random_model, random_string
 
 import seqling
 from benchmarks import parity
-from seqling.exporting.portable import portable
+from seqling.exporting.portable import javascript_pattern
 from seqling.exporting.site import PACKAGES
 from seqling.jobs.words.privacy import secrets
-from seqling.jobs.words.tokenize import bounds, format1
+from seqling.jobs.words.tokenize import format1, tokenizer
 from seqling.text import prose as sentences
 
 WORDS = random_strings(40, seed=5, alphabet="abcdeéfg")
@@ -141,8 +141,8 @@ def test_a_page_has_the_packages_that_the_library_names():
 
 def test_a_portable_pattern_finds_what_its_original_does():
     text = " ".join([*parity.ODD, *OTHERS, *CHINESE, "A AT B DOT COM, jusqu'À 555-0100 DR. X"])
-    for module in (bounds, format1, secrets, sentences):
+    for module in (tokenizer, format1, secrets, sentences):
         for compiled in vars(module).values():
             if isinstance(compiled, regex.Pattern) and not compiled.flags & regex.REVERSE:
-                matches = regex.findall(portable(compiled.pattern), text)
+                matches = regex.findall(javascript_pattern(compiled.pattern), text)
                 assert matches == compiled.findall(text), compiled.pattern

@@ -52,4 +52,4 @@ def _warnings(result: Score) -> list[str]:
         return []
     distinct = list(dict.fromkeys(result.unknown))
     symbols = ", ".join(map(repr, distinct[:_MAX_UNKNOWN_SHOWN]))
-    return [f"{result.input!r:.80} has symbols seldom or never seen in training: {symbols}"]
+    return [f"{result.input!r:.80} has symbols rarely or never seen in training: {symbols}"]

@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from seqling import api
 from seqling.cli.arguments import Parser, job_list
@@ -16,38 +16,7 @@ from seqling.machine import is_leader
 log = logging.getLogger(__name__)
 # A job's help lists these options first.
 _EVERYDAY_OPTIONS = ("time", "source_column", "target_column", "author", "block", "read_as")
-
-
-class _DataHelp(NamedTuple):
-    """What the help says of a job's data."""
-
-    files: str
-    example: str
-
-
-_GENERAL_HELP = _DataHelp(
-    "the data to learn from", "seqling train pairs lexicon.tsv -o fr.seqling --time 60s"
-)
-_HELP_BY_JOB = {
-    "pairs": _DataHelp(
-        "the examples to learn from, one a line: a source (the input), a tab and its target (the "
-        "right answer); CSV, Excel, JSON Lines and pronunciation dictionaries work too",
-        _GENERAL_HELP.example,
-    ),
-    "couplets": _DataHelp(
-        "the couplets to learn from, one a line: the upper line (the source), a tab and the lower "
-        "line (the target); CSV, Excel and JSON Lines work too",
-        "seqling train couplets couplets.tsv -o couplets.seqling --time 10m",
-    ),
-    "words": _DataHelp(
-        "files or folders of writing: plain text, mail, chats, Markdown, HTML or Word documents",
-        "seqling train words mail/ -o mine.seqling --time 3m",
-    ),
-    "chars": _DataHelp(
-        "files or folders of running text, or of items such as names, one a line",
-        "seqling train chars names.txt -o names.seqling --time 60s",
-    ),
-}
+_GENERAL_EXAMPLE = "seqling train pairs lexicon.tsv -o fr.seqling --time 60s"
 
 
 def train(arguments: list[str], summary: str) -> None:
@@ -77,9 +46,10 @@ def _make_parser(arguments: list[str], summary: str) -> Parser:
     job = None
     if wants_help:
         job = next((argument for argument in arguments if argument in JOBS), None)
+    data_help, example = "the data to learn from", _GENERAL_EXAMPLE
     if job:
         summary = f"train a model to {JOBS[job].summary}"
-    data_help = _HELP_BY_JOB.get(job or "", _GENERAL_HELP)
+        data_help, example = JOBS[job].data_help, JOBS[job].example
 
     parser = Parser(
         "train",
@@ -87,12 +57,12 @@ def _make_parser(arguments: list[str], summary: str) -> Parser:
         f"{job or 'JOB'} FILE... -o MODEL",
         details="The only option that you must give is -o. seqling chooses the other settings to "
         "suit your data, including how long to train.",
-        example=data_help.example,
+        example=example,
     )
     parser.add_argument(
         "job", choices=JOBS, metavar="JOB", help=f"what to learn: {job or ', '.join(JOBS)}"
     )
-    parser.add_argument("files", metavar="FILE", nargs="+", help=data_help.files)
+    parser.add_argument("files", metavar="FILE", nargs="+", help=data_help)
     parser.add_options("train", only=_EVERYDAY_OPTIONS if job else ["time"], job=job, on_top=True)
     add_run_flags(parser)
     if job is None or "target_column" in JOBS[job].options.declared("train"):

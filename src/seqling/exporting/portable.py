@@ -29,7 +29,7 @@ _TOKEN = re.compile(rf"(?s)\[(?:\\.|[^]])+\]|{_ESCAPE}|\(\?i:|.")
 _CLASS_MEMBER = re.compile(rf"(?s){_ESCAPE}|.-[^]\\]|.")
 
 
-def portable(pattern: str) -> str:
+def javascript_pattern(pattern: str) -> str:
     """Rewrite a Python regular expression for JavaScript to compile with the flag `u` alone.
 
     This covers only the syntax that seqling's patterns use. A backward search, (?r), becomes a
@@ -77,7 +77,7 @@ def _portable_member(member: str, ignores_case: bool) -> str:
 
 def exported_pattern(compiled: "re.Pattern[str] | regex.Pattern[str]") -> dict[str, str]:
     """Return a regular expression as the JSON object that the JavaScript package compiles."""
-    return {"pattern": portable(compiled.pattern)}
+    return {"pattern": javascript_pattern(compiled.pattern)}
 
 
 def exported_translation(table: Mapping[int, int | str | None]) -> dict[str, str]:

@@ -107,7 +107,7 @@ def name_members(members: list[Weights], prefix: str) -> Weights:
     }
 
 
-def with_prefix(arrays: storage.Arrays, prefix: str) -> storage.Arrays:
+def arrays_under(arrays: storage.Arrays, prefix: str) -> storage.Arrays:
     """Return the arrays whose names begin with `prefix` and a dot, under the rest of each name."""
     return {
         name.removeprefix(f"{prefix}."): array
@@ -150,8 +150,8 @@ def unpack_model(path: Path, packed: storage.Packed, text_class_of: TextClassOf)
             source_symbols=header["source_symbols"],
             target_symbols=header["target_symbols"],
             text=text_class_of(header["job"])(**header["text"]),
-            members=[with_prefix(arrays, f"network.{i}") for i in range(network.ensemble)],
-            tables=with_prefix(arrays, "table"),
+            members=[arrays_under(arrays, f"network.{i}") for i in range(network.ensemble)],
+            tables=arrays_under(arrays, "table"),
             search=header["search"],
             training=Record.from_json(header["training"]) if header["training"] else None,
             # The --from model inside an older checkpoint has no format of its own.

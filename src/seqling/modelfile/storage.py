@@ -184,7 +184,7 @@ def damaged(path: Path, cause: str) -> ModelError:
     return ModelError(f"{path} is damaged: {cause}. Copy it again, or train it again.")
 
 
-def numbered(path: Path) -> Path:
+def unused_numbered_path(path: Path) -> Path:
     """Return the first of PATH.1, PATH.2 and so on that does not exist."""
     candidates = (path.with_name(f"{path.name}.{number}") for number in count(1))
     return next(candidate for candidate in candidates if not candidate.exists())

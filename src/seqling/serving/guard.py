@@ -54,6 +54,7 @@ class Guard:
     allowed_hosts: frozenset[str] | None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Check a request, and either refuse it or pass it on to the app."""
         has_started = False
 
         async def send_with_headers(message: Message) -> None:

@@ -6,7 +6,13 @@ from typing import Self
 
 from seqling.jobs.table import JOBS, text_class_of
 from seqling.modelfile import storage
-from seqling.modelfile.contents import Contents, Tokenization, pack_model, unpack_model, with_prefix
+from seqling.modelfile.contents import (
+    Contents,
+    Tokenization,
+    arrays_under,
+    pack_model,
+    unpack_model,
+)
 from seqling.modelfile.record import filled_fields
 from seqling.training.settings import Settings
 from seqling.training.state import RunState
@@ -50,7 +56,7 @@ class Checkpoint:
         job, values = header["job"], header["settings"]
         base = tokenization = None
         if header["base"]:
-            base = unpack_model(path, (header["base"], with_prefix(arrays, "base")), text_class_of)
+            base = unpack_model(path, (header["base"], arrays_under(arrays, "base")), text_class_of)
         if header["format"] >= 3:
             text = text_class_of(job)(**header["text"])
             tokenization = Tokenization(text, header["source_symbols"], header["target_symbols"])

@@ -51,14 +51,14 @@ class RunFiles:
         with suppress(ModelError):  # There is no model, or none that can be opened.
             old = read_contents(self.model)
             if old.record.finished:
-                kept = storage.numbered(self.model)
+                kept = storage.unused_numbered_path(self.model)
                 write_model(kept, old)
                 log.warning("The finished model that was here is kept as %s.", kept)
 
     def set_checkpoint_aside(self) -> None:
         """Move any earlier run's checkpoint to a numbered name, so that this run spares it."""
         if self.checkpoint.exists():
-            kept = self.checkpoint.rename(storage.numbered(self.checkpoint))
+            kept = self.checkpoint.rename(storage.unused_numbered_path(self.checkpoint))
             log.warning(
                 "An unfinished run was here; its checkpoint is kept as %s. To go on with that run "
                 "instead, rename the file to %s and add --resume.",
@@ -68,7 +68,7 @@ class RunFiles:
 
 
 @contextmanager
-def claim(path: Path) -> Iterator[RunFiles]:
+def lock_output(path: Path) -> Iterator[RunFiles]:
     """Lock an output path for one run, after checking that writing there loses nothing."""
     storage.check_destination(path)
     real_path = path.resolve()

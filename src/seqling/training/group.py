@@ -17,20 +17,20 @@ from seqling.modelfile.storage import Packed
 class Collectives(Protocol):
     """The two exchanges that a group is built on: an all-reduce and a broadcast."""
 
-    def highest(self, values: Sequence[float]) -> list[float]:
+    def all_reduce_max(self, values: Sequence[float]) -> list[float]:
         """Return each value's maximum over the processes."""
 
-    def leaders_bytes(self, content: bytes) -> bytes:
+    def broadcast_bytes(self, content: bytes) -> bytes:
         """Return the leader's `content`."""
 
 
 class _SingleProcess:
     """The exchanges of a process that has only itself to agree with."""
 
-    def highest(self, values: Sequence[float]) -> list[float]:
+    def all_reduce_max(self, values: Sequence[float]) -> list[float]:
         return list(values)
 
-    def leaders_bytes(self, content: bytes) -> bytes:
+    def broadcast_bytes(self, content: bytes) -> bytes:
         return content
 
 
@@ -42,23 +42,23 @@ class ProcessGroup:
     size: int = 1
     collectives: Collectives = field(default_factory=_SingleProcess)
 
-    def highest(self, *values: float) -> list[float]:
+    def all_reduce_max(self, *values: float) -> list[float]:
         """Return each value's maximum over the processes."""
-        return self.collectives.highest(values)
+        return self.collectives.all_reduce_max(values)
 
-    def leaders(self, value: Any) -> Any:
+    def broadcast(self, value: Any) -> Any:
         """Return the leader's `value`, which JSON must be able to hold."""
-        return json.loads(self.collectives.leaders_bytes(json.dumps(value).encode()))
+        return json.loads(self.collectives.broadcast_bytes(json.dumps(value).encode()))
 
-    def leaders_arrays(self, packed: Packed | None) -> Packed | None:
+    def broadcast_arrays(self, packed: Packed | None) -> Packed | None:
         """Return the leader's header and arrays, or None if the leader has none."""
         if self.size == 1:  # The copies would be the run's largest use of memory.
             return packed
         header, arrays = packed or (None, {})
         contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
         content = safetensors.numpy.save(contiguous)
-        header = self.leaders(header)
-        content = self.collectives.leaders_bytes(content)
+        header = self.broadcast(header)
+        content = self.collectives.broadcast_bytes(content)
         if header is None:
             return None
         return header, safetensors.numpy.load(content)

@@ -90,7 +90,7 @@ class Loop:
         done = 0.0
         for batch in self.plan.data.batches(self.options, state.step):
             # Clocks differ a little, so every process acts on the one that is furthest on.
-            done, signal, is_save_due, has_time_to_check = self.group.highest(
+            done, signal, is_save_due, has_time_to_check = self.group.all_reduce_max(
                 self._share_done(),
                 self.stop.signal,
                 clock.elapsed - saved_at >= _CHECKPOINT_SECONDS,
@@ -183,7 +183,7 @@ class Loop:
         members = self.engine.members()
         # Only the leader measures: unlike CPUs may round differently, and all processes must keep
         # the same weights as the best.
-        result = self.group.leaders(self._measure(members) if self.group.rank == 0 else None)
+        result = self.group.broadcast(self._measure(members) if self.group.rank == 0 else None)
         if isinstance(result, str):
             self._go_back(fault=result)
             return

@@ -9,7 +9,7 @@ from seqling.ids import Weights
 from seqling.jobs.base.data import Data, DataRequest
 from seqling.jobs.base.job import AnyJob
 from seqling.machine import torchrun_variable
-from seqling.modelfile.contents import with_prefix
+from seqling.modelfile.contents import arrays_under
 from seqling.options import OptionValues, flag, parse_duration
 from seqling.training.checkpoint import Checkpoint
 from seqling.training.plan import Plan, with_base_fingerprint
@@ -71,7 +71,7 @@ def _check_unchanged(fingerprints: Mapping[str, str], checkpoint: Checkpoint) ->
 def best_weights(plan: Plan, checkpoint: Checkpoint) -> list[Weights]:
     """Return the best weights of the run so far. Refuse any that do not fit the vocabulary."""
     ensemble = plan.settings.network.ensemble
-    members = [with_prefix(checkpoint.arrays, f"best.{member}") for member in range(ensemble)]
+    members = [arrays_under(checkpoint.arrays, f"best.{member}") for member in range(ensemble)]
     if {name: weight.shape for name, weight in members[0].items()} != plan.layout.shapes():
         raise OptionError(
             f"Cannot resume: the vocabulary has changed since the run began. {_REMEDY}"

@@ -54,7 +54,7 @@ def run(request: RunRequest) -> Model:
     job, base, given = request.job, request.base, request.options
 
     # A checkpoint and a --from model each fix some options.
-    resume = group.leaders(request.resume)
+    resume = group.broadcast(request.resume)
     checkpoint = _read_checkpoint(request, group) if resume else None
     if checkpoint:
         # When the run was stopped, it may have saved its own model over the --from model.
@@ -169,7 +169,7 @@ def _first_weights(plan: Plan) -> list[Weights]:
 
 
 def _read_checkpoint(request: RunRequest, group: ProcessGroup) -> Checkpoint | None:
-    packed = group.leaders_arrays(request.files.read_checkpoint() if request.files else None)
+    packed = group.broadcast_arrays(request.files.read_checkpoint() if request.files else None)
     if packed is None:
         return None
     checkpoint = Checkpoint.unpack(
@@ -232,7 +232,7 @@ def _already_finished(
 
 
 def _check_same_data(fingerprints: dict[str, str], group: ProcessGroup) -> None:
-    for name, leaders_value in group.leaders(fingerprints).items():
+    for name, leaders_value in group.broadcast(fingerprints).items():
         if fingerprints.get(name) != leaders_value:
             raise DataError(
                 f"Process {group.rank} has other {name} than process 0. Give each the same files."
@@ -242,11 +242,11 @@ def _check_same_data(fingerprints: dict[str, str], group: ProcessGroup) -> None:
 def _leaders_settings(settings: Settings, job: AnyJob, group: ProcessGroup) -> Settings:
     """Return the first process's settings, since unlike machines would choose unlike networks."""
     local = {"threads": settings.training.threads, "device": settings.training.device}
-    return Settings.from_values(job, group.leaders(settings.to_values()) | local)
+    return Settings.from_values(job, group.broadcast(settings.to_values()) | local)
 
 
 def _leaders_model(contents: Contents | None, group: ProcessGroup) -> Model | None:
-    packed = group.leaders_arrays(pack_model(contents) if contents else None)
+    packed = group.broadcast_arrays(pack_model(contents) if contents else None)
     return model_of(unpack_model(_SENT_BY_LEADER, packed, text_class_of)) if packed else None
 
 

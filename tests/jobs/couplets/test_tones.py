@@ -6,7 +6,7 @@ from opencc import OpenCC
 
 from benchmarks.couplets import rhyme_table
 from seqling.errors import DataError
-from seqling.jobs.couplets.characters import SIMPLIFIED, TRADITIONAL, converted, leans_of
+from seqling.jobs.couplets.characters import SIMPLIFIED, TRADITIONAL, convert_script, leans_of
 from seqling.jobs.couplets.tones import read_tones
 
 SIMPLIFIED_FORMS = "书风云鸟飞万马龙门乐东头发"
@@ -75,8 +75,8 @@ def test_variant_shapes_have_the_same_classical_tone():
 def test_scripts_convert_as_opencc_does():
     simplified = "万里乾坤，头发发财；皇后后来，天干物燥动干戈，一只船上云游，面条钟表"
     traditional = OpenCC("s2t").convert(simplified)
-    assert converted(simplified, TRADITIONAL) == traditional
-    assert converted(traditional, SIMPLIFIED) == simplified
+    assert convert_script(simplified, TRADITIONAL) == traditional
+    assert convert_script(traditional, SIMPLIFIED) == simplified
 
 
 @pytest.mark.parametrize(

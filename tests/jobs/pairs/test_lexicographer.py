@@ -22,7 +22,7 @@ from helpers import (
     spelled,
     write_pairs,
 )
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import seqling
@@ -67,10 +67,14 @@ def transliterator():
 
 
 @given(st.lists(st.sampled_from(["cab", "fed", " ", "  ", ",", "-", "7", "…", "'"]), min_size=1))
+@example(parts=["cab", " "])
+@example(parts=[" ", "cab", " ", "fed", " "])
 def test_letters_keep_the_lines_own_spacing(transliterator, parts):
     line = "".join(parts)
     wanted = re.sub("[a-z]+", lambda word: transliterator.predict(word[0]), line)
-    assert transliterator.predict(line) == wanted or not line.strip()
+    if re.fullmatch(" *[a-z]* *", line):  # One word is one input, which is trimmed as a cell is.
+        wanted = wanted.strip()
+    assert transliterator.predict(line) == wanted
 
 
 def test_a_dictionary_is_written_in_layouts_that_read_back(model, tmp_path):

@@ -10,7 +10,7 @@ from helpers import TINY, hypotheses, random_model, random_strings, runtime, spe
 import seqling
 from seqling.ids import COPY, END, SKIP
 from seqling.jobs.pairs.transducer import alignment
-from seqling.modelfile.contents import with_prefix
+from seqling.modelfile.contents import arrays_under
 from seqling.text.ngram import NGram
 from seqling.text.vocabulary import Sequences
 
@@ -117,7 +117,7 @@ def test_the_search_mixes_in_the_ngram_and_an_export_does_too(tmp_path):
     model = seqling.train("pairs", pairs, steps=3, **TINY)
     assert runtime(model).text.ngram_weight > 0 and model.training["dev"]["wer"] < 15
     assert seqling.train("pairs", pairs, steps=3, ngram=False, **TINY).training["dev"]["wer"] > 60
-    ngram = NGram(with_prefix(model.contents.tables, "ngram"))
+    ngram = NGram(arrays_under(model.contents.tables, "ngram"))
     transducer = runtime(model).transducer
     source = "hcabgfab"
     source_ids = Sequences.of([runtime(model).codec.encode_source(source).ids])

@@ -7,7 +7,7 @@ from helpers import TINY, prose, random_strings, run, run_json, runtime
 
 import seqling
 from seqling.jobs.words.keyboard import personal
-from seqling.jobs.words.tokenize.bounds import UnicodeTokenizer
+from seqling.jobs.words.tokenize.tokenizer import UnicodeTokenizer
 from seqling.modelfile import storage
 
 LINES = [

@@ -10,8 +10,8 @@ from helpers import FIXTURES, TINY, prose, random_strings, runtime, sentence_pai
 
 import seqling
 from seqling.jobs.words.privacy.secrets import is_secret
-from seqling.jobs.words.tokenize.bounds import UnicodeTokenizer
-from seqling.modelfile.contents import with_prefix
+from seqling.jobs.words.tokenize.tokenizer import UnicodeTokenizer
+from seqling.modelfile.contents import arrays_under
 
 TOKENIZER = UnicodeTokenizer(is_segmented=False)
 HARMLESS = [
@@ -26,7 +26,7 @@ SECRETS = [
 
 def stored_ngrams(model):
     """Return every bigram, trigram and 4-gram in a model's tables, as tuples of symbols."""
-    tables = with_prefix(model.contents.tables, "ngram")
+    tables = arrays_under(model.contents.tables, "ngram")
     symbols = ["</s>", "?", *runtime(model).vocabulary.symbols]
     level = [(symbol,) for symbol in symbols]
     ngrams = set()

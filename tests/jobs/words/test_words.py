@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import seqling
 from seqling.ids import END
 from seqling.jobs.words.privacy.secrets import is_secret
-from seqling.jobs.words.tokenize.bounds import UnicodeTokenizer
+from seqling.jobs.words.tokenize.tokenizer import UnicodeTokenizer
 from seqling.text.prose import paragraphs, wrap_width
 
 TOKENIZER = UnicodeTokenizer(is_segmented=False)
@@ -250,3 +250,9 @@ def test_a_quoted_reply_or_a_copied_file_does_not_make_a_secret_common(tmp_path)
         (tmp_path / name).write_text(text)
     model = seqling.train("words", tmp_path, dev=prose(9), steps=1, **TINY)
     assert "zebrafish" not in model.contents.target_symbols
+
+
+@pytest.mark.parametrize("mark", "\xad\u200e\u200f\u2060")
+def test_an_invisible_mark_that_is_a_token_by_itself_does_not_break_the_model(mark):
+    model = seqling.train("words", ["We go home now.", f"{mark}We go there."] * 20, steps=1, **TINY)
+    assert model.suggest("We g")[0].text == "go"

@@ -12,7 +12,7 @@ from helpers import random_strings, run
 
 import seqling
 from seqling.jobs.words.privacy.secrets import HIDDEN
-from seqling.jobs.words.tokenize.bounds import UnicodeTokenizer
+from seqling.jobs.words.tokenize.tokenizer import UnicodeTokenizer
 from seqling.jobs.words.writing.files import read_writings
 from seqling.jobs.words.writing.repeats import sentences_without_repeats
 from seqling.reading.inputs import Inputs

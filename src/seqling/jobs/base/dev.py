@@ -12,7 +12,7 @@ from seqling.results import Figures
 
 RuntimeT = TypeVar("RuntimeT", bound=Runtime)
 _REPORTED_WHEN_INTERRUPTED = 300
-_RECITING_PENALTY = 1000  # Larger than any loss.
+_MEMORISATION_PENALTY = 1000  # Larger than any loss.
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,12 @@ class DevCheck:
     samples: list[str] = field(default_factory=list)  # A few answers, to show.
     standard_error: float = 0.0  # Of `error`.
     network_loss: float | None = None  # Without the n-gram, if `loss` has one mixed in.
-    recites: bool = False  # The network gives private text away, so any other is better.
+    has_memorised: bool = False  # The network gives private text away, so any other is better.
 
     @property
     def rank(self) -> list[float]:
         """The error and the loss by which checks are compared. Lower is better."""
-        loss = self.loss + _RECITING_PENALTY if self.recites else self.loss
+        loss = self.loss + _MEMORISATION_PENALTY if self.has_memorised else self.loss
         return [self.error or 0.0, loss]
 
     def beats(self, best_rank: list[float]) -> bool:

@@ -42,7 +42,10 @@ class Job(ABC, Generic[RuntimeT]):
     """One kind of task, such as pairs or words."""
 
     options: JobOptions[Any, Any, Any]
-    summary: str  # What a model learns to do, for `seqling --help`.
+    # For --help: what a model learns to do, what its files hold, and a command that trains it.
+    summary: str
+    data_help: str
+    example: str
 
     @property
     def name(self) -> str:

@@ -19,6 +19,8 @@ class CharsJob(Job["CharsRuntime"]):
 
     options = OPTIONS
     summary = "write and score text or names, character by character"
+    data_help = "files or folders of running text, or of items such as names, one a line"
+    example = "seqling train chars names.txt -o names.seqling --time 60s"
 
     def model_class(self) -> type["CharsModel"]:
         """Return the class that users call."""

@@ -64,7 +64,7 @@ def _exclusive_characters() -> tuple[frozenset[str], frozenset[str]]:
     return frozenset(table["only_traditional"]), frozenset(table["only_simplified"])
 
 
-def converted(text: str, script: int) -> str:
+def convert_script(text: str, script: int) -> str:
     """Return the text in this script. Its length does not change."""
     return convert_by_longest_match(text, _conversions(script))
 

@@ -19,6 +19,11 @@ class CoupletsJob(Job["CoupletsRuntime"]):
 
     options = OPTIONS
     summary = "answer a Chinese upper line with a lower line"
+    data_help = (
+        "the couplets to learn from, one a line: the upper line (the source), a tab and the lower "
+        "line (the target); CSV, Excel and JSON Lines work too"
+    )
+    example = "seqling train couplets couplets.tsv -o couplets.seqling --time 10m"
 
     def model_class(self) -> type["CoupletsModel"]:
         """Return the class that users call."""

@@ -41,7 +41,10 @@ class CoupletsPredictor(Predictor):
         unlisted = [line for line in dict.fromkeys(lines) if line not in results]
         results |= zip(unlisted, search_lines(runtime, unlisted, options), strict=True)
 
-        answers = [Answer.to(text, *results[line]) for text, line in zip(texts, lines, strict=True)]
+        answers = [
+            Answer.from_outputs(text, *results[line])
+            for text, line in zip(texts, lines, strict=True)
+        ]
         wrong_ending = LOOKS_LIKE_UPPER if options.upper else LOOKS_LIKE_LOWER
         for answer in answers:
             if not answer:  # The input was blank.

@@ -4,7 +4,7 @@ import numpy as np
 
 from seqling.ids import END, RESERVED, UNKNOWN, Bools, Ids
 from seqling.jobs.base.seq2seq.codec import PairCodec
-from seqling.jobs.couplets.characters import SIMPLIFIED, converted, script_of
+from seqling.jobs.couplets.characters import SIMPLIFIED, convert_script, script_of
 from seqling.jobs.couplets.text import is_punctuation
 from seqling.jobs.couplets.tones import padded_matrix
 
@@ -32,14 +32,14 @@ class ScriptConverter:
         if not is_foreign and self._known.issuperset(line):
             return line
         characters = []
-        for typed, native in zip(line, converted(line, self.native), strict=True):
+        for typed, native in zip(line, convert_script(line, self.native), strict=True):
             needs_converting = is_foreign or typed not in self._known
             characters.append(native if needs_converting and native in self._known else typed)
         return "".join(characters)
 
     def to_foreign(self, line: str) -> str:
         """Return a line in the foreign script."""
-        return converted(line, -self.native)
+        return convert_script(line, -self.native)
 
     def writable_ids(self) -> Bools:
         """Return whether the search may choose each target id, [V].
@@ -55,7 +55,7 @@ class ScriptConverter:
     def variant_ids(self) -> Ids:
         """Return for each target id all ids of the same simplified form, padded by END, [V, W]."""
         # The spaces keep neighbours in the vocabulary from being converted as a phrase.
-        simplified_forms = converted(" ".join(self._target_symbols), SIMPLIFIED)[::2]
+        simplified_forms = convert_script(" ".join(self._target_symbols), SIMPLIFIED)[::2]
         ids_by_form: dict[str, list[int]] = {}
         for token, form in enumerate(simplified_forms, RESERVED):
             ids_by_form.setdefault(form, []).append(token)

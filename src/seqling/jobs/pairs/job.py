@@ -18,7 +18,12 @@ class PairsJob(Job["PairsRuntime"]):
     """The pairs job, which learns to turn one sequence into another."""
 
     options = OPTIONS
-    summary = "turn one sequence into another"
+    summary = "turn one sequence into another, such as a word into its sounds"
+    data_help = (
+        "the examples to learn from, one a line: a source (the input), a tab and its target (the "
+        "right answer); CSV, Excel, JSON Lines and pronunciation dictionaries work too"
+    )
+    example = "seqling train pairs lexicon.tsv -o fr.seqling --time 60s"
 
     def model_class(self) -> type["PairsModel"]:
         """Return the class that users call."""

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from seqling.jobs.words.text import WordText
-from seqling.jobs.words.tokenize.bounds import can_be_suggested
 from seqling.jobs.words.tokenize.casing import Casing, plain_spelling
+from seqling.jobs.words.tokenize.tokenizer import can_be_suggested
 from seqling.modelfile.contents import Contents
 from seqling.reading.lines import FilePath, read_lines
 from seqling.text.hashed import contains
@@ -30,7 +30,7 @@ class BlockList:
             lines, _ = read_lines(path)
             # An entry is split as text is, so that one such as `x-ray` blocks both its words.
             for entry in composed(" ".join(lines)).split():
-                tokens += text.splitter.tokenize(entry)
+                tokens += text.tokenizer.tokenize(entry)
         hashes = model.tables["blocked"].tobytes() if model and "blocked" in model.tables else b""
         return cls.of_tokens(tokens, text, hashes)
 
@@ -40,7 +40,7 @@ class BlockList:
         words = [
             token
             for token in tokens
-            if can_be_suggested(token) and not text.splitter.is_elided(token)
+            if can_be_suggested(token) and not text.tokenizer.is_elided(token)
         ]
         return cls(frozenset(map(_fold_case, words)), hashes)
 

@@ -5,17 +5,22 @@ from functools import cached_property
 
 import numpy as np
 
-from seqling.exporting.portable import exported_pattern, exported_translation, portable, prose_rules
+from seqling.exporting.portable import (
+    exported_pattern,
+    exported_translation,
+    javascript_pattern,
+    prose_rules,
+)
 from seqling.ids import RESERVED, Floats
 from seqling.jobs.base.language.export import LanguageExporter, StateInput, latest_tokens
 from seqling.jobs.words.generation import MAX_GENERATED_TOKENS
 from seqling.jobs.words.keyboard import personal, phonetic, suggester, typos, word_list
 from seqling.jobs.words.keyboard.bar import Keyboard
 from seqling.jobs.words.privacy import secrets
-from seqling.jobs.words.privacy.counts import thinned
+from seqling.jobs.words.privacy.counts import prune_rare_bigrams
 from seqling.jobs.words.runtime import MAX_CACHED_CONTEXTS, WordsRuntime
-from seqling.jobs.words.tokenize import bounds, casing, format1
-from seqling.modelfile.contents import with_prefix
+from seqling.jobs.words.tokenize import casing, format1, tokenizer
+from seqling.modelfile.contents import arrays_under
 from seqling.runtime.graph import Graph
 from seqling.runtime.ngram import ngram_distribution
 from seqling.text import prose
@@ -48,7 +53,7 @@ class WordsExporter(LanguageExporter[WordsRuntime]):
         width = ngram.order - 1
         history = latest_tokens(g, "history", tokens, width, (width, width))
         if g.int8:  # Such an export is meant to be small.
-            ngram = NGram(thinned(with_prefix(self.contents.tables, "ngram")))
+            ngram = NGram(prune_rare_bigrams(arrays_under(self.contents.tables, "ngram")))
         weight = float(self.runtime.text.ngram_weight)
         from_ngram = g.op("Mul", ngram_distribution(g, ngram, history), weight)
         from_network = g.op("Mul", g.op("Exp", log_probs), 1 - weight)
@@ -61,7 +66,7 @@ class WordsExporter(LanguageExporter[WordsRuntime]):
     def public_metadata(self) -> Mapping[str, object]:
         """Return what any program needs to turn text into ids, and ids into suggestions."""
         text = self.runtime.text
-        sentence_end = portable(prose.LAST_END[text.wrapped].pattern)
+        sentence_end = javascript_pattern(prose.LAST_END[text.wrapped].pattern)
         return {
             "lowercase": text.lowercase,
             "either_case": not text.lowercase,
@@ -70,7 +75,7 @@ class WordsExporter(LanguageExporter[WordsRuntime]):
             "cased": text.cased,
             "spellings": symbols_by_id(self.runtime.spellings),
             "suggestable": sorted(self._suggester.suggestable_ids.tolist()),
-            "token_pattern": portable(format1.TOKEN.pattern),
+            "token_pattern": javascript_pattern(format1.TOKEN.pattern),
             # This matches the last sentence end, which is the one with no other after it.
             "sentence_start_pattern": rf"(?:{sentence_end})(?![\s\S]*?(?:{sentence_end}))",
             **super().public_metadata(),
@@ -96,8 +101,11 @@ class WordsExporter(LanguageExporter[WordsRuntime]):
         """Return a sentence for each way in which the export will differ from the model."""
         text = self.runtime.text
         is_format1 = text.bounds == "patterns"
-        if is_format1 and any(map(text.splitter.is_unspaced, self.runtime.spellings)):
-            return ["A format 1 model cuts Chinese with rjieba, and JavaScript with ICU."]
+        if is_format1 and any(map(text.tokenizer.is_unspaced, self.runtime.spellings)):
+            return [
+                "This model is from version 0.1.0. Python splits its Chinese text with rjieba,"
+                " but JavaScript uses ICU, so their words may differ."
+            ]
         return []
 
 
@@ -105,19 +113,19 @@ def _tokenizing_rules() -> dict[str, object]:
     """Return the patterns that split text, under the keys that the JavaScript package reads."""
     return {
         "splitting": {
-            "LONGEST_SENTENCE": bounds.MAX_SENTENCE_TOKENS,
-            "LOOK_BACK": bounds.LOOK_BACK,
-            "OPENERS": bounds.NO_SPACE_AFTER,
-            "CLOSERS": bounds.NO_SPACE_BEFORE,
-            "UNSPACED": exported_pattern(bounds.UNSPACED_CHARACTER),
-            "UNSPACED_RUN": exported_pattern(bounds.UNSPACED_RUN),
-            "ABBREVIATION": exported_pattern(bounds.ENDS_IN_ABBREVIATION),
-            "QUOTED": exported_pattern(bounds.ENDS_IN_QUOTE),
-            "ELIDED": exported_pattern(bounds.ELIDED),
-            "EMOJI": exported_pattern(bounds.EMOJI),
-            "GOES_ON": exported_pattern(bounds.CONTINUES_WORD),
-            "IN_NO_WORD": exported_pattern(bounds.NEVER_IN_WORD),
-            "LAST_WORD": exported_pattern(bounds.LAST_WORD),
+            "LONGEST_SENTENCE": tokenizer.MAX_SENTENCE_TOKENS,
+            "LOOK_BACK": tokenizer.LOOK_BACK,
+            "OPENERS": tokenizer.NO_SPACE_AFTER,
+            "CLOSERS": tokenizer.NO_SPACE_BEFORE,
+            "UNSPACED": exported_pattern(tokenizer.UNSPACED_CHARACTER),
+            "UNSPACED_RUN": exported_pattern(tokenizer.UNSPACED_RUN),
+            "ABBREVIATION": exported_pattern(tokenizer.ENDS_IN_ABBREVIATION),
+            "QUOTED": exported_pattern(tokenizer.ENDS_IN_QUOTE),
+            "ELIDED": exported_pattern(tokenizer.ELIDED),
+            "EMOJI": exported_pattern(tokenizer.EMOJI),
+            "GOES_ON": exported_pattern(tokenizer.CONTINUES_WORD),
+            "IN_NO_WORD": exported_pattern(tokenizer.NEVER_IN_WORD),
+            "LAST_WORD": exported_pattern(tokenizer.LAST_WORD),
         },
         "casing": {
             "GREEK_ACCENT": exported_pattern(casing.GREEK_ACCENT),

@@ -11,7 +11,7 @@ from seqling.jobs.base.language.sampling import draw
 from seqling.jobs.base.protocols import Attempts, Sampler
 from seqling.jobs.words.options import WordSampling
 from seqling.jobs.words.runtime import WordsRuntime
-from seqling.jobs.words.tokenize.bounds import MAX_SENTENCE_TOKENS, starts_sentence
+from seqling.jobs.words.tokenize.tokenizer import MAX_SENTENCE_TOKENS, starts_sentence
 from seqling.runtime.language import LanguageStepper
 from seqling.text import prose
 from seqling.text.vocabulary import Sequences, unknown_among
@@ -41,7 +41,7 @@ class WordSampler(Sampler):
         """Return the continuations of `prompt`, each as its words with the spaces before them."""
         text = self._runtime.text
         # The space makes the prompt's last word a finished one.
-        context = text.splitter.read_typed(prompt + " ", text.wrapped).context
+        context = text.tokenizer.read_typed(prompt + " ", text.wrapped).context
         if unknown := unknown_among(context, self._runtime.encode(context)):
             log.warning("The prompt has words that the model does not know: %s", ", ".join(unknown))
         rng = np.random.default_rng(self._options.seed)
@@ -78,7 +78,7 @@ class WordSampler(Sampler):
             return ""
         # A new sentence is spaced as it would be after the full stop of its script.
         full_stop = "。" if prose.is_unspaced(last_character) else "."
-        return self._runtime.text.splitter.space_between(sentence or [full_stop], word)
+        return self._runtime.text.tokenizer.space_between(sentence or [full_stop], word)
 
 
 def sample_texts(runtime: WordsRuntime, count: int) -> list[str]:

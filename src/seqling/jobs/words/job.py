@@ -19,6 +19,10 @@ class WordsJob(Job["WordsRuntime"]):
 
     options = OPTIONS
     summary = "suggest and complete the next word"
+    data_help = (
+        "files or folders of writing: plain text, mail, chats, Markdown, HTML or Word documents"
+    )
+    example = "seqling train words mail/ -o mine.seqling --time 3m"
 
     def model_class(self) -> type["WordsModel"]:
         """Return the class that users call."""

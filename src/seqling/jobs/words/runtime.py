@@ -10,8 +10,8 @@ from seqling.ids import END, Doubles, Floats
 from seqling.jobs.base.language.runtime import LanguageRuntime, row_totals
 from seqling.jobs.words.blocking import BlockList
 from seqling.jobs.words.text import Context, WordText
-from seqling.jobs.words.tokenize.bounds import cut_long_sentence
-from seqling.modelfile.contents import Contents, with_prefix
+from seqling.jobs.words.tokenize.tokenizer import cut_long_sentence
+from seqling.modelfile.contents import Contents, arrays_under
 from seqling.results import Score
 from seqling.runtime.language import TextState
 from seqling.text import prose
@@ -37,7 +37,7 @@ class WordsRuntime(LanguageRuntime):
     def __init__(self, contents: Contents) -> None:
         super().__init__(contents)
         self.text = contents.text_as(WordText)
-        tables = with_prefix(contents.tables, "ngram")
+        tables = arrays_under(contents.tables, "ngram")
         self.ngram = NGram(tables) if tables else None
         # Each symbol as it is usually written, such as London for london.
         self.spellings = [self.text.spellings.get(word, word) for word in contents.target_symbols]
@@ -84,7 +84,7 @@ class WordsRuntime(LanguageRuntime):
         for text in texts:
             lines = composed(text).split("\n")
             paragraphs = prose.paragraphs(lines, prose.wrap_width(lines))
-            sentences.append(list(self.text.splitter.sentences(paragraphs)))
+            sentences.append(list(self.text.tokenizer.sentences(paragraphs)))
         return self.score_sentences(texts, sentences)
 
     def score_sentences(
@@ -112,5 +112,5 @@ class WordsRuntime(LanguageRuntime):
 
     def _token_rows(self, sentences: Sequence[str]) -> list[list[str]]:
         """Return a row of tokens for each sentence, or for each part of a very long one."""
-        tokenize = self.text.splitter.tokenize
+        tokenize = self.text.tokenizer.tokenize
         return [row for sentence in sentences for row in cut_long_sentence(tokenize(sentence))]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from seqling.jobs.words.tokenize.bounds import Tokenizer, UnicodeTokenizer
 from seqling.jobs.words.tokenize.casing import Casing, plain_spelling
+from seqling.jobs.words.tokenize.tokenizer import Tokenizer, UnicodeTokenizer
 from seqling.modelfile.contents import TextSettings
 from seqling.options import OptionValues
 from seqling.text.vocabulary import Vocabulary
@@ -33,7 +33,7 @@ class WordText(TextSettings):
         return {"lowercase": self.lowercase}
 
     @cached_property
-    def splitter(self) -> Tokenizer:
+    def tokenizer(self) -> Tokenizer:
         """The tokenizer that the model was trained with."""
         if self.bounds == "patterns":
             from seqling.jobs.words.tokenize.format1 import PatternTokenizer

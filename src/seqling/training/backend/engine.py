@@ -19,7 +19,7 @@ from seqling.ids import IGNORED, Ids, Weights
 from seqling.jobs.base.batches import Batch
 from seqling.machine import keep_freed_memory
 from seqling.modelfile import storage
-from seqling.modelfile.contents import name_members, with_prefix
+from seqling.modelfile.contents import arrays_under, name_members
 from seqling.modelfile.layout import Layout
 from seqling.options import TrainOptions
 from seqling.training.backend import device
@@ -66,7 +66,7 @@ class Engine:
         self._tokens_a_step = tokens_a_step
         self._group = group
         # Muon's update depends on the precision, and all processes must make the same update.
-        [any_lacks_bf16] = group.highest(not device.has_bf16(options.device))
+        [any_lacks_bf16] = group.all_reduce_max(not device.has_bf16(options.device))
         self._template = device.template_tensor(options.device, in_bf16=not any_lacks_bf16)
         self._callers_threads = torch.get_num_threads()
         torch.set_num_threads(1)
@@ -250,7 +250,7 @@ class Engine:
     def restore(self, arrays: storage.Arrays) -> None:
         """Load the arrays that `state` returned."""
         for member, learner in enumerate(self._learners):
-            parts = {part: with_prefix(arrays, f"{part}.{member}") for part in learner.state()}
+            parts = {part: arrays_under(arrays, f"{part}.{member}") for part in learner.state()}
             learner.restore(parts)
         if "carried" in arrays:
             self._carried_state = torch.tensor(arrays["carried"], device=self._template.device)

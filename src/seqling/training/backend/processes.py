@@ -54,14 +54,14 @@ class _Collectives:
     """The exchanges that a `ProcessGroup` needs, done by torch.distributed."""
 
     @_explain_failures()
-    def highest(self, values: Sequence[float]) -> list[float]:
+    def all_reduce_max(self, values: Sequence[float]) -> list[float]:
         """Return each value's maximum over the processes."""
         shared = torch.tensor(values, dtype=torch.float64)
         distributed.all_reduce(shared, distributed.ReduceOp.MAX)
         return shared.tolist()
 
     @_explain_failures()
-    def leaders_bytes(self, content: bytes) -> bytes:
+    def broadcast_bytes(self, content: bytes) -> bytes:
         """Return the first process's `content`.
 
         torch's own way to send an object is pickle, which would run whatever arrived.

@@ -56,7 +56,7 @@ def common_notices(answer: Answer) -> list[str]:
     if answer.unknown:
         symbols = ", ".join(map(repr, answer.unknown))
         notices.append(
-            f"{answer.input!r:.80} has symbols seldom or never seen in training: {symbols}"
+            f"{answer.input!r:.80} has symbols rarely or never seen in training: {symbols}"
         )
     if any(output.truncated for output in answer.outputs):
         notices.append(f"An answer to {answer.input!r:.80} was cut short")

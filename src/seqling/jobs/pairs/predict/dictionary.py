@@ -85,7 +85,7 @@ def _check_request(runtime: PairsRuntime, path: Path, options: LexiconOptions) -
 
 def _write_keeping_old(path: Path, content: bytes) -> None:
     if path.exists() and path.stat().st_size and path.read_bytes() != content:
-        backup = storage.numbered(path)
+        backup = storage.unused_numbered_path(path)
         storage.write_atomically(backup, path.read_bytes())
         log.warning("The file that was here is kept as %s.", backup)
     storage.write_atomically(path, content)

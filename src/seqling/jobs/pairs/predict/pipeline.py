@@ -102,7 +102,7 @@ class PairsPredictor(Predictor):
                 for symbol in answer.unknown
                 if symbol.isalnum() or symbol not in passed_through
             ]
-            answer = Answer.to(answer.input, answer.outputs, unknown)
+            answer = Answer.from_outputs(answer.input, answer.outputs, unknown)
         notices = common_notices(answer)
         if any(output.too_long for output in answer.outputs):
             notices.append(
@@ -132,7 +132,7 @@ def answer_inputs(search: Search, texts: Sequence[str], lexicon: Lexicon) -> lis
             outputs = [
                 replace(output, text=restore_outer_spaces(text, output.text)) for output in outputs
             ]
-        answers.append(Answer.to(text, outputs, unknown))
+        answers.append(Answer.from_outputs(text, outputs, unknown))
     return answers
 
 

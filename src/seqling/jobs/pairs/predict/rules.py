@@ -15,7 +15,7 @@ from seqling.jobs.base.seq2seq.codec import PairCodec
 from seqling.jobs.pairs.text import PairText
 from seqling.jobs.pairs.transducer.actions import Transducer
 from seqling.jobs.pairs.transducer.word_ngram import WordNGramScorer, is_word_boundary
-from seqling.modelfile.contents import with_prefix
+from seqling.modelfile.contents import arrays_under
 from seqling.modelfile.storage import Arrays
 from seqling.runtime.beam import IMPOSSIBLE, GraphRules, SearchStep
 from seqling.runtime.graph import Graph, Value, ints
@@ -139,8 +139,8 @@ class TransducerRules(PairRules):
         self._steps = steps
         self._actions = np.arange(steps.action_count)
         self._is_stay = (self._actions % 2 == 0) & (self._actions > COPY)  # Writes and stays.
-        joint_tables = with_prefix(tables, "ngram")
-        word_tables = with_prefix(tables, "words")
+        joint_tables = arrays_under(tables, "ngram")
+        word_tables = arrays_under(tables, "words")
         self._joint_ngram = NGramScorer(NGram(joint_tables)) if joint_tables else None
         self._word_ngram = WordNGramScorer(word_tables) if word_tables else None
         if self._joint_ngram:

@@ -168,7 +168,7 @@ class RunningText:
             else:
                 words.append(Word(token.text, token.start, token.end, None, 0.0, False))
                 unknown += token.text
-        answer = Answer.to(line, combine_outputs(word_outputs, nbest, join), unknown)
+        answer = Answer.from_outputs(line, combine_outputs(word_outputs, nbest, join), unknown)
         answer.words = words
         return answer
 

@@ -28,7 +28,7 @@ from seqling.jobs.pairs.transducer.alignment import (
     viterbi_actions,
 )
 from seqling.jobs.pairs.transducer.word_ngram import count_word_ngrams, is_word_boundary
-from seqling.modelfile.contents import with_prefix
+from seqling.modelfile.contents import arrays_under
 from seqling.modelfile.storage import Arrays
 from seqling.text.ngram import Tables, count_ngrams, merge_counts, narrow
 from seqling.text.vocabulary import Sequences, Vocabulary, symbols_by_id
@@ -247,7 +247,7 @@ class Transducer:
         ids = self.ngram_ids(joints)
         size = self._ngram_id_of_joint.max() + 1
         counts = count_ngrams(ids, size, _NGRAM_ORDER)
-        if old_counts := with_prefix(old, "ngram"):
+        if old_counts := arrays_under(old, "ngram"):
             # Older joints keep their ids, so neither part needs renumbering.
             parts = [(part, np.arange(len(part["counts.1"]))) for part in (counts, old_counts)]
             counts = merge_counts(parts, size, _NGRAM_ORDER)
@@ -256,6 +256,6 @@ class Transducer:
             symbols, taken = np.divmod(joints, self.action_count)
             leaves_symbol = (taken % 2 == 1) | (taken == END)
             ends_word = is_word_boundary(self.source)[symbols] & leaves_symbol
-            word_counts = count_word_ngrams(ids, ends_word, with_prefix(old, "words"))
+            word_counts = count_word_ngrams(ids, ends_word, arrays_under(old, "words"))
             tables |= {f"words.{name}": table for name, table in word_counts.items()}
         return tables

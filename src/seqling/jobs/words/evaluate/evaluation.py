@@ -11,7 +11,7 @@ from seqling.jobs.words.evaluate.typist import BAR_SIZE, Typist
 from seqling.jobs.words.keyboard.bar import Keyboard
 from seqling.jobs.words.options import WordOptions, WordSampling
 from seqling.jobs.words.runtime import WordsRuntime
-from seqling.jobs.words.tokenize.bounds import MAX_SENTENCE_TOKENS
+from seqling.jobs.words.tokenize.tokenizer import MAX_SENTENCE_TOKENS
 from seqling.jobs.words.writing.files import read_writings
 from seqling.jobs.words.writing.repeats import all_sentences
 from seqling.options import FileOptions
@@ -34,7 +34,7 @@ class TypedSentence(NamedTuple):
 def read_sentences(runtime: WordsRuntime, inputs: Inputs, options: WordsCall) -> list[str]:
     """Return every sentence of the test files."""
     writings = read_writings(inputs, options.files.encoding, options.text.author)
-    return all_sentences(writings, runtime.text.splitter)
+    return all_sentences(writings, runtime.text.tokenizer)
 
 
 def measure(
@@ -67,7 +67,7 @@ def measure(
 def _type_sentence(keyboard: Keyboard, sentence: str, layer: "Personal | None") -> TypedSentence:
     """Have a new typist type one sentence."""
     runtime = keyboard.runtime
-    tokens = runtime.text.splitter.tokenize(sentence)
+    tokens = runtime.text.tokenizer.tokenize(sentence)
     # Reading the sentence in one call gives the same distributions as typing it would, sooner.
     ids = runtime.encode(tokens[: MAX_SENTENCE_TOKENS - 1])
     inputs = np.array([END, *ids])[:, None]  # [T, 1]

@@ -10,7 +10,7 @@ from seqling.jobs.words.generation import sample_texts
 from seqling.jobs.words.keyboard.bar import Keyboard
 from seqling.jobs.words.runtime import WordsRuntime
 from seqling.jobs.words.text import WordText
-from seqling.jobs.words.tokenize.bounds import is_word
+from seqling.jobs.words.tokenize.tokenizer import is_word
 from seqling.reading.inputs import Inputs
 from seqling.reporting.findings import Findings, likelihood_findings
 from seqling.reporting.intervals import random_parts
@@ -38,7 +38,7 @@ def findings(runtime: WordsRuntime, test: Inputs | None, options: WordsCall) -> 
 
 def _unigram_top3(text: WordText, sentences: list[str]) -> float:
     """Return the percentage of the words in these sentences that their three commonest make up."""
-    tokens = (token for sentence in sentences for token in text.splitter.tokenize(sentence))
+    tokens = (token for sentence in sentences for token in text.tokenizer.tokenize(sentence))
     word_counts = Counter(text.casing.lower(token) for token in tokens if is_word(token))
     hits = sum(count for _, count in word_counts.most_common(BAR_SIZE))
     return percent(hits, word_counts.total())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from seqling.jobs.words.keyboard.bar import Bar
 from seqling.jobs.words.text import WordText
-from seqling.jobs.words.tokenize.bounds import is_word
+from seqling.jobs.words.tokenize.tokenizer import is_word
 from seqling.results import Suggestion, percent
 
 BAR_SIZE = 3
@@ -44,7 +44,7 @@ class Typist:
 
     def _type_word(self, before: str, word: str, bar: Bar) -> None:
         """Type a word letter by letter after the text `before`, until the bar suggests it."""
-        tokenizer = self.text.splitter
+        tokenizer = self.text.tokenizer
         needs_space = not (tokenizer.is_unspaced(word) or tokenizer.is_elided(word))
         keys_unaided = len(word) + 1 if needs_space else len(word)
         keys_pressed = keys_unaided

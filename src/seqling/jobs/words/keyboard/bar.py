@@ -17,7 +17,7 @@ from seqling.jobs.words.blocking import BlockList
 from seqling.jobs.words.keyboard.suggester import NextTokenProbs, Suggester
 from seqling.jobs.words.keyboard.word_list import WordList
 from seqling.jobs.words.runtime import WordsRuntime
-from seqling.jobs.words.tokenize.bounds import can_be_suggested
+from seqling.jobs.words.tokenize.tokenizer import can_be_suggested
 from seqling.results import Suggestion
 from seqling.text.vocabulary import symbols_by_id
 
@@ -64,7 +64,7 @@ class Keyboard:
             return layer.interpolate(model_probs, context) if layer else model_probs
 
         def suggest(text: str) -> list[Suggestion]:
-            typed = settings.splitter.read_typed(text, settings.wrapped)
+            typed = settings.tokenizer.read_typed(text, settings.wrapped)
             return suggester.suggest(typed, count, lambda context: probs_after(tuple(context)))
 
         return suggest

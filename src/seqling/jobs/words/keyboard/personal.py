@@ -17,13 +17,13 @@ from seqling.jobs.words.keyboard.suggester import Suggester
 from seqling.jobs.words.keyboard.word_list import WordList
 from seqling.jobs.words.options import OPTIONS
 from seqling.jobs.words.privacy.secrets import announced_secrets, is_secret
-from seqling.jobs.words.tokenize.bounds import (
+from seqling.jobs.words.tokenize.casing import plain_spelling
+from seqling.jobs.words.tokenize.tokenizer import (
     MAX_SENTENCE_TOKENS,
     can_be_suggested,
     cut_long_sentence,
     is_word,
 )
-from seqling.jobs.words.tokenize.casing import plain_spelling
 from seqling.jobs.words.writing.files import read_writings
 from seqling.jobs.words.writing.repeats import sentences_without_repeats
 from seqling.modelfile import storage
@@ -104,20 +104,20 @@ class Personal:
         [text] = require_strings([text])
         lines = composed(text).split("\n")
         paragraphs = prose.paragraphs(lines, prose.wrap_width(lines))
-        self.learn_sentences(self._text.splitter.sentences(paragraphs))
+        self.learn_sentences(self._text.tokenizer.sentences(paragraphs))
 
     def learn_from(self, data: TextData, **options: Any) -> int:
         """Learn from files or lines, read as `train` reads them. Return the number of sentences."""
         call = OPTIONS.parse("learn", options)
         writings = read_writings(Inputs(data), call.files.encoding, call.text.author)
-        sentences = sentences_without_repeats(writings, self._text.splitter)
+        sentences = sentences_without_repeats(writings, self._text.tokenizer)
         self.learn_sentences(sentences)
         return len(sentences)
 
     def learn_sentences(self, sentences: Iterable[str]) -> None:
         """Learn from text that is already split into sentences."""
         for sentence in sentences:
-            for tokens in cut_long_sentence(self._text.splitter.tokenize(sentence)):
+            for tokens in cut_long_sentence(self._text.tokenizer.tokenize(sentence)):
                 self._learn_tokens(tokens)
                 if len(self._word_counts) > MAX_WORDS or self._ngram_count > MAX_NGRAMS:
                     self._prune()
@@ -211,7 +211,7 @@ class Personal:
         This also hides a word that the model itself knows. Learning the word again brings it back.
         """
         [word] = require_strings([word])
-        forgotten = BlockList.of_tokens(self._text.splitter.tokenize(composed(word)), self._text)
+        forgotten = BlockList.of_tokens(self._text.tokenizer.tokenize(composed(word)), self._text)
         remaining = {symbol for symbol in self._word_counts if symbol not in forgotten}
         self._keep_only(remaining, min_ngram_count=1)
         self._hidden |= {symbol for symbol in self._vocabulary.symbols if symbol in forgotten}

@@ -9,7 +9,7 @@ import numpy as np
 from seqling.ids import UNKNOWN, Doubles, Ids
 from seqling.jobs.words.keyboard.word_list import Candidates, WordList
 from seqling.jobs.words.text import WordText
-from seqling.jobs.words.tokenize.bounds import Typed, starts_sentence
+from seqling.jobs.words.tokenize.tokenizer import Typed, starts_sentence
 from seqling.results import Suggestion
 
 # Returns the next token's probabilities [V] after these tokens of a sentence.
@@ -50,7 +50,7 @@ class Suggester:
         """
         if not typed.partial:
             return self._suggest_next_word(typed, count, probs_after)
-        if self.text.splitter.is_unspaced(typed.partial):
+        if self.text.tokenizer.is_unspaced(typed.partial):
             return self._suggest_unspaced(typed, count, probs_after)
         return self._complete_or_correct(typed.partial, count, probs_after(typed.context))
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from seqling.ids import END, UNKNOWN, Bools
-from seqling.modelfile.contents import Contents, with_prefix
+from seqling.modelfile.contents import Contents, arrays_under
 from seqling.text.ngram import Tables, count_ngrams, merge_counts
 from seqling.text.vocabulary import Sequences, Vocabulary
 
@@ -19,7 +19,7 @@ def private_counts(rows: Sequences, vocabulary: Vocabulary, base: Contents | Non
     """
     size = len(vocabulary)
     parts = [(count_ngrams(rows.ids, size, _MAX_ORDER, with_uses=True), np.arange(size))]
-    if base and (base_tables := with_prefix(base.tables, "ngram")):
+    if base and (base_tables := arrays_under(base.tables, "ngram")):
         new_ids = [vocabulary.ids.get(symbol, -1) for symbol in base.target_symbols]
         parts.append((base_tables, np.array([END, UNKNOWN, *new_ids])))
     return merge_counts(parts, size, _MAX_ORDER, _is_private)
@@ -42,7 +42,7 @@ def _is_private(tables: Tables, order: int) -> Bools:
     return (counts == 1) & (extension_counts <= 1)
 
 
-def thinned(tables: Tables) -> Tables:
+def prune_rare_bigrams(tables: Tables) -> Tables:
     """Return the tables with their rare bigrams pruned, if there are many bigrams."""
     size = len(tables["counts.1"])
     return merge_counts([(tables, np.arange(size))], size, _MAX_ORDER, _is_rare_bigram)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import regex
 
-from seqling.jobs.words.tokenize.bounds import Tokenizer
+from seqling.jobs.words.tokenize.tokenizer import Tokenizer
 from seqling.text import prose
 
 _LETTER = r"[[\p{L}\p{N}\p{M}\u200c\u200d]--\p{Han}]"

@@ -26,12 +26,12 @@ from seqling.jobs.words.privacy.counts import private_counts
 from seqling.jobs.words.privacy.secrets import HIDDEN, is_secret
 from seqling.jobs.words.runtime import WordsRuntime
 from seqling.jobs.words.text import WordText
-from seqling.jobs.words.tokenize.bounds import (
+from seqling.jobs.words.tokenize.casing import looks_turkic
+from seqling.jobs.words.tokenize.tokenizer import (
     SAMPLED_CHARACTERS,
     SAMPLED_PARAGRAPHS,
     looks_segmented,
 )
-from seqling.jobs.words.tokenize.casing import looks_turkic
 from seqling.jobs.words.train.word_counts import WordCounts
 from seqling.jobs.words.writing.files import read_writings
 from seqling.jobs.words.writing.passages import Writing, all_blocks
@@ -135,7 +135,7 @@ def prepare(request: WordsRequest) -> WordsData:
     corpus = _read_corpus(request)
     text = corpus.text
 
-    counts = WordCounts(corpus.train, text.splitter)
+    counts = WordCounts(corpus.train, text.tokenizer)
     if not base and text.lowercase and text.bounds != "patterns":  # Format 1 has no cased words.
         text = replace(text, cased=counts.cased_words(text))
     symbol_counts = counts.by_symbol(text)
@@ -151,7 +151,7 @@ def prepare(request: WordsRequest) -> WordsData:
     tokens_fact = (
         f"words ({len(vocabulary.symbols):,} kinds; {left_out:,} rare or private ones left out)"
     )
-    first_sentences = [text.splitter.tokenize(sentence[:400]) for sentence in corpus.train[:5]]
+    first_sentences = [text.tokenizer.tokenize(sentence[:400]) for sentence in corpus.train[:5]]
     return WordsData(
         accounts=corpus.accounts,
         facts=corpus.facts | {"tokens": tokens_fact},
@@ -179,9 +179,9 @@ def _read_corpus(request: WordsRequest) -> _Corpus:
     inputs, options, encoding = request.inputs, request.options, request.files.encoding
     writings = read_writings(inputs, encoding, options.author)
     text = request.inherited_text(WordText) or _detect_text_settings(writings, options)
-    train = sentences_without_repeats(writings, text.splitter)
+    train = sentences_without_repeats(writings, text.tokenizer)
     if inputs.dev:
-        dev = all_sentences(read_writings(inputs.dev, encoding, author=None), text.splitter)
+        dev = all_sentences(read_writings(inputs.dev, encoding, author=None), text.tokenizer)
         warn_of_overlap(dev, train, "sentences")
     else:
         train, dev = hold_out(train)

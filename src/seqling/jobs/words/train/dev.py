@@ -14,7 +14,7 @@ from seqling.jobs.words.generation import sample_texts
 from seqling.jobs.words.keyboard.bar import Keyboard
 from seqling.jobs.words.privacy.memorisation import MemorisationTest
 from seqling.jobs.words.runtime import WordsRuntime
-from seqling.jobs.words.tokenize.bounds import cut_long_sentence
+from seqling.jobs.words.tokenize.tokenizer import cut_long_sentence
 from seqling.jobs.words.train.data import WordsData
 from seqling.modelfile.contents import Contents
 from seqling.results import Figures
@@ -37,7 +37,7 @@ class WordsDev(DevSet[WordsRuntime]):
         self._rows = Sequences.of(
             data.text.encode(tokens, data.target)
             for sentence in checked
-            for tokens in cut_long_sentence(data.text.splitter.tokenize(sentence))
+            for tokens in cut_long_sentence(data.text.tokenizer.tokenize(sentence))
         )
         memorisation_tokens = int(max(10_000, 60 * check_work) / cost_per_token)
         self._memorisation = MemorisationTest(data.targets, self._rows, memorisation_tokens)
@@ -63,7 +63,7 @@ class WordsDev(DevSet[WordsRuntime]):
             -float(log_probs.mean()),
             samples=sample_texts(runtime, count=2),
             network_loss=-float(network_log_probs.mean()),
-            recites=self._memorisation.has_memorised(runtime),
+            has_memorised=self._memorisation.has_memorised(runtime),
         )
 
     def finish(self, runtime: WordsRuntime) -> Contents:

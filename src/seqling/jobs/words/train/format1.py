@@ -33,7 +33,7 @@ def recover(request: WordsRequest) -> Recovered:
         train, dev = hold_out(train)
 
     counts = Counter(
-        text.symbol_of(token) for sentence in train for token in text.splitter.tokenize(sentence)
+        text.symbol_of(token) for sentence in train for token in text.tokenizer.tokenize(sentence)
     )
     blocked = BlockList.read(options.block, text, base)
     allowed = {

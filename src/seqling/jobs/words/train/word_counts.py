@@ -6,7 +6,7 @@ from functools import partial
 
 from seqling.jobs.words.privacy.secrets import HIDDEN, announced_secrets, is_secret
 from seqling.jobs.words.text import WordText
-from seqling.jobs.words.tokenize.bounds import Tokenizer, cut_long_sentence, is_word
+from seqling.jobs.words.tokenize.tokenizer import Tokenizer, cut_long_sentence, is_word
 from seqling.text.vocabulary import Sequences, Tally, Vocabulary
 
 # While tokens are counted, a prefix marks two kinds of them. No token starts with a blank.
@@ -74,7 +74,7 @@ class WordCounts:
             word = token.removeprefix(_FIRST_WORD).replace("\xad", "")  # Soft hyphens go.
             if text.lowercase and token.startswith(_FIRST_WORD):
                 word = _without_sentence_capital(text, word)
-            if not is_secret(word):
+            if word and not is_secret(word):  # A soft hyphen can be a whole token.
                 spellings[_symbol_of(text, token)] = word
         return spellings
 

@@ -1,6 +1,6 @@
 """Turns writings into sentences. Copied text counts once, or a secret would look like a habit."""
 
-from seqling.jobs.words.tokenize.bounds import Tokenizer
+from seqling.jobs.words.tokenize.tokenizer import Tokenizer
 from seqling.jobs.words.writing.passages import Passage, Writing, all_blocks
 
 # The lengths from which a repeat is taken for a copy. Anything shorter may well be a phrase that
