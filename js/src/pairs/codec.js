@@ -20,7 +20,8 @@ const WORD_START = "▁";
 
 /** @param {number} expected @param {number} actual */
 function columnCountError(expected, actual) {
-  const columns = expected > 1 ? `${expected} source columns, separated by tabs` : "1 source column";
+  const columns =
+    expected > 1 ? `${expected} source columns, separated by tabs` : "1 source column";
   const remedy = expected > 1 ? "each of them, and no target" : "nothing after a tab";
   return new SeqlingError(
     `The model takes ${columns}, but this input has ${actual}. Give ${remedy}.`,
