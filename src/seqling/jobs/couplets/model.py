@@ -7,8 +7,6 @@ from seqling.jobs.base.model import require_strings
 from seqling.jobs.base.protocols import Predictor
 from seqling.jobs.base.seq2seq.answering import corpus_figures
 from seqling.jobs.base.seq2seq.model import Seq2SeqModel
-from seqling.jobs.couplets.checking import check
-from seqling.jobs.couplets.evaluation import measure
 from seqling.jobs.couplets.options import OPTIONS
 from seqling.jobs.couplets.pipeline import CoupletsPredictor
 from seqling.jobs.couplets.runtime import CoupletsRuntime
@@ -31,6 +29,8 @@ class CoupletsModel(Seq2SeqModel):
 
     def check(self, upper: str, lower: str, **options: Any) -> Verdict:
         """Return the faults of a writer's own couplet, with replacements for each."""
+        from seqling.jobs.couplets.checking import check
+
         upper, lower = require_strings([upper, lower])
         return check(self._runtime, upper, lower, OPTIONS.parse("check", options).answering.tones)
 
@@ -38,6 +38,8 @@ class CoupletsModel(Seq2SeqModel):
         self, data: Any, *, targets: FilePath | None = None, **options: Any
     ) -> dict[str, Any]:
         """Return the perplexity of held-out couplets, and how many answers obey the form."""
+        from seqling.jobs.couplets.evaluation import measure
+
         files, _, search = OPTIONS.parse("evaluate", options, self.contents.search)
         corpus = self._runtime.read_examples(Inputs(data, targets), files)
         return corpus_figures(corpus, partial(measure, self._runtime, search))

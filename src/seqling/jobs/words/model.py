@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, overload
 from seqling.jobs.base.language.model import LanguageModel
 from seqling.jobs.base.model import is_single, require_strings
 from seqling.jobs.base.protocols import Sampler
-from seqling.jobs.words.generation import WordSampler
 from seqling.jobs.words.keyboard.bar import Keyboard
 from seqling.jobs.words.options import OPTIONS
 from seqling.jobs.words.runtime import WordsRuntime
@@ -60,6 +59,8 @@ class WordsModel(LanguageModel):
 
     def sampler(self, **options: Any) -> Sampler:
         """Check the options of `generate` once, for any number of calls."""
+        from seqling.jobs.words.generation import WordSampler
+
         return WordSampler(self._runtime, OPTIONS.parse("generate", options).answering)
 
     def evaluate(
