@@ -51,7 +51,13 @@ def resume_from(checkpoint, job, tmp_path):
     """Finish the run of a copy of a checkpoint, on the data file beside it. Return the model."""
     [data] = checkpoint.parent.glob(f"{checkpoint.stem}.t*")
     shutil.copy(checkpoint, tmp_path / "m.checkpoint")
-    return seqling.train(job, data, tmp_path / "m", resume=True)
+    model = seqling.train(job, data, tmp_path / "m", resume=True)
+    # The run must go on with the very examples and dev set that it began with.
+    header, _ = storage.read(checkpoint, "checkpoint")
+    for name in ("training data", "dev data"):
+        assert model.training["fingerprints"][name] == header["fingerprints"][name]
+    assert model.training["examples"] > model.training["dev"]["examples"]
+    return model
 
 
 @pytest.mark.parametrize(

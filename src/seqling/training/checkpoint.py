@@ -29,17 +29,18 @@ class Checkpoint:
     state: RunState
     arrays: storage.Arrays  # The latest and the best weights, and the optimiser's moments.
     base: Contents | None  # The --from model, whose own file the run may since have replaced.
-    began_in_format_1: bool = False
+    began_in_format_1: bool
 
     def pack(self) -> storage.Packed:
         """Return the header and the arrays of the checkpoint's file."""
         assert self.tokenization
         base_header, base_arrays = pack_model(self.base) if self.base else (None, {})
         text, _ = self.tokenization.text.to_json()
+        origin = {"begun_in_format": 1} if self.began_in_format_1 else {}
         header = {
             "format": 3,
             "job": self.job,
-            "settings": self.settings.to_values(),
+            "settings": self.settings.to_values() | origin,
             "text": text,
             "source_symbols": self.tokenization.source_symbols,
             "target_symbols": self.tokenization.target_symbols,
@@ -71,6 +72,5 @@ class Checkpoint:
             state=RunState.from_json(header["state"]),
             arrays=arrays,
             base=base,
-            # A format 2 checkpoint has this setting if it went on from a format 1 checkpoint.
             began_in_format_1=header["format"] == 1 or values.get("begun_in_format") == 1,
         )

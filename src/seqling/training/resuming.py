@@ -1,6 +1,5 @@
 """Checks that a resumed run is the run that was stopped, and prepares its data as it was then."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -27,9 +26,8 @@ def with_saved_options(given: OptionValues, saved: OptionValues) -> OptionValues
             raise OptionError(
                 f"Cannot resume: {flag(name)} {earlier} and is now {value}. {_REMEDY}", name
             )
-    if saved.get("processes", 1) != torchrun_variable(
-        "WORLD_SIZE", 1
-    ):  # The cores are divided afresh.
+    if saved.get("processes", 1) != torchrun_variable("WORLD_SIZE", 1):
+        # The cores are divided afresh.
         saved = {name: value for name, value in saved.items() if name != "threads"}
     return {**saved, **given}
 
@@ -43,29 +41,23 @@ def _is_same(name: str, value: Any, saved: Any) -> bool:
 def resumed_data(job: AnyJob, request: DataRequest[Any, Any], checkpoint: Checkpoint) -> Data:
     """Prepare the data with the checkpoint's vocabularies. Refuse data that has changed.
 
-    A checkpoint before format 3 has no vocabularies, so they are built again from the data: for
-    format 1 by the job's `recover_format1`, and for format 2 by `prepare` itself.
+    A checkpoint before format 3 has no vocabularies, so they are built again from the data. A run
+    that began in format 1 also keeps that format's examples and dev set, because today's rules
+    would put sentences that it has trained on into the dev set.
     """
     training = job.training()
-    if not (checkpoint.began_in_format_1 and training.recover_format1):
-        data: Data = training.prepare(replace(request, resumed=checkpoint.tokenization))
-        _check_unchanged(with_base_fingerprint(data.fingerprints, request.base), checkpoint)
-        return data
-
-    tokenization, fingerprints = training.recover_format1(request)
-    _check_unchanged(with_base_fingerprint(fingerprints, request.base), checkpoint)
-    data = training.prepare(replace(request, resumed=tokenization))
-    if data.fingerprints["dev data"] != fingerprints["dev data"]:
-        checkpoint.state.best_rank = None  # It is from another dev set, so it cannot be compared.
-    return data
-
-
-def _check_unchanged(fingerprints: Mapping[str, str], checkpoint: Checkpoint) -> None:
+    data: Data
+    if checkpoint.began_in_format_1 and training.prepare_format1:
+        data = training.prepare_format1(request)
+    else:
+        data = training.prepare(replace(request, resumed=checkpoint.tokenization))
+    fingerprints = with_base_fingerprint(data.fingerprints, request.base)
     for name in {**fingerprints, **checkpoint.fingerprints}:
         if fingerprints.get(name) != checkpoint.fingerprints.get(name):
             raise OptionError(
                 f"Cannot resume: the {name} has changed since the run began. {_REMEDY}"
             )
+    return data
 
 
 def best_weights(plan: Plan, checkpoint: Checkpoint) -> list[Weights]:

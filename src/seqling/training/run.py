@@ -125,7 +125,8 @@ def _train(
         if options.seconds and state.setup_seconds > options.seconds / 2:
             log.warning("Reading the data took most of the budget. Give a longer --time.")
 
-        save = partial(_save_checkpoint, files, first_step)
+        began_in_format_1 = bool(checkpoint and checkpoint.began_in_format_1)
+        save = partial(_save_checkpoint, files, first_step, began_in_format_1)
         loop = Loop(plan, engine, group, state, members, clock, stop, save, request.show_progress)
         try:
             is_finished = loop.run()
@@ -182,7 +183,9 @@ def _read_checkpoint(request: RunRequest, group: ProcessGroup) -> Checkpoint | N
     return checkpoint
 
 
-def _save_checkpoint(files: RunFiles | None, first_step: int, loop: Loop) -> None:
+def _save_checkpoint(
+    files: RunFiles | None, first_step: int, began_in_format_1: bool, loop: Loop
+) -> None:
     plan, state = loop.plan, loop.state
     state.seconds = loop.clock.elapsed
     checkpoint = Checkpoint(
@@ -193,6 +196,7 @@ def _save_checkpoint(files: RunFiles | None, first_step: int, loop: Loop) -> Non
         state=state,
         arrays=loop.engine.state() | name_members(loop.best, "best"),  # Every process takes part.
         base=plan.base,
+        began_in_format_1=began_in_format_1,
     )
     try:
         if files:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -48,13 +48,6 @@ class DataRequest(Generic[FilesT, TextT]):
             return None
         assert isinstance(earlier.text, text_class)
         return earlier.text
-
-
-class Recovered(NamedTuple):
-    """What an older release made of the training data, for a checkpoint that does not say."""
-
-    tokenization: Tokenization
-    fingerprints: dict[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,7 @@ from seqling.jobs.base.options import AnyCallOptions, JobOptions
 
 if TYPE_CHECKING:
     from seqling.exporting.exporter import Exporter
-    from seqling.jobs.base.data import Data, DataRequest, Recovered
+    from seqling.jobs.base.data import Data, DataRequest
     from seqling.jobs.base.dev import DevSet
     from seqling.jobs.base.model import Model
     from seqling.jobs.base.runtime import Runtime
@@ -34,8 +34,8 @@ class Training(NamedTuple, Generic[DataT]):
     # Samples the dev set. The numbers are the budgets, as `Budget.work`, that size the sample for
     # the checks during training and the sample for the final figures.
     dev_set: Callable[[DataT, float, float], "DevSet[Any]"]
-    # Rebuilds the vocabulary of a format 1 checkpoint, if `prepare` would now choose another.
-    recover_format1: Callable[["DataRequest[Any, Any]"], "Recovered"] | None = None
+    # Takes the place of `prepare` for a run that began in format 1, if the two would differ.
+    prepare_format1: Callable[["DataRequest[Any, Any]"], DataT] | None = None
 
 
 class Job(ABC, Generic[RuntimeT]):

@@ -34,7 +34,7 @@ class WordsJob(Job["WordsRuntime"]):
         """Return the functions that prepare a run."""
         from seqling.jobs.words.train import data, defaults, dev, format1
 
-        return Training(data.prepare, defaults.choose, dev.WordsDev, format1.recover)
+        return Training(data.prepare, defaults.choose, dev.WordsDev, format1.prepare)
 
     def exporter(
         self, runtime: "WordsRuntime", check: "Inputs | None", options: "AnyCallOptions"

@@ -65,7 +65,7 @@ def prepare(request: PairsRequest) -> PairsData:
     if data.text.edits_only:
         data.facts["edits"] = "targets are edited sources, so only training's own edits are made"
     _warn_of_wrong_units(data)
-    return _with_sources_noted(data, [source for source, _ in split.train], fine_tuning)
+    return with_sources_noted(data, [source for source, _ in split.train], fine_tuning)
 
 
 def _with_long_pairs_split(split: Split) -> Split:
@@ -235,7 +235,7 @@ def _warn_of_wrong_units(data: PairsData) -> None:
             )  # fmt: skip
 
 
-def _with_sources_noted(
+def with_sources_noted(
     data: PairsData, sources: list[str], fine_tuning: FineTuning | None
 ) -> PairsData:
     """Record which sources the model is trained on, and whether they are words or phrases."""

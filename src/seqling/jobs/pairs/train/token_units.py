@@ -26,9 +26,8 @@ def choose_text(train: list[Pair], options: PairOptions) -> PairText:
     units_are_given = options.source_unit is not None or options.target_unit is not None
     if not units_are_given and _are_edited_texts(pairs, source_units, target_unit):
         source_units, target_unit = ["characters"], "characters"
-    several_sentences = sum(len(split_sentences(source)) > 1 for source, _ in pairs)
     text = PairText(
-        source_units, target_unit, columns=[], joins_sentences=several_sentences >= len(pairs) / 10
+        source_units, target_unit, columns=[], joins_sentences=have_several_sentences(pairs)
     )
     if len(source_units) > 1 and "tags" in source_units:
         example = _tagged_example(pairs, source_units.index("tags"))
@@ -62,6 +61,11 @@ def choose_units(pairs: list[Pair], options: PairOptions) -> tuple[list[str], st
                 "source_unit",
             )
     return source_units, options.target_unit or units.choose_unit([target for _, target in pairs])
+
+
+def have_several_sentences(pairs: list[Pair]) -> bool:
+    """Return whether at least a tenth of the sources have more than one sentence."""
+    return sum(len(split_sentences(source)) > 1 for source, _ in pairs) >= len(pairs) / 10
 
 
 def with_subwords(text: PairText, train: list[Pair]) -> PairText:

@@ -112,7 +112,7 @@ class WordsData(Data):
 
 
 @dataclass(frozen=True)
-class _Corpus:
+class Corpus:
     """The sentences of a run, and how they were read."""
 
     text: WordText
@@ -136,32 +136,52 @@ def prepare(request: WordsRequest) -> WordsData:
     text = corpus.text
 
     counts = WordCounts(corpus.train, text.tokenizer)
-    if not base and text.lowercase and text.bounds != "patterns":  # Format 1 has no cased words.
+    if not base and text.lowercase:
         text = replace(text, cased=counts.cased_words(text))
-    symbol_counts = counts.by_symbol(text)
     blocked = BlockList.read(options.block, text, base)
     if request.resumed:
         vocabulary = Vocabulary(request.resumed.target_symbols)
     else:
+        symbol_counts = counts.by_symbol(text)
         secrets = counts.secret_symbols(text, symbol_counts)
         vocabulary = _choose_vocabulary(request, symbol_counts, blocked, secrets)
 
-    spellings = counts.usual_spellings(text) | (base_text.spellings if base_text else {})
-    left_out = len(symbol_counts.keys() - vocabulary.ids.keys() - {HIDDEN})
-    tokens_fact = (
-        f"words ({len(vocabulary.symbols):,} kinds; {left_out:,} rare or private ones left out)"
-    )
+    data = encode_corpus(replace(corpus, text=text), counts, vocabulary, blocked, request)
+    # A hash of the list itself would let anyone test a guess at what is in it.
+    allowed = fingerprint(symbol for symbol in vocabulary.symbols if symbol not in blocked)
+    return replace(data, fingerprints=data.fingerprints | {"vocabulary or --block list": allowed})
+
+
+def encode_corpus(
+    corpus: Corpus,
+    counts: WordCounts,
+    vocabulary: Vocabulary,
+    blocked: BlockList,
+    request: WordsRequest,
+) -> WordsData:
+    """Turn the training sentences into ids of this vocabulary."""
+    text, base = corpus.text, request.base
+    spellings = counts.usual_spellings(text) | (base.text_as(WordText).spellings if base else {})
+    left_out = len(counts.by_symbol(text).keys() - vocabulary.ids.keys() - {HIDDEN})
+    facts = corpus.facts | {
+        "split": f"{len(corpus.train):,} sentences to train on, {len(corpus.dev):,} for dev",
+        "tokens": f"words ({len(vocabulary.symbols):,} kinds; "
+        f"{left_out:,} rare or private ones left out)",
+    }
     first_sentences = [text.tokenizer.tokenize(sentence[:400]) for sentence in corpus.train[:5]]
     return WordsData(
         accounts=corpus.accounts,
-        facts=corpus.facts | {"tokens": tokens_fact},
+        facts=facts,
         examples=[show_tokens(tokens) for tokens in first_sentences],
-        fingerprints=_fingerprints(corpus, vocabulary, blocked),
+        fingerprints={
+            "training data": fingerprint(corpus.train),
+            "dev data": fingerprint(corpus.dev),
+        },
         text=_settings_to_save(text, spellings, vocabulary, blocked),
         target=vocabulary,
         targets=counts.encode(text, vocabulary),
         dev=corpus.dev,
-        uses_ngram=options.ngram,
+        uses_ngram=request.options.ngram,
         base=base,
     )
 
@@ -174,7 +194,7 @@ def hold_out(sentences: list[str]) -> tuple[list[str], list[str]]:
     return train, [sentences[index] for index in sorted(dev_indices)]
 
 
-def _read_corpus(request: WordsRequest) -> _Corpus:
+def _read_corpus(request: WordsRequest) -> Corpus:
     """Read the training sentences, and either read a dev set or hold one out."""
     inputs, options, encoding = request.inputs, request.options, request.files.encoding
     writings = read_writings(inputs, encoding, options.author)
@@ -185,10 +205,8 @@ def _read_corpus(request: WordsRequest) -> _Corpus:
         warn_of_overlap(dev, train, "sentences")
     else:
         train, dev = hold_out(train)
-
-    facts = _reading_facts(writings, text)
-    facts["split"] = f"{len(train):,} sentences to train on, {len(dev):,} for dev"
-    return _Corpus(text, train, dev, [writing.account for writing in writings], facts)
+    accounts = [writing.account for writing in writings]
+    return Corpus(text, train, dev, accounts, _reading_facts(writings, text))
 
 
 def _detect_text_settings(writings: list[Writing], options: WordOptions) -> WordText:
@@ -239,17 +257,6 @@ def _choose_vocabulary(
     }
     new = commonest(allowed_counts, request.options.min_count or DEFAULT_MIN_COUNT)[:MAX_WORDS]
     return Vocabulary([*kept, *new])
-
-
-def _fingerprints(corpus: _Corpus, vocabulary: Vocabulary, blocked: BlockList) -> dict[str, str]:
-    return {
-        "training data": fingerprint(corpus.train),
-        "dev data": fingerprint(corpus.dev),
-        # A hash of the list itself would let anyone test a guess at what is in it.
-        "vocabulary or --block list": fingerprint(
-            symbol for symbol in vocabulary.symbols if symbol not in blocked
-        ),
-    }
 
 
 def _settings_to_save(

@@ -1,15 +1,22 @@
-"""Rebuilds the tokenization of a format 1 checkpoint, which holds weights but no vocabulary."""
+"""Prepares the data of a run that began in format 1, whose checkpoint holds no vocabulary."""
 
 from collections import Counter
 
 import regex
 
-from seqling.jobs.base.data import Recovered, fingerprint
 from seqling.jobs.words.blocking import BlockList
 from seqling.jobs.words.text import WordText
 from seqling.jobs.words.tokenize.format1 import ADDRESS, PatternTokenizer
-from seqling.jobs.words.train.data import DEFAULT_MIN_COUNT, MAX_WORDS, WordsRequest, hold_out
-from seqling.modelfile.contents import Tokenization
+from seqling.jobs.words.train.data import (
+    DEFAULT_MIN_COUNT,
+    MAX_WORDS,
+    Corpus,
+    WordsData,
+    WordsRequest,
+    encode_corpus,
+    hold_out,
+)
+from seqling.jobs.words.train.word_counts import WordCounts
 from seqling.reading.texts import Document, read_texts
 from seqling.text import prose
 from seqling.text.vocabulary import Vocabulary, commonest
@@ -17,8 +24,8 @@ from seqling.text.vocabulary import Vocabulary, commonest
 _MIN_SECRET_DIGITS = 5
 
 
-def recover(request: WordsRequest) -> Recovered:
-    """Return the text settings, vocabulary and fingerprints that version 0.1.0 gave this data."""
+def prepare(request: WordsRequest) -> WordsData:
+    """Return the sentences, the dev set and the ids that version 0.1.0 made of this data."""
     inputs, options, base = request.inputs, request.options, request.base
     documents = read_texts(inputs.without_targets("words"), request.files.encoding)
     wrapped_lines = sum(len(file.lines) for file in documents if prose.wrap_width(file.lines))
@@ -26,6 +33,7 @@ def recover(request: WordsRequest) -> Recovered:
     text = WordText(lowercase=options.lowercase is not False, wrapped=is_wrapped, spellings={})
 
     train = _sentences(documents, is_training=True)
+    documents[0].account.examples = len(train)  # They are not counted file by file.
     if inputs.dev:
         dev_documents = read_texts(inputs.dev.without_targets("words"), request.files.encoding)
         dev = _sentences(dev_documents, is_training=False)
@@ -43,8 +51,8 @@ def recover(request: WordsRequest) -> Recovered:
     }
     words = commonest(allowed, options.min_count or DEFAULT_MIN_COUNT)[:MAX_WORDS]
     vocabulary = Vocabulary([*(base.target_symbols if base else ()), *words])
-    fingerprints = {"training data": fingerprint(train), "dev data": fingerprint(dev)}
-    return Recovered(Tokenization(text, [], vocabulary.symbols), fingerprints)
+    corpus = Corpus(text, train, dev, [document.account for document in documents], facts={})
+    return encode_corpus(corpus, WordCounts(train, text.tokenizer), vocabulary, blocked, request)
 
 
 def _sentences(documents: list[Document], is_training: bool) -> list[str]:
