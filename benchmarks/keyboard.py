@@ -15,7 +15,7 @@ from benchmarks.language import word_figures
 from benchmarks.models import ENGLISH, english_model
 from benchmarks.presage_peer import Presage
 from seqling.ids import END
-from seqling.jobs.table import runtime_of
+from seqling.jobs.base.model import runtime_of
 from seqling.jobs.words.evaluate.evaluation import measure, read_sentences
 from seqling.jobs.words.evaluate.typist import Typist
 from seqling.jobs.words.keyboard.bar import Keyboard
@@ -30,7 +30,7 @@ _MIN_WORDS_OF_A_LONG_SENTENCE = 8
 def holmes_sentences(model: "seqling.WordsModel", bench: Bench) -> list[str]:
     """Return the sentences of the novel, split as the model's `evaluate` would split them."""
     novel = Inputs(bench.file("holmes", "text"))
-    return read_sentences(runtime_of(model.contents), novel, OPTIONS.parse("evaluate", {}))
+    return read_sentences(runtime_of(model), novel, OPTIONS.parse("evaluate", {}))
 
 
 def english(bench: Bench) -> None:
@@ -138,7 +138,7 @@ def personal(bench: Bench) -> None:
     """Measure how the model adapts to a novel: by a personal layer, and by fine-tuning."""
     model = seqling.load(english_model(bench))
     novel = holmes_sentences(model, bench)
-    keyboard = Keyboard(runtime_of(model.contents))
+    keyboard = Keyboard(runtime_of(model))
     savings_alone = measure(keyboard, novel)["keystroke_savings"]
     savings_with_layer = measure(keyboard, novel, model.personal())["keystroke_savings"]
     label = f"keystrokes saved on a novel as you go, over {savings_alone:.1f} alone"
@@ -170,8 +170,8 @@ def _report_fine_tuning(bench: Bench, model: "seqling.WordsModel", novel: list[s
     after = fine_tuned.evaluate(test_lines)["top3"]
     bench.report(f"--from on 200 sentences: top-3 lost of {before:.1f}", before - after, at_most=1)
 
-    before = measure(Keyboard(runtime_of(model.contents)), novel[200:400])["top3"]
-    after = measure(Keyboard(runtime_of(fine_tuned.contents)), novel[200:400])["top3"]
+    before = measure(Keyboard(runtime_of(model)), novel[200:400])["top3"]
+    after = measure(Keyboard(runtime_of(fine_tuned)), novel[200:400])["top3"]
     bench.report(f"  gained on the next 200, over {before:.1f}", after - before)
 
 
@@ -204,7 +204,7 @@ def privacy(bench: Bench) -> None:
     training_lines = lines[:3000]
     dev_lines = bench.lines(ENGLISH, "dev")[:300]
     model = seqling.train("words", training_lines, dev=dev_lines, time="20s")
-    runtime = runtime_of(model.contents)
+    runtime = runtime_of(model)
     seen = _long_sentences(training_lines)
     unseen = _long_sentences(lines[3000:4000])
 

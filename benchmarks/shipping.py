@@ -18,11 +18,11 @@ import seqling
 from benchmarks.harness import SEQLING, Bench, run_seqling, seconds_of
 from benchmarks.models import FRENCH, french_model
 from seqling.ids import END
+from seqling.jobs.base.model import runtime_of
 from seqling.jobs.base.seq2seq.codec import Source
 from seqling.jobs.pairs.options import PairSearch
 from seqling.jobs.pairs.predict.runtime import PairsRuntime
 from seqling.jobs.pairs.predict.search import Search
-from seqling.jobs.table import runtime_of
 from seqling.text.vocabulary import Sequences
 
 _MAX_SCORE_GAP = 1e-3
@@ -67,7 +67,7 @@ def export(bench: Bench) -> None:
     session = onnxruntime.InferenceSession(export_path, session_options)
 
     words = bench.sources(FRENCH, "test")
-    runtime = runtime_of(seqling.load(path).contents)
+    runtime = runtime_of(seqling.load(path))
     sources = [runtime.codec.encode_source(word) for word in words]
     search = Search(runtime, PairSearch(nbest=5))  # With `nbest` it does not prune, like an export.
     expected_texts = [output["text"] for output in _best_outputs(path, words)]

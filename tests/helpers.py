@@ -16,7 +16,8 @@ import numpy as np
 import pytest
 
 from benchmarks.parity import PACKAGE
-from seqling.jobs.pairs.predict.beam import Beam
+from seqling.jobs.base.model import runtime_of
+from seqling.jobs.pairs.predict.beam import BeamSettings
 from seqling.jobs.table import model_of, text_class_of
 from seqling.modelfile.contents import Contents
 from seqling.options import NetworkOptions
@@ -76,19 +77,14 @@ def run_json(*arguments, **options):
     return [json.loads(line) for line in lines]
 
 
-def runtime(model):
-    """Return the runtime behind a model's methods."""
-    return model._runtime
-
-
 def hypotheses(model, text, beam):
     """Return every hypothesis that a beam search without pruning finds for one input."""
-    source = runtime(model).codec.encode_source(text)
-    [source_hypotheses] = runtime(model).beam_session.run(
+    source = runtime_of(model).codec.encode_source(text)
+    [source_hypotheses] = runtime_of(model).beam_session.run(
         [source.ids],
-        Beam(beam, margin=math.inf),
+        BeamSettings(beam, margin=math.inf),
         max_length=0,
-        ngram_weight=runtime(model).text.ngram_weight,
+        ngram_weight=runtime_of(model).text.ngram_weight,
     )
     return source_hypotheses
 

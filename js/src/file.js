@@ -8,7 +8,8 @@ import { fromBase64, getOrCreate } from "./text.js";
 /** The name by which to run the file's own graph, as opposed to a program in its metadata. */
 export const MAIN_GRAPH = "";
 
-const LIBRARY_VERSION = 1;
+// Version 2 is only for a couplets export that has a lexicon.
+const LIBRARY_VERSIONS = [1, 2];
 // Field numbers of onnx.proto. ONNX Runtime Web does not show a model's metadata.
 const MODEL_GRAPH = 7;
 const MODEL_METADATA = 14;
@@ -42,7 +43,7 @@ function readMetadata(bytes) {
     );
   }
   const library = JSON.parse(entries.get("seqling.library") ?? "{}");
-  if (library.version !== LIBRARY_VERSION) {
+  if (!LIBRARY_VERSIONS.includes(library.version)) {
     throw new SeqlingError(
       "This export is from another version of seqling. Export the model again.",
     );

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 from seqling.errors import OptionError
 from seqling.jobs.base.job import AnyJob
-from seqling.jobs.base.model import Model
-from seqling.jobs.table import JOBS, read_model, runtime_of
+from seqling.jobs.base.model import Model, runtime_of
+from seqling.jobs.table import JOBS, read_model
 from seqling.machine import is_leader
 from seqling.modelfile import storage
 from seqling.options import OptionValues
@@ -140,11 +140,11 @@ def export(
     """Write one ONNX file, or with `page` a web site. Return how its answers compare."""
     from seqling.exporting.exporter import write_export
 
-    contents = _as_model(model).contents
-    job = JOBS[contents.job]
+    loaded = _as_model(model)
+    contents, job = loaded.contents, JOBS[loaded.job]
     examples = _test_inputs(check, targets, "--check")
     parsed = job.options.parse("export", options, contents.search)
-    exporter = job.exporter(runtime_of(contents), examples, parsed)
+    exporter = job.exporter(runtime_of(loaded), examples, parsed)
     if not page:
         return write_export(exporter, _as_path(output, "output"), int8)
     from seqling.exporting.site import write_site
@@ -168,7 +168,7 @@ def report(
     contents, job = loaded.contents, JOBS[loaded.job]
     test = _test_inputs(data, targets, "FILE")
     parsed = job.options.parse("report", options, contents.search)
-    find = partial(job.findings, runtime_of(contents), test, parsed)
+    find = partial(job.findings, runtime_of(loaded), test, parsed)
     name = "" if isinstance(model, Model) else Path(model).name
     return write_report(_as_path(output, "output"), name, loaded.info(), contents.record, find)
 

@@ -34,7 +34,7 @@ class Output:
     truncated: bool = False  # The text reached the length limit, or seems to stop short.
     from_lexicon: bool = False
     confidence: float = 1.0  # The chance that this answer is right.
-    too_long: bool = False  # The input is longer than any in training, and could not be cut.
+    too_long: bool = False  # The input is far longer than in training, and could not be cut.
 
 
 @dataclass(slots=True)

@@ -17,7 +17,6 @@ from helpers import (
     random_strings,
     run,
     run_json,
-    runtime,
     spelled,
 )
 from hypothesis import given
@@ -26,6 +25,7 @@ from hypothesis import strategies as st
 import seqling
 from seqling.errors import ModelError
 from seqling.ids import END, UNKNOWN
+from seqling.jobs.base.model import runtime_of
 from seqling.jobs.couplets.export import couplet_ids
 from seqling.jobs.couplets.text import is_in_form
 from seqling.jobs.pairs.export import PairsExporter
@@ -43,7 +43,7 @@ CHARACTERS = "，。春风花月山水天地人心云雨日夜江海"
 def export_session(model, int8=False, **options):
     """Export a model in memory, check that the result is valid ONNX, and open a session on it."""
     job = JOBS[model.job]
-    exporter = job.exporter(runtime(model), None, job.options.parse("export", options))
+    exporter = job.exporter(runtime_of(model), None, job.options.parse("export", options))
     content = exporter.build(int8)
     onnx.checker.check_model(onnx.load_from_string(content), full_check=True)
     return onnxruntime.InferenceSession(content)
@@ -70,10 +70,10 @@ def test_an_export_with_fixed_settings_searches_as_predict_does(
     settings = {"copy_unseen": copies, "length_ratio": 1.1, "length_slack": 2, "longest_run": 2}
     model = random_model("pairs", seed, source="xyzabc", target="xyzabc", text=settings, **network)
     options = {"beam": beam, "nbest": nbest, "max_length": max_length}
-    sources = [runtime(model).codec.encode_source(text) for text in texts]
+    sources = [runtime_of(model).codec.encode_source(text) for text in texts]
     feed = {"source": padded([source.ids for source in sources])}
     exported = export_session(model, **options).run(None, feed)
-    searched = Search(runtime(model), PairSearch(**options)).hypotheses(sources)
+    searched = Search(runtime_of(model), PairSearch(**options)).hypotheses(sources)
     for hypotheses, ids, log_probs, truncated in zip(searched, *exported, strict=True):
         best = hypotheses[:nbest]
         count = len(best)
@@ -94,11 +94,11 @@ def test_an_export_with_fixed_settings_searches_as_predict_does(
 )
 def test_an_exported_couplet_is_in_form_and_is_the_models_own(seed, lines, beam):
     model = random_model("couplets", seed, CHARACTERS, CHARACTERS, attention="aligned", ensemble=2)
-    source = padded([couplet_ids(runtime(model), line) for line in lines])
+    source = padded([couplet_ids(runtime_of(model), line) for line in lines])
     ids, log_probs, _ = export_session(model, beam=beam, nbest=beam).run(None, {"source": source})
 
     def decode(row):
-        symbols = runtime(model).codec.target
+        symbols = runtime_of(model).codec.target
         return "".join("、" if token == UNKNOWN else symbols[token] for token in row[row != END])
 
     for line, rows, scores in zip(lines, ids, log_probs, strict=True):
@@ -113,10 +113,10 @@ def test_a_bare_couplets_export_takes_a_pattern_a_ban_and_tones(seed):
     model = random_model("couplets", seed, CHARACTERS + "白竹", CHARACTERS + "白竹")
     session = export_session(model)
     upper = "春竹春水"
-    id_of = runtime(model).codec.target.ids
+    id_of = runtime_of(model).codec.target.ids
     for system_index, system in enumerate(["classical", "modern"]):
         feed = {
-            "source": np.array([couplet_ids(runtime(model), upper)]),
+            "source": np.array([couplet_ids(runtime_of(model), upper)]),
             "pattern": np.array([[id_of["人"]]]),
             "ban": np.array([[id_of["天"], id_of["月"]]]),
             "tones": np.array([system_index, 1]),  # The 1 asks for strict tones.
@@ -155,7 +155,7 @@ def test_a_word_export_gives_the_mixed_distribution_however_the_text_is_cut(netw
         log_probs, *next_state = session.run(output_names, feed)
         state = dict(zip(state, next_state, strict=True))
         for context, row_log_probs in zip(tokens[:, 1 : start + cut], log_probs, strict=True):
-            expected = runtime(model).distribution(["?abcde"[token - 1] for token in context])
+            expected = runtime_of(model).distribution(["?abcde"[token - 1] for token in context])
             assert row_log_probs == pytest.approx(np.log(expected), abs=1e-3)
 
 
@@ -175,9 +175,9 @@ def test_in_int8_a_large_ngram_is_thinned_and_still_adds_up_to_one():
     rng = np.random.default_rng(0)
     plain = random_model("words", 0, target=map(str, range(600)))
     corpus = Sequences.of((rng.zipf(1.1, (20_000, 9)) % 600 + 2).tolist())
-    counts = private_counts(corpus, runtime(plain).vocabulary, None)
+    counts = private_counts(corpus, runtime_of(plain).vocabulary, None)
     tables = {f"ngram.{name}": table for name, table in counts.items()}
-    text = replace(runtime(plain).text, ngram_weight=0.9)
+    text = replace(runtime_of(plain).text, ngram_weight=0.9)
     model = model_of(replace(plain.contents, tables=tables, text=text))
     assert len(prune_rare_bigrams(counts)["ids.2"]) < 0.6 * len(counts["ids.2"])
     zeros = np.zeros((1, 6), np.float32)
@@ -185,7 +185,7 @@ def test_in_int8_a_large_ngram_is_thinned_and_still_adds_up_to_one():
     feed["tokens"] = np.array([[END, 3]])  # Id 3 is the word "1".
     [[log_probs]] = export_session(model, int8=True).run(["log_probs"], feed)
     assert np.exp(log_probs).sum() == pytest.approx(1, abs=0.02)
-    expected = np.log(runtime(model).distribution(["1"]))
+    expected = np.log(runtime_of(model).distribution(["1"]))
     assert log_probs.max() == pytest.approx(expected.max(), abs=0.05)
 
 

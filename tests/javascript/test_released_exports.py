@@ -14,15 +14,19 @@ from helpers import EXAMPLES, FIXTURES, need_npm
 from benchmarks import parity
 
 EXPORTS = FIXTURES / "format-2" / "exports"
-RECORDS = json.loads((EXPORTS / "expected.json").read_text(encoding="utf-8"))
+RECORDS = {
+    folder / name: records
+    for folder in sorted(FIXTURES.glob("format-*/exports"))
+    for name, records in json.loads((folder / "expected.json").read_text(encoding="utf-8")).items()
+}
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in EXPORTS.glob("*.onnx")))
-def test_a_released_export_answers_as_it_did(name):
+@pytest.mark.parametrize("path", RECORDS, ids=lambda path: f"{path.parents[1].name}/{path.name}")
+def test_a_released_export_answers_as_it_did(path):
     need_npm()
-    cases = [(record["method"], record["input"], record["options"]) for record in RECORDS[name]]
-    expected = [record["answer"] for record in RECORDS[name]]
-    assert not parity.differences(cases, expected, parity.in_node(EXPORTS / name, cases))
+    cases = [(record["method"], record["input"], record["options"]) for record in RECORDS[path]]
+    expected = [record["answer"] for record in RECORDS[path]]
+    assert not parity.differences(cases, expected, parity.in_node(path, cases))
 
 
 def test_the_example_script_runs_a_released_export():

@@ -152,7 +152,7 @@ def test_an_unknown_job_or_version_is_refused_and_an_unknown_key_is_ignored(expo
     job, version, no_version, extra_key = export.refusals(
         [
             export.changed(["job"], to="tags"),
-            export.changed(["version"], to=2),
+            export.changed(["version"], to=3),
             export.changed(["version"], remove=True),
             export.changed(["programs", "added_later"], to=[1]),
         ]

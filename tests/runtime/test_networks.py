@@ -5,10 +5,11 @@ import onnx
 import pytest
 import reference
 import torch
-from helpers import LANGUAGE, SEQ2SEQ, random_model, runtime
+from helpers import LANGUAGE, SEQ2SEQ, random_model
 
 from seqling.ids import END, IGNORED, UNKNOWN
 from seqling.jobs.base.batches import Batch
+from seqling.jobs.base.model import runtime_of
 from seqling.runtime import language, seq2seq
 from seqling.runtime.graph import Graph
 from seqling.text.vocabulary import Sequences
@@ -54,7 +55,7 @@ def check_agreement(model, sources, targets):
     expected = [
         reference.token_log_probs(contents, *pair) for pair in zip(sources, targets, strict=True)
     ]
-    onnx_log_probs = runtime(model).scorer.log_probs(batch.source, batch.targets)
+    onnx_log_probs = runtime_of(model).scorer.log_probs(batch.source, batch.targets)
     for row, expected_row in zip(onnx_log_probs.T, expected, strict=True):
         assert row[: len(expected_row)] == pytest.approx(expected_row, abs=2e-3)
     torch_total = exact_log_prob(contents.layout, contents.members, batch)
@@ -69,12 +70,14 @@ def test_the_three_language_models_agree_and_stepping_equals_reading(network, se
     rows = random_rows(seed, [0, 36, 3, 6])
     batch = Batch(padded(rows, IGNORED))
     expected = np.concatenate([reference.token_log_probs(contents, None, row) for row in rows])
-    assert runtime(model).network_log_probs(Sequences.of(rows)) == pytest.approx(expected, abs=2e-3)
+    assert runtime_of(model).network_log_probs(Sequences.of(rows)) == pytest.approx(
+        expected, abs=2e-3
+    )
 
-    state = runtime(model).stepper.start(len(rows))
+    state = runtime_of(model).stepper.start(len(rows))
     stepped = np.zeros(batch.targets.shape)
     for position, (inputs, targets) in enumerate(zip(batch.inputs, batch.targets, strict=True)):
-        log_probs, state = runtime(model).stepper.step(state, inputs)
+        log_probs, state = runtime_of(model).stepper.step(state, inputs)
         stepped[position] = log_probs[np.arange(len(rows)), np.maximum(targets, END)]
     assert stepped.T[batch.targets.T != IGNORED] == pytest.approx(expected, abs=2e-3)
 

@@ -28,7 +28,7 @@ def model_of(contents: Contents) -> Model:
     return JOBS[contents.job].model_class()(contents)
 
 
-def runtime_of(contents: Contents) -> Any:
+def new_runtime(contents: Contents) -> Any:
     """Return a new runtime for these contents. Its class depends on their job."""
     return JOBS[contents.job].runtime_class()(contents)
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from seqling import limits
 from seqling.errors import DataError, ModelError, OptionError
-from seqling.jobs.base.model import Model
+from seqling.jobs.base.model import Model, runtime_of
 from seqling.jobs.base.protocols import Attempts, Checks, Generates, Predictor, Predicts, Suggests
-from seqling.jobs.table import declared_by_any, runtime_of
+from seqling.jobs.table import declared_by_any
 from seqling.options import OptionValues, flag
 from seqling.results import Explanation, Verdict
 from seqling.serving import schemas
@@ -52,7 +52,7 @@ class Answers:
     def list_models(self) -> schemas.Models:
         """Return each model's name and job, with what the playground needs to know of it."""
         entries = [
-            schemas.ModelEntry(name=name, job=model.job, **runtime_of(model.contents).description())
+            schemas.ModelEntry(name=name, job=model.job, **runtime_of(model).description())
             for name, model in self._models.items()
         ]
         return schemas.Models(models=entries)

@@ -7,7 +7,7 @@ from statistics import fmean
 from seqling.errors import TrainingError
 from seqling.ids import Weights
 from seqling.jobs.base.job import AnyJob
-from seqling.jobs.table import runtime_of
+from seqling.jobs.table import new_runtime
 from seqling.modelfile.contents import Contents
 from seqling.modelfile.record import Record
 from seqling.options import OptionValues
@@ -25,7 +25,7 @@ def finished_contents(
     contents = plan.contents(best)
     _confirm_runtime(plan, contents)
     search = {**(plan.base.search if plan.base else {}), **plan.settings.search}
-    contents = plan.dev.finish(runtime_of(replace(contents, search=search)))
+    contents = plan.dev.finish(new_runtime(replace(contents, search=search)))
 
     history = state.history
     if plan.settings.training.time is None:  # Then the same run must give the same file.
@@ -42,8 +42,8 @@ def finished_contents(
         history=history,
         fingerprints=plan.fingerprints,
         finished=is_finished,
-        dev=plan.dev.report(runtime_of(contents), is_interrupted),
-        dev_before=plan.dev.report(runtime_of(plan.base), is_interrupted) if plan.base else None,
+        dev=plan.dev.report(new_runtime(contents), is_interrupted),
+        dev_before=plan.dev.report(new_runtime(plan.base), is_interrupted) if plan.base else None,
         earlier_examples=plan.base.record.all_examples if plan.base else None,
     )
     return replace(contents, training=record)
@@ -52,7 +52,7 @@ def finished_contents(
 def _confirm_runtime(plan: Plan, contents: Contents) -> None:
     """Refuse to go on unless ONNX Runtime scores a batch as torch does."""
     batch = next(plan.data.batches(plan.settings.training, 0)).part(slice(0, _ROWS_TO_CONFIRM))
-    in_runtime = runtime_of(contents).batch_log_prob(batch)
+    in_runtime = new_runtime(contents).batch_log_prob(batch)
     in_torch = backend.exact_log_prob(plan.layout, contents.members, batch)
     if not math.isclose(in_runtime, in_torch, rel_tol=0.01, abs_tol=0.05):
         raise TrainingError(

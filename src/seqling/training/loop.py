@@ -14,7 +14,7 @@ from seqling.errors import TrainingError
 from seqling.ids import Weights
 from seqling.jobs.base.batches import Batch
 from seqling.jobs.base.dev import DevCheck
-from seqling.jobs.table import runtime_of
+from seqling.jobs.table import new_runtime
 from seqling.modelfile.record import HistoryEntry
 from seqling.options import TrainOptions
 from seqling.training.group import ProcessGroup
@@ -215,7 +215,7 @@ class Loop:
             return _NAN_LOSS
         if largest >= _MAX_WEIGHT:
             return _HUGE_WEIGHTS
-        check = self.plan.dev.check(runtime_of(self.plan.contents(members)))
+        check = self.plan.dev.check(new_runtime(self.plan.contents(members)))
         return asdict(check) if math.isfinite(check.loss) else _NAN_LOSS
 
     def _go_back(self, fault: str) -> None:

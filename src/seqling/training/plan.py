@@ -8,6 +8,7 @@ import logging
 import math
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from seqling import limits
@@ -70,7 +71,7 @@ class Plan:
         """The number of weights in the whole ensemble."""
         return self.layout.weight_count() * self.settings.network.ensemble
 
-    @property
+    @cached_property
     def fingerprints(self) -> dict[str, str]:
         """Hashes of the data and of the --from model."""
         return with_base_fingerprint(self.data.fingerprints, self.base)

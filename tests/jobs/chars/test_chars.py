@@ -10,7 +10,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import reference
-from helpers import TINY, random_model, random_strings, run, run_json, runtime
+from helpers import TINY, random_model, random_strings, run, run_json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -18,6 +18,7 @@ import seqling
 from seqling import api
 from seqling.errors import ModelError
 from seqling.ids import END
+from seqling.jobs.base.model import runtime_of
 from seqling.text.units import composed
 
 CYCLE = "abcdefghij"
@@ -38,7 +39,7 @@ def names():
 
 def record_reads(model):
     """Return a list to which each array of tokens that the model's network reads is appended."""
-    stepper = runtime(model).stepper
+    stepper = runtime_of(model).stepper
     real_read = stepper.read
     reads = []
 
@@ -67,7 +68,7 @@ def test_a_prompt_is_read_whole_and_exactly_once():
     reads = record_reads(model)
     model.generate(prompt, length=1, count=3)
     tokens_read = [token for tokens in reads for token in tokens.ravel()]
-    expected = [END, *runtime(model).encode(prompt)]
+    expected = [END, *runtime_of(model).encode(prompt)]
     assert tokens_read[: len(expected)] == expected
     assert len(tokens_read) <= len(expected) + 3  # Each text may read the character that it wrote.
 
@@ -78,10 +79,10 @@ def test_a_prompt_is_read_whole_and_exactly_once():
 def test_sampled_frequencies_match_the_models_probabilities(options):
     alphabet, prompt, count = "vwxyz", "w", 4000
     model = random_model("chars", 3, target=alphabet, scale=0.8)
-    [prompt_id] = runtime(model).encode(prompt)
+    [prompt_id] = runtime_of(model).encode(prompt)
     log_probs = [
         reference.token_log_probs(model.contents, None, [prompt_id, token])[1]
-        for token in runtime(model).encode(alphabet)
+        for token in runtime_of(model).encode(alphabet)
     ]
     weights = np.exp(np.array(log_probs) / options.get("temperature", 1))
     shares = weights / weights.sum()
@@ -162,8 +163,8 @@ def test_any_text_survives_training_saving_and_loading(tmp_path_factory, text):
     text = composed(f"[{text}]")
     trained = seqling.train("chars", [text * 30], path, steps=1, read_as="text", **TINY)
     model = seqling.load(path)
-    vocabulary = runtime(model).vocabulary
-    assert "".join(vocabulary[token] for token in runtime(model).encode(text)) == text
+    vocabulary = runtime_of(model).vocabulary
+    assert "".join(vocabulary[token] for token in runtime_of(model).encode(text)) == text
     assert model.score(text) == trained.score(text)
 
 

@@ -6,6 +6,8 @@ After a deliberate change, run this file as a script to write the snapshot again
 from itertools import product
 from pathlib import Path
 
+import pytest
+
 from seqling.jobs.base.sizing import Budget, Overrides
 from seqling.jobs.pairs.train.defaults import DataSize, for_soft_attention, for_transducer
 
@@ -61,6 +63,14 @@ def snapshot_lines():
 
 def test_the_defaults_are_those_of_the_snapshot():
     assert snapshot_lines() == SNAPSHOT.read_text(encoding="utf-8").splitlines()
+
+
+@pytest.mark.parametrize("choose", CHOOSERS.values())
+@pytest.mark.parametrize("budget", BUDGETS.values())
+def test_sizes_that_the_user_gives_are_kept(choose, budget):
+    overrides = Overrides(hidden=48, batch_size=7, ensemble=3)
+    network, training = choose(data_size("words", 10_000), budget, overrides)
+    assert (network.hidden, training.batch_size, network.ensemble) == (48, 7, 3)
 
 
 if __name__ == "__main__":

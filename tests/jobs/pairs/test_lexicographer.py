@@ -17,7 +17,6 @@ from helpers import (
     random_strings,
     run,
     run_json,
-    runtime,
     serving,
     spelled,
     write_pairs,
@@ -28,6 +27,7 @@ from hypothesis import strategies as st
 import seqling
 from seqling.errors import OutputError
 from seqling.ids import END
+from seqling.jobs.base.model import runtime_of
 from seqling.jobs.pairs.evaluate.comparison import paired_interval
 from seqling.text.ngram import count_ngrams, merge_counts
 
@@ -142,12 +142,35 @@ def test_corrections_are_all_learnt_do_no_harm_and_outlive_the_next_ones(model):
     assert second.evaluate(UNSEEN)["wer"] == model.evaluate(UNSEEN)["wer"]
 
 
+def test_a_lexicon_does_not_flatter_a_continued_run_and_keeps_what_still_holds(model, caplog):
+    words = random_strings(100, seed=9, alphabet="abcdefg", lengths=(6, 9))
+    other_language = [(word, spelled(word[::-1]).lower()) for word in words]
+    base = model.with_lexicon(other_language)
+    moved = seqling.train("pairs", other_language, from_model=base, steps=1, threads=1)
+    assert moved.training["dev_before"]["wer"] == 100 and not moved.contents.text.corrections
+    assert "100 of the 100 fixed answers" in caplog.text
+
+    rows = [(words[0], "A B"), *other_language[1:]]
+    kept = seqling.train("pairs", rows, from_model=base, keep=True, steps=1, threads=1)
+    assert kept.training["dev"]["wer"] == 100
+    assert list(kept.contents.text.corrections) == words[1:]
+    assert "1 of the 100 fixed answers" in caplog.text
+
+
+def test_a_predictor_refuses_what_is_not_a_list_of_strings(model):
+    predictor = model.predictor()
+    for texts in ("cab", [None], None):
+        with pytest.raises(seqling.SeqlingError, match="list of strings"):
+            predictor.predict(texts)
+    assert predictor.predict(word for word in ["cab"]) == ["C A B"]
+
+
 def test_another_language_is_moved_to(model):
     swap = str.maketrans("ABCDEFG", "TUVWXYZ")
     words = random_strings(100, seed=9, alphabet="abcdefg", lengths=(6, 9))
     pairs = [(word, spelled(word).translate(swap)) for word in words]
     moved = seqling.train("pairs", pairs, from_model=model, steps=150, threads=1)
-    assert moved.predict("cabbage") == "V T U U T Z X" and not runtime(moved).text.corrections
+    assert moved.predict("cabbage") == "V T U U T Z X" and not runtime_of(moved).text.corrections
 
 
 def test_a_continued_n_gram_is_that_of_all_the_rows():

@@ -6,10 +6,11 @@ import random
 import numpy as np
 import onnxruntime
 import pytest
-from helpers import TINY, random_strings, runtime, spelled, write_pairs
+from helpers import TINY, random_strings, spelled, write_pairs
 
 import seqling
 from seqling.ids import END
+from seqling.jobs.base.model import runtime_of
 
 
 def noisy_pairs(count, seed):
@@ -88,7 +89,7 @@ def test_the_order_of_tags_does_not_matter_even_in_an_export(attention, tmp_path
     assert [output.log_prob for output in one.outputs] == pytest.approx(expected)
 
     seqling.export(model, tmp_path / "m.onnx")
-    vocabulary = runtime(model).codec.source
+    vocabulary = runtime_of(model).codec.source
     stem_ids = vocabulary.encode([*"abc\t"])
     tag_ids = vocabulary.encode(["\tV", "\t3", "\tPST"])
     sources = [[*stem_ids, *tag_ids, END], [*stem_ids, *reversed(tag_ids), END]]

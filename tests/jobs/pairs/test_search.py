@@ -5,10 +5,11 @@ from itertools import product
 
 import pytest
 import reference
-from helpers import random_model, random_strings, runtime
+from helpers import random_model, random_strings
 
 from seqling.errors import DataError
 from seqling.ids import END, RESERVED
+from seqling.jobs.base.model import runtime_of
 
 NETWORKS = [
     {},
@@ -30,7 +31,7 @@ def log_probs_of(outputs):
 @pytest.mark.parametrize("seed", range(12))
 def test_a_beam_too_wide_to_prune_equals_exhaustive_search(seed):
     model = random_model("pairs", seed, **NETWORKS[seed % 4])
-    codec = runtime(model).codec
+    codec = runtime_of(model).codec
     source_ids = codec.source.encode("abca")
     texts = ["".join(body) for length in (1, 2, 3) for body in product("xyz", repeat=length)]
     expected = {

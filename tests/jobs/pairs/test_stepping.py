@@ -5,10 +5,11 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 import reference
-from helpers import TINY, hypotheses, random_model, random_strings, runtime, spelled
+from helpers import TINY, hypotheses, random_model, random_strings, spelled
 
 import seqling
 from seqling.ids import COPY, END, SKIP
+from seqling.jobs.base.model import runtime_of
 from seqling.jobs.pairs.transducer import alignment
 from seqling.modelfile.contents import arrays_under
 from seqling.text.ngram import NGram
@@ -115,16 +116,16 @@ def test_the_search_mixes_in_the_ngram_and_an_export_does_too(tmp_path):
         (word, spelled(word.replace("ab", "q").replace("c", "ks"))) for word in random_strings(500)
     ]
     model = seqling.train("pairs", pairs, steps=3, **TINY)
-    assert runtime(model).text.ngram_weight > 0 and model.training["dev"]["wer"] < 15
+    assert runtime_of(model).text.ngram_weight > 0 and model.training["dev"]["wer"] < 15
     assert seqling.train("pairs", pairs, steps=3, ngram=False, **TINY).training["dev"]["wer"] > 60
     ngram = NGram(arrays_under(model.contents.tables, "ngram"))
-    transducer = runtime(model).transducer
+    transducer = runtime_of(model).transducer
     source = "hcabgfab"
-    source_ids = Sequences.of([runtime(model).codec.encode_source(source).ids])
+    source_ids = Sequences.of([runtime_of(model).codec.encode_source(source).ids])
     for hypothesis in hypotheses(model, source, 30):
         joints = transducer.joints_of(source_ids, Sequences.of([hypothesis.tokens]))
         ngram_log_prob = np.log(ngram.probabilities(transducer.ngram_ids(joints))).sum()
-        expected = hypothesis.log_prob + runtime(model).text.ngram_weight * ngram_log_prob
+        expected = hypothesis.log_prob + runtime_of(model).text.ngram_weight * ngram_log_prob
         assert hypothesis.score == pytest.approx(expected, abs=1e-2)
     assert seqling.export(model, tmp_path / "m.onnx", check=pairs)["wer"] < 15
 

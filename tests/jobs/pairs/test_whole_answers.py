@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 import onnxruntime
 import pytest
-from helpers import TINY, random_strings, runtime, spelled
+from helpers import TINY, random_strings, spelled
 from hypothesis import given
 from hypothesis import strategies as st
 
 import seqling
+from seqling.jobs.base.model import runtime_of
 from seqling.jobs.pairs.predict.chunks import (
     split_at_boundaries,
     split_edited_text,
@@ -60,7 +61,7 @@ def test_the_beam_never_stops_far_short_of_greedy_nor_does_an_export(attending, 
     seqling.export(attending, tmp_path / "m.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
     for word, greedy in zip(words, greedy_answers, strict=True):
-        source = runtime(attending).codec.encode_source(word)
+        source = runtime_of(attending).codec.encode_source(word)
         ids, _, _ = session.run(None, {"source": [source.ids]})
         assert np.count_nonzero(ids[0, 0]) >= len(greedy.split()) / 2
 
@@ -73,7 +74,7 @@ def test_a_long_input_is_answered_in_pieces_or_else_reported(attending, caplog):
         score = attending.score((answer.input, output.text))
         assert output.log_prob == pytest.approx(score.log_prob)
     attending.predict("".join(words))
-    assert "longer than any input in training" in caplog.text
+    assert "longer than nearly all training inputs" in caplog.text
 
 
 def test_a_stepping_model_reads_all_of_a_long_word(speller):
@@ -88,7 +89,7 @@ def test_a_second_sentence_does_not_vanish(pair_cases):
 
 
 def test_edits_are_learnt_and_a_line_of_any_length_keeps_the_rest(editor):
-    assert runtime(editor).text.edits_only
+    assert runtime_of(editor).text.edits_only
     test_lines = unedited_lines(10, seed=1)
     assert editor.predict(test_lines) == [*map(edited, test_lines)]
 

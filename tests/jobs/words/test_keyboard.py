@@ -3,9 +3,10 @@
 import re
 
 import pytest
-from helpers import TINY, prose, random_strings, run, run_json, runtime
+from helpers import TINY, prose, random_strings, run, run_json
 
 import seqling
+from seqling.jobs.base.model import runtime_of
 from seqling.jobs.words.keyboard import personal
 from seqling.jobs.words.tokenize.tokenizer import UnicodeTokenizer
 from seqling.modelfile import storage
@@ -141,7 +142,7 @@ def test_a_layer_stays_bounded_and_keeps_what_is_used_most(model, monkeypatch):
     assert len(layer._word_counts) <= 100
     assert sum(map(len, layer._ngrams.values())) <= 300
     assert layer.suggest("Dear ")[0].text == "Siobhan"
-    probs = layer.interpolate(runtime(model).distribution(["Dear"]), ["Dear"])
+    probs = layer.interpolate(runtime_of(model).distribution(["Dear"]), ["Dear"])
     assert probs.sum() == pytest.approx(1, abs=1e-5)
 
 

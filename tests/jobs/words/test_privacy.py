@@ -6,9 +6,10 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import FIXTURES, TINY, prose, random_strings, runtime, sentence_pairs
+from helpers import FIXTURES, TINY, prose, random_strings, sentence_pairs
 
 import seqling
+from seqling.jobs.base.model import runtime_of
 from seqling.jobs.words.privacy.secrets import is_secret
 from seqling.jobs.words.tokenize.tokenizer import UnicodeTokenizer
 from seqling.modelfile.contents import arrays_under
@@ -27,7 +28,7 @@ SECRETS = [
 def stored_ngrams(model):
     """Return every bigram, trigram and 4-gram in a model's tables, as tuples of symbols."""
     tables = arrays_under(model.contents.tables, "ngram")
-    symbols = ["</s>", "?", *runtime(model).vocabulary.symbols]
+    symbols = ["</s>", "?", *runtime_of(model).vocabulary.symbols]
     level = [(symbol,) for symbol in symbols]
     ngrams = set()
     for order in (2, 3, 4):
@@ -65,7 +66,7 @@ def test_the_file_holds_exactly_the_bigrams_and_recurring_ngrams_also_after_cont
         expected |= {ngram for ngram, count in counts.items() if count > 1 or len(ngram) == 2}
         assert stored_ngrams(model) == expected
         for context in ([], first[0].split()[:1], first[0].split()[:3], second[1].split()[:2]):
-            probs = runtime(model).ngram.distribution(runtime(model).encode(context))
+            probs = runtime_of(model).ngram.distribution(runtime_of(model).encode(context))
             assert probs.sum() == pytest.approx(1, abs=1e-5)
 
 
@@ -94,7 +95,7 @@ def test_secrets_stay_out_however_often_they_are_written():
     lines += ["My password is zebrafish.", "The PIN: 1987."]
     model = seqling.train("words", prose(100) + lines * 5 + ["Say zebrafish."], steps=1, **TINY)
     prose_words = {word for line in prose(100) for word in re.findall(r"[\w']+", line.lower())}
-    new_symbols = set(runtime(model).vocabulary.symbols) - prose_words
+    new_symbols = set(runtime_of(model).vocabulary.symbols) - prose_words
     new_words = {symbol for symbol in new_symbols if symbol.islower()}
     assert new_words == {"try", "my", "password", "is", "pin"}
 
@@ -109,7 +110,7 @@ def test_a_blocked_word_leaves_no_trace_even_if_the_old_model_knew_it(tmp_path):
         files.append((tmp_path / "m").read_bytes())
     # A file that depended on the rest of the list would let a guess be tested.
     assert files[0] == files[1] and b"london" not in files[0].lower()
-    assert "London" in runtime(old).spellings
+    assert "London" in runtime_of(old).spellings
 
 
 def test_the_network_recalls_a_sentence_written_once_no_better_than_one_held_out():

@@ -6,12 +6,13 @@ import textwrap
 
 import numpy as np
 import pytest
-from helpers import TINY, prose, run, run_json, runtime
+from helpers import TINY, prose, run, run_json
 from hypothesis import given
 from hypothesis import strategies as st
 
 import seqling
 from seqling.ids import END
+from seqling.jobs.base.model import runtime_of
 from seqling.jobs.words.privacy.secrets import is_secret
 from seqling.jobs.words.tokenize.tokenizer import UnicodeTokenizer
 from seqling.text.prose import paragraphs, wrap_width
@@ -80,8 +81,8 @@ def test_suggestions_are_ranked_whole_words_that_fit_what_was_typed(path, typed)
 
 
 def test_suggest_score_and_evaluate_use_one_distribution_that_sums_to_one(model):
-    distribution, encode = runtime(model).distribution, runtime(model).encode
-    assert 0 < runtime(model).text.ngram_weight < 1
+    distribution, encode = runtime_of(model).distribution, runtime_of(model).encode
+    assert 0 < runtime_of(model).text.ngram_weight < 1
     tokens = ["Tom", "saw", "the", "apple", "."]
     steps = [distribution(tokens[:length]) for length in range(6)]
     assert [probs.sum() for probs in steps] == pytest.approx([1] * 6, abs=1e-5)
@@ -156,13 +157,13 @@ def test_blocked_words_are_never_offered(path, tmp_path):
 
 def test_one_more_character_does_not_reread_the_text(model):
     tokens_read = []
-    real_read = runtime(model).stepper.read
+    real_read = runtime_of(model).stepper.read
 
     def recording_read(state, tokens):
         tokens_read.extend(tokens.ravel())
         return real_read(state, tokens)
 
-    runtime(model).stepper.read = recording_read
+    runtime_of(model).stepper.read = recording_read
     history = " ".join(prose(2000)) + " "
     typed = "Tom and I want an apple pie"
     for length in range(len(typed) + 1):

@@ -1,5 +1,6 @@
 """Splits many inputs into batches of similar length, and works on them in a few threads."""
 
+import threading
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -7,6 +8,7 @@ from seqling.machine import usable_cores
 
 ResultT = TypeVar("ResultT")
 _MAX_THREADS = 8
+_WORKER_NAME = "seqling-batches"
 
 
 def in_batches(
@@ -22,10 +24,11 @@ def in_batches(
         if not batches or (len(batches[-1]) + 1) * lengths[batches[-1][0]] > max_tokens:
             batches.append([])
         batches[-1].append(index)
-    if len(batches) > 1:
+    is_in_worker = threading.current_thread().name.startswith(_WORKER_NAME)
+    if len(batches) > 1 and not is_in_worker:
         from concurrent.futures import ThreadPoolExecutor  # One word should not wait for it.
 
-        with ThreadPoolExecutor(min(usable_cores(), _MAX_THREADS)) as pool:
+        with ThreadPoolExecutor(min(usable_cores(), _MAX_THREADS), _WORKER_NAME) as pool:
             batch_results = list(pool.map(work, batches))
     else:
         batch_results = [work(batch) for batch in batches]

@@ -109,10 +109,10 @@ class Model(ABC):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Another process gets what a file would hold, and opens sessions of its own.
-        return type(self)._unpickle, (pack_model(self.contents),)
+        return type(self)._unpacked, (pack_model(self.contents),)
 
     @classmethod
-    def _unpickle(cls, packed: storage.Packed) -> Self:
+    def _unpacked(cls, packed: storage.Packed) -> Self:
         text_class = cls._runtime_class.text_class
         return cls(unpack_model(Path("The pickled model"), packed, lambda _: text_class))
 
@@ -123,6 +123,11 @@ class Model(ABC):
                 if name in methods:
                     raise wrong_job(self, command)
             return object.__getattribute__(self, name)  # Raises the usual AttributeError.
+
+
+def runtime_of(model: Model) -> Any:
+    """Return the runtime behind a model's methods. Its class depends on the model's job."""
+    return model._runtime
 
 
 def wrong_job(model: Model, command: str) -> WrongJobError:

@@ -4,10 +4,11 @@ They ask for a protocol and never for a job, so a new job gets every command who
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
-from seqling.jobs.base.model import Model, require_strings, wrong_job
+from seqling.errors import DataError
+from seqling.jobs.base.model import Model, is_single, require_strings, wrong_job
 from seqling.reading.lines import FilePath
 from seqling.reading.texts import TextData
 from seqling.results import Answer, Doubt, Explanation, Suggestion, Verdict
@@ -33,9 +34,14 @@ class Predictor(ABC):
     max_length = 0  # The caller's limit on an answer's length, or 0.
     splits_into_words = False
 
-    @abstractmethod
-    def predict(self, texts: Sequence[str]) -> list[Answer]:
+    def predict(self, texts: Iterable[str]) -> list[Answer]:
         """Return an answer for each text."""
+        if is_single(texts):
+            raise DataError(f"The input is {texts!r:.60}. Give a predictor a list of strings.")
+        return self._answer_lines(require_strings(texts))
+
+    @abstractmethod
+    def _answer_lines(self, texts: Sequence[str]) -> list[Answer]: ...
 
     @abstractmethod
     def notices(self, answer: Answer) -> list[str]:

@@ -52,6 +52,8 @@ class CoupletsExporter(Seq2SeqExporter[CoupletsRuntime, CoupletSearch]):
         table = character_table()
         return {
             **super().javascript_metadata(),
+            # A package that knows only version 1 would answer without the lexicon.
+            **({"version": 2} if self.lexicon else {}),
             "script": self.runtime.script.native,
             "tones": self.options.tones,
             "function_words": FUNCTION_WORDS,

@@ -32,7 +32,7 @@ class CoupletsPredictor(Predictor):
         # Each alternative takes a search of its own.
         self.hypotheses_per_input = options.beam * options.answer_count
 
-    def predict(self, texts: Sequence[str]) -> list[Answer]:
+    def _answer_lines(self, texts: Sequence[str]) -> list[Answer]:
         """Return an answer for each line, with the system of tones that the line was read in."""
         runtime, options = self._runtime, self._options
         lines = [runtime.codec.normalize_source(text) for text in texts]

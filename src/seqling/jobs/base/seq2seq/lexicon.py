@@ -1,11 +1,11 @@
 """Holds fixed answers, which a model gives in place of the network's."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from seqling import limits
 from seqling.errors import DataError
 from seqling.jobs.base.seq2seq.codec import PairCodec
-from seqling.jobs.base.seq2seq.text import References, group_targets
+from seqling.jobs.base.seq2seq.text import References
 from seqling.options import TableOptions
 from seqling.reading.columns import TrainedColumns
 from seqling.reading.inputs import Inputs
@@ -14,13 +14,29 @@ from seqling.reading.pairs import Pair
 _ROWS_TO_TELL_LAYOUT = 100
 
 
+class _Entry(NamedTuple):
+    source: str  # As it was spelt.
+    targets: list[str]
+
+
 class Lexicon:
     """Sources and their answers. Spellings that the model reads alike share an entry."""
 
     def __init__(self, codec: PairCodec, entries: References) -> None:
         self._codec = codec
-        self.entries = entries  # By source, as a model file holds them.
-        self.by_key = {self.key(source): targets for source, targets in entries.items()}
+        self._by_key = {
+            self.key(source): _Entry(source, targets) for source, targets in entries.items()
+        }
+
+    @property
+    def entries(self) -> References:
+        """The answers by source, as a model file holds them."""
+        return dict(self._by_key.values())
+
+    @property
+    def by_key(self) -> References:
+        """The answers by key, as an export holds them."""
+        return {key: entry.targets for key, entry in self._by_key.items()}
 
     def key(self, source: str) -> str:
         """Return the form in which a source is looked up."""
@@ -30,38 +46,43 @@ class Lexicon:
 
     def targets(self, source: str) -> list[str]:
         """Return the answers that are listed for this source, if any."""
-        return self.by_key.get(self.key(source), [])
+        entry = self._by_key.get(self.key(source))
+        return entry.targets if entry else []
 
     def __contains__(self, source: object) -> bool:
         if not isinstance(source, str) or len(source) > limits.PAIR_CHARACTERS:
             return False
-        return self.key(source) in self.by_key
+        return self.key(source) in self._by_key
 
-    def __bool__(self) -> bool:
-        return bool(self.entries)
+    def __len__(self) -> int:
+        return len(self._by_key)
 
-    def without(self, sources: References) -> "Lexicon":
-        """Return a lexicon that lacks the entries for these sources."""
+    def agreeing_with(self, references: References) -> "Lexicon":
+        """Return a lexicon without the entries whose first answer these references rule out."""
         if not self:
             return self
-        keys = set(map(self.key, sources))
-        kept = {
-            source: targets
-            for source, targets in self.entries.items()
-            if self.key(source) not in keys
-        }
-        return Lexicon(self._codec, kept)
+        kept = dict(self._by_key)
+        for source, targets in references.items():
+            key = self.key(source)
+            if key in kept and kept[key].targets[0] not in targets:
+                del kept[key]
+        return self._holding(kept)
 
     def updated(self, data: Any) -> "Lexicon":
         """Return a lexicon that also has the pairs in `data`. They replace earlier answers."""
         if data is None:
             return self
-        first_spellings: dict[str, str] = {}
-        added = group_targets(
-            (first_spellings.setdefault(self.key(source), source), target)
-            for source, target in self._read(data)
-        )
-        return Lexicon(self._codec, self.without(added).entries | added)
+        added: dict[str, _Entry] = {}
+        for source, target in self._read(data):
+            entry = added.setdefault(self.key(source), _Entry(source, []))
+            if target not in entry.targets:
+                entry.targets.append(target)
+        return self._holding(self._by_key | added)
+
+    def _holding(self, by_key: dict[str, _Entry]) -> "Lexicon":
+        lexicon = Lexicon(self._codec, {})
+        lexicon._by_key = by_key
+        return lexicon
 
     def _read(self, data: Any) -> list[Pair]:
         """Read pairs that are laid out as --with-input prints them, or as the training file was."""

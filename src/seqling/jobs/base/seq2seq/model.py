@@ -40,9 +40,11 @@ class Seq2SeqModel(Model):
 
     def with_lexicon(self, lexicon: Any) -> Self:
         """Return a copy of the model that answers from this table first, also once it is saved."""
-        entries = self._runtime.lexicon.updated(lexicon).entries
-        text = replace(self._runtime.codec.text, corrections=entries)
-        return type(self)(replace(self.contents, text=text))
+        updated = self._runtime.lexicon.updated(lexicon)
+        text = replace(self._runtime.codec.text, corrections=updated.entries)
+        model = type(self)(replace(self.contents, text=text))
+        model._runtime.lexicon = updated  # Or else its first answer would wait for the keys.
+        return model
 
     def _as_lines(self, inputs: Any) -> list[str]:
         """Return each input as one string, with tabs between its source columns."""

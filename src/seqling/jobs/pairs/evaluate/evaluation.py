@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from seqling.jobs.base.seq2seq.answering import corpus_figures
+from seqling.jobs.base.seq2seq.lexicon import Lexicon
 from seqling.jobs.base.seq2seq.text import group_targets
 from seqling.jobs.pairs.evaluate.comparison import compare
 from seqling.jobs.pairs.evaluate.metrics import error_rates, is_right
@@ -19,7 +20,7 @@ log = logging.getLogger(__name__)
 
 def evaluate(search: Search, corpus: PairCorpus, rival: Search | None) -> dict[str, Any]:
     """Return the figures of a test file and, given another model, how the two compare."""
-    figures = corpus_figures(corpus, partial(measure, search))
+    figures = corpus_figures(corpus, partial(measure, search, search.runtime.lexicon))
     references = group_targets(corpus.pairs)
     if seen := sum(map(search.runtime.has_seen, references)):
         figures["seen_in_training"] = seen
@@ -32,12 +33,12 @@ def evaluate(search: Search, corpus: PairCorpus, rival: Search | None) -> dict[s
     return figures
 
 
-def measure(search: Search, pairs: Sequence[Pair]) -> Figures:
+def measure(search: Search, lexicon: Lexicon, pairs: Sequence[Pair]) -> Figures:
     """Return the error rates and the loss. A source counts once, against its nearest target."""
     runtime = search.runtime
     references = group_targets(pairs)
     # As in training, a table's source is one input even if it has several words.
-    answers = answer_inputs(search, list(references), runtime.lexicon)
+    answers = answer_inputs(search, list(references), lexicon)
     rates = error_rates(runtime.text, answers, references)
     if search.options.answer_count > 1:
         hits = sum(

@@ -31,7 +31,7 @@ class Hypothesis(NamedTuple):
     tokens: list[int]  # As the decoder wrote them: the same as `ids`, or a transducer's actions.
 
 
-class Beam(NamedTuple):
+class BeamSettings(NamedTuple):
     """How widely the search looks."""
 
     size: int
@@ -62,9 +62,13 @@ class BeamSession:
         self._session = open_session(graph.serialized())
 
     def run(
-        self, sources: Sequence[Sequence[int]], beam: Beam, max_length: int, ngram_weight: float
+        self,
+        sources: Sequence[Sequence[int]],
+        beam: BeamSettings,
+        max_length: int,
+        ngram_weight: float,
     ) -> list[list[Hypothesis]]:
-        """Return each source's hypotheses, best first. A `max_length` of 0 sets no limit."""
+        """Return each source's hypotheses, best first. A `max_length` of 0 means the default."""
         padded = Sequences.of(sources).padded(np.arange(len(sources)))  # [S + 1, B]
         feed = {
             "source": padded[:-1].T,  # The graph adds the closing END itself.

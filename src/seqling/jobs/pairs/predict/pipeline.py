@@ -1,6 +1,6 @@
 """Answers inputs with a pairs model. Each function here calls the one below it.
 
-1. `PairsPredictor.predict` splits lines into words, if the model was trained on single words.
+1. `PairsPredictor` splits lines into words, if the model was trained on single words.
 2. `answer_inputs` looks each input up in the lexicon.
 3. `search_sources` splits any input that is too long into chunks.
 4. `_search_chunks` makes batches.
@@ -49,14 +49,15 @@ class PairsPredictor(Predictor):
         self.max_length = options.max_length or 0
         self.splits_into_words = runtime.running_text is not None
 
-    def predict(self, texts: Sequence[str]) -> list[Answer]:
+    def _answer_lines(self, texts: Sequence[str]) -> list[Answer]:
         """Return an answer for each line."""
         running_text = self._runtime.running_text
         if running_text is None:
             return answer_inputs(self._search, texts, self._lexicon)
         nbest = self._search.options.answer_count
         if len(self._word_answers) * nbest > _MAX_CACHED_OUTPUTS:
-            self._word_answers.clear()
+            self._word_answers = {}  # Not cleared, because another thread may be reading it.
+        word_answers = self._word_answers
 
         split_lines = [self._split_into_words(running_text, line) for line in texts]
         whole_lines = [
@@ -66,21 +67,19 @@ class PairsPredictor(Predictor):
             token.text: running_text.searched_spelling(token.text)
             for tokens in split_lines
             for token in tokens or ()
-            if token.is_word and token.text not in self._word_answers
+            if token.is_word and token.text not in word_answers
         }
-        words = [
-            word for word in dict.fromkeys(spellings.values()) if word not in self._word_answers
-        ]
+        words = [word for word in dict.fromkeys(spellings.values()) if word not in word_answers]
 
         answers = iter(answer_inputs(self._search, words + whole_lines, self._lexicon))
         for word in words:
-            self._word_answers[word] = next(answers)
+            word_answers[word] = next(answers)
         for word, spelling in spellings.items():
-            self._word_answers[word] = self._word_answers[spelling]
+            word_answers[word] = word_answers[spelling]
         return [
             as_single_word(next(answers))
             if tokens is None
-            else running_text.join_answers(line, tokens, self._word_answers, nbest)
+            else running_text.join_answers(line, tokens, word_answers, nbest)
             for line, tokens in zip(texts, split_lines, strict=True)
         ]
 
@@ -105,8 +104,9 @@ class PairsPredictor(Predictor):
             answer = Answer.from_outputs(answer.input, answer.outputs, unknown)
         notices = common_notices(answer)
         if any(output.too_long for output in answer.outputs):
+            shown = f"{answer.input!r:.80}"
             notices.append(
-                f"{answer.input!r:.80} is longer than any input in training, so check its answer"
+                f"{shown} is longer than nearly all training inputs, so check its answer"
             )
         return notices
 

@@ -133,11 +133,16 @@ class TransducerRules(PairRules):
     """
 
     def __init__(
-        self, codec: PairCodec, text: PairText, max_length: Value, steps: Transducer, tables: Arrays
+        self,
+        codec: PairCodec,
+        text: PairText,
+        max_length: Value,
+        transducer: Transducer,
+        tables: Arrays,
     ) -> None:
         super().__init__(codec, text, max_length)
-        self._steps = steps
-        self._actions = np.arange(steps.action_count)
+        self._transducer = transducer
+        self._actions = np.arange(transducer.action_count)
         self._is_stay = (self._actions % 2 == 0) & (self._actions > COPY)  # Writes and stays.
         joint_tables = arrays_under(tables, "ngram")
         word_tables = arrays_under(tables, "words")
@@ -151,17 +156,17 @@ class TransducerRules(PairRules):
     def prepare(self, g: Graph, source: str) -> str:
         """Also add the tables in which the search looks joints up."""
         source = super().prepare(g, source)
-        steps = self._steps
-        self._untagged_source = g.op("Where", g.gather(steps.is_tag, source), END, source)
+        transducer = self._transducer
+        self._untagged_source = g.op("Where", g.gather(transducer.is_tag, source), END, source)
         if self._joint_ngram:
-            ngram_ids = steps.ngram_ids(steps.joints)
-            self._ngram_ids = self._joint_table(g, steps.joints, ngram_ids, UNKNOWN)
-            log_probs = steps.log_probs().astype(np.float32)
-            table = self._joint_table(g, steps.joints, log_probs, _UNSEEN_JOINT_LOG_PROB)
-            self._action_log_probs = g.reshape(table, *steps.shape)
+            ngram_ids = transducer.ngram_ids(transducer.joints)
+            self._ngram_ids = self._joint_table(g, transducer.joints, ngram_ids, UNKNOWN)
+            log_probs = transducer.log_probs().astype(np.float32)
+            table = self._joint_table(g, transducer.joints, log_probs, _UNSEEN_JOINT_LOG_PROB)
+            self._action_log_probs = g.reshape(table, *transducer.shape)
         if self.text.edits_only:
-            ones = np.ones(len(steps.edits), np.int32)
-            self._is_known_edit = self._joint_table(g, steps.edits, ones, 0)
+            ones = np.ones(len(transducer.edits), np.int32)
+            self._is_known_edit = self._joint_table(g, transducer.edits, ones, 0)
         return source
 
     def _joint_table(self, g: Graph, joints: Ids, values: NDArray[Any], default: float) -> str:
@@ -169,7 +174,7 @@ class TransducerRules(PairRules):
 
         Few joints are in use, so the graph stores only those, and spreads them out as it loads.
         """
-        size = math.prod(self._steps.shape)
+        size = math.prod(self._transducer.shape)
         table = g.op("Expand", np.array(default, values.dtype), ints(size))
         return g.op("ScatterElements", table, joints, values)
 
@@ -298,7 +303,7 @@ class TransducerRules(PairRules):
     def finish(self, g: Graph, tokens: str) -> tuple[str, str]:
         """Return the symbols that the actions write, and which answers reach `max_length`."""
         pointers = g.op("CumSum", g.op("Mod", tokens, 2), 2, exclusive=1)  # [B, K, T]
-        copies = g.gather(self._steps.copies, self._untagged_source)  # [B, S]
+        copies = g.gather(self._transducer.copies, self._untagged_source)  # [B, S]
         copied = g.op("GatherElements", copies, g.reshape(pointers, 0, -1), axis=1)
         copied = g.op("Reshape", copied, g.op("Shape", tokens))
         symbols = g.op("Where", g.op("Equal", tokens, COPY), copied, g.op("Div", tokens, 2))

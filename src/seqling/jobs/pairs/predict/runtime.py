@@ -35,7 +35,7 @@ class PairsRuntime(Seq2SeqRuntime):
 
     def __init__(self, contents: Contents) -> None:
         super().__init__(contents)
-        self.text = contents.text_as(PairText)
+        self.text = contents.text_as(PairText)  # Settings, such as the token units.
         self.calibration = Calibration(*self.text.calibration)
 
     @cached_property
@@ -74,7 +74,7 @@ class PairsRuntime(Seq2SeqRuntime):
         return math.ceil(longest_target * LENGTH_ALLOWANCE / max(self.text.length_ratio, 0.01))
 
     def decoding_rules(self, max_length: Value) -> PairRules:
-        """Return the rules for what the decoder may write. A `max_length` of 0 sets no limit."""
+        """Return the rules for what the decoder may write. A `max_length` of 0 is the default."""
         if self.transducer is None:
             return OpenEndedRules(self.codec, self.text, max_length, self.longest_source)
         tables = self.contents.tables

@@ -7,7 +7,7 @@ from typing import TypeVar
 from seqling.jobs.base.bulk import in_batches
 from seqling.jobs.base.seq2seq.codec import Source
 from seqling.jobs.pairs.options import PairSearch
-from seqling.jobs.pairs.predict.beam import Beam, Hypothesis
+from seqling.jobs.pairs.predict.beam import BeamSettings, Hypothesis
 from seqling.jobs.pairs.predict.runtime import PairsRuntime
 
 ResultT = TypeVar("ResultT")
@@ -68,7 +68,7 @@ class Search:
         return candidates
 
 
-def _choose_beam(runtime: PairsRuntime, options: PairSearch) -> Beam:
+def _choose_beam(runtime: PairsRuntime, options: PairSearch) -> BeamSettings:
     size = options.beam
     margin = PRUNING_MARGIN * (1 + runtime.text.ngram_weight)
     if options.prefer or (runtime.text.edits_sentences and size > 1):
@@ -77,4 +77,4 @@ def _choose_beam(runtime: PairsRuntime, options: PairSearch) -> Beam:
         margin *= 2.5
     if options.answer_count > 1:  # A caller who asks for alternatives gets them, however unlikely.
         margin = math.inf
-    return Beam(max(size, options.answer_count), margin)
+    return BeamSettings(max(size, options.answer_count), margin)

@@ -21,7 +21,7 @@ class DataSize(NamedTuple):
 
     rows: int
     tokens: int  # Of sources and targets together.
-    target_tokens: int
+    target_tokens: int  # For a transducer, actions: at least one for each source symbol, and END.
     source_vocabulary: int
     target_vocabulary: int
     has_tags: bool = False

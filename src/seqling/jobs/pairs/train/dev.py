@@ -9,6 +9,7 @@ import numpy as np
 from seqling.ids import Doubles
 from seqling.jobs.base.data import sample
 from seqling.jobs.base.dev import DevCheck, DevSet
+from seqling.jobs.base.seq2seq.lexicon import Lexicon
 from seqling.jobs.base.seq2seq.text import References, group_targets
 from seqling.jobs.pairs.evaluate.evaluation import measure
 from seqling.jobs.pairs.evaluate.metrics import nearest_target
@@ -44,6 +45,7 @@ class PairsDev(DevSet[PairsRuntime]):
         epochs = check_work / (_WORK_PER_TOKEN * data.tokens)
         self._trial_weight = 2.0 if epochs < 3 else 0.5
         self._fine_tuning = data.fine_tuning
+        self._is_training_data = bool(data.fine_tuning and data.fine_tuning.dev_is_training_data)
 
     def check(self, runtime: PairsRuntime) -> DevCheck:
         """Return the loss, the greedy error rate and a few answers."""
@@ -51,7 +53,7 @@ class PairsDev(DevSet[PairsRuntime]):
         samples = _show_answers(search, group_targets(sample(self.checked, 3)))
         if runtime.text.has_sentences:  # Few are exactly right, so an error rate would be luck.
             return DevCheck(runtime.likelihood(self.checked)["loss"], samples=samples)
-        figures = measure(search, self.checked)
+        figures = measure(search, self._lexicon(runtime), self.checked)
         # Agresti and Coull add two right and two wrong, so that 0% and 100% have some error too.
         count = figures["examples"] + 4
         wrong_share = (figures["wer"] / 100 * figures["examples"] + 2) / count
@@ -61,7 +63,7 @@ class PairsDev(DevSet[PairsRuntime]):
     def finish(self, runtime: PairsRuntime) -> Contents:
         """Add the n-gram with its fitted weight, and calibrate the confidence."""
         contents = runtime.contents
-        if self._fine_tuning and self._fine_tuning.dev_is_training_data:
+        if self._fine_tuning and self._is_training_data:
             earlier = self._fine_tuning.base.text
             contents = self._with_ngram(contents, earlier.ngram_weight)
             return _with_calibration(contents, earlier.calibration)
@@ -82,7 +84,11 @@ class PairsDev(DevSet[PairsRuntime]):
 
     def measure(self, runtime: PairsRuntime, examples: Sequence[Pair]) -> Figures:
         """Return the error rates and the loss, with the model's default search."""
-        return measure(_default_search(runtime), examples)
+        return measure(_default_search(runtime), self._lexicon(runtime), examples)
+
+    def _lexicon(self, runtime: PairsRuntime) -> Lexicon:
+        """Return the lexicon to measure with. Held-out rows test the network, so they get none."""
+        return runtime.lexicon if self._is_training_data else Lexicon(runtime.codec, {})
 
     def _with_ngram(self, contents: Contents, weight: float) -> Contents:
         if not (weight and self._ngram_tables):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from seqling.jobs.base.data import MIN_EXAMPLES, choose_dev, sample
 from seqling.jobs.base.seq2seq.data import MAX_DEV_SOURCES, Split
+from seqling.jobs.base.seq2seq.lexicon import Lexicon
 from seqling.jobs.base.seq2seq.text import References, group_targets
 from seqling.jobs.pairs.evaluate.metrics import error_rates
 from seqling.jobs.pairs.options import PairSearch
@@ -66,7 +67,7 @@ def plan_fine_tuning(
         keep = new_count < _MIN_SOURCES_OF_A_TASK or _is_same_task(base, references)
     few = max(_MIN_SOURCES_OF_A_TASK, min(old_count * _SMALL_SHARE, _MAX_CORRECTIONS))
     are_corrections = keep and new_count < few
-    corrections = base.lexicon.without(references).entries if keep else {}
+    corrections = _kept_lexicon(base, references, keep)
     if are_corrections:
         corrections = corrections | references
     fine_tuning = FineTuning(
@@ -94,6 +95,18 @@ def plan_fine_tuning(
     return replace(fine_tuning, dev_is_training_data=True), split
 
 
+def _kept_lexicon(base: PairsRuntime, references: References, keep: bool) -> References:
+    """Return the entries of the old lexicon that still hold, and warn of any that do not."""
+    kept = base.lexicon.agreeing_with(references).entries if keep else {}
+    if dropped := len(base.lexicon) - len(kept):
+        reason = "the new rows answer them otherwise" if keep else "the new rows are a new task"
+        log.warning(
+            "%s of the %s fixed answers of the --from model are left out, because %s.",
+            f"{dropped:,}", f"{len(base.lexicon):,}", reason,
+        )  # fmt: skip
+    return kept
+
+
 def _has_only_known_symbols(base: PairsRuntime, pair: Pair) -> bool:
     source, target = pair
     knows_source = base.codec.source.ids.keys() >= set(base.text.split_source(source))
@@ -105,9 +118,10 @@ def _knows_target_symbols(base: PairsRuntime, target: str) -> bool:
 
 
 def _is_same_task(base: PairsRuntime, references: References) -> bool:
-    """Return whether the old model already answers a sample of the new pairs fairly well."""
+    """Return whether the old network already answers a sample of the new pairs fairly well."""
     sampled = {source: references[source] for source in sample(list(references), 200)}
-    answers = answer_inputs(Search(base, PairSearch(beam=1)), list(sampled), base.lexicon)
+    no_lexicon = Lexicon(base.codec, {})
+    answers = answer_inputs(Search(base, PairSearch(beam=1)), list(sampled), no_lexicon)
     error_rate = error_rates(base.text, answers, sampled)["token_error_rate"]
     with_new_symbols = sum(
         not _knows_target_symbols(base, targets[0]) for targets in sampled.values()

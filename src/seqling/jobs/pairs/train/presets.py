@@ -1,5 +1,8 @@
 """Lists the presets that a pairs run's default settings come from. `defaults.py` picks among them.
 
+A transducer's preset and its network are looked up separately, each by the number of actions in the
+data. The preset then limits the network, through `min_epochs`.
+
 The values were tuned on dev sets. After a change, update the snapshot in
 tests/jobs/pairs/test_defaults.py, and run the benchmarks `french-1m`, `languages` and `cmudict`.
 """
@@ -10,7 +13,7 @@ from typing import NamedTuple
 class Network(NamedTuple):
     """A size of transducer."""
 
-    min_tokens: int  # It takes this many target tokens to make this size worth its time.
+    min_tokens: int  # It takes this many actions to make this size worth its time.
     encoder_hidden: int
     encoder_layers: int
     hidden: int
@@ -20,7 +23,7 @@ class TransducerPreset(NamedTuple):
     """How a transducer is trained on one amount of data."""
 
     name: str
-    min_tokens: int  # Of the targets.
+    min_tokens: int  # In actions.
     optimizer: str  # With one encoder layer. A network with two always gets Muon.
     min_epochs: float  # A network is too large if the budget allows it fewer epochs.
     # The ensemble grows as long as each of its members gets this many epochs and this many steps.
@@ -53,6 +56,7 @@ class BatchSize(NamedTuple):
     size: int
 
 
+# Each row was tuned by itself, so a larger encoder may come with a smaller decoder.
 # fmt: off
 NETWORKS = (
     #       min_tokens  encoder  layers  decoder
