@@ -22,6 +22,8 @@ SEPARATORS = {"characters": "", "symbols": " ", "tags": ";", "subwords": ""}
 MAX_GENERATED_CHARACTERS = 40
 SUGGESTION_COUNT = 3
 
+if len(sys.argv) < 3:
+    sys.exit(__doc__)
 onnxruntime.set_default_logger_severity(3)  # Otherwise each optional input brings a warning.
 session = onnxruntime.InferenceSession(sys.argv[1])
 metadata = json.loads(session.get_modelmeta().custom_metadata_map["seqling"])
@@ -70,9 +72,16 @@ def search(source_ids: list[int]) -> tuple[list[int], float]:
 
 
 def lexicon_key(text: str) -> str:
-    """Return a text in the form under which the export's lexicon would list it."""
+    """Return the form in which a source is looked up in the export's lexicon."""
     key = unicodedata.normalize("NFC", text.strip(" ")).translate(replacements).replace("’", "'")
-    return key.casefold() if metadata.get("lexicon_ignores_case") else key
+    cells = (key.casefold() if metadata.get("lexicon_ignores_case") else key).split("\t")
+    for column, unit in enumerate(metadata.get("source_units", [])):
+        if unit == "tags" and len(cells) > 1:
+            cells[column] = ";".join(sorted(split(cells[column], unit)))
+    return "\t".join(cells)
+
+
+lexicon = {lexicon_key(source): targets for source, targets in metadata.get("lexicon", {}).items()}
 
 
 def source_symbols_of(cells: list[str]) -> list[str]:
@@ -100,8 +109,7 @@ def answer_pair(text: str) -> str:
     column_count = len(metadata["source_units"])
     if len(cells) != column_count:
         sys.exit(f"Give {column_count} column(s), with a tab between each two.")
-    listed_answers = metadata.get("lexicon", {}).get(lexicon_key(text))
-    if listed_answers:
+    if listed_answers := lexicon.get(lexicon_key(text)):
         return f"{listed_answers[0]}\t0"
     source = source_symbols_of(cells)
     ids, log_prob = search([id_of(symbol) for symbol in source])
@@ -122,6 +130,8 @@ def is_punctuation(character: str) -> bool:
 def answer_couplet(text: str) -> str:
     """Return the best lower line for an upper line, then a tab and its log-probability."""
     upper = "".join(text.split())
+    if listed_answers := lexicon.get(lexicon_key(upper)):
+        return f"{listed_answers[0]}\t0"
     source_ids = []
     for character in upper:
         token = id_of(metadata["replacements"].get(character, character))

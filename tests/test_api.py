@@ -12,14 +12,14 @@ import seqling
 @pytest.mark.parametrize(
     ("name", "call", "message"),
     [
-        ("speller", lambda model: model.stream(), "has no `generate`"),
+        ("speller", lambda model: model.stream(), "has no `stream`"),
         ("speller", lambda model: model.evaluate(None), "The data is None"),
         ("speller", lambda model: model.score(None), "Give a string"),
         ("speller", lambda model: model.score(("a", 1)), "Give a string"),
         ("speller", lambda model: model.predict("a", prefer=["A"]), "path of a file"),
         ("typist", lambda model: model.suggest("a", foo=1), "no option named foo"),
         ("typist", lambda model: model.evaluate(3), "The data is 3"),
-        ("typist", lambda model: model.predict("a"), "has no `predict`"),
+        ("typist", lambda model: model.predict("a"), "has no `predict`. Use suggest, personal,"),
         ("letters", lambda model: model.evaluate("a", targets="b"), "do not apply to chars"),
         ("letters", lambda model: seqling.export(model, None), "The output is None"),
         ("letters", lambda _: seqling.train("chars", None), "The data is None"),

@@ -53,6 +53,9 @@ export function createPrediction(input, outputs, unknown) {
  * @extends {Model<JobMetadata>}
  */
 export class Seq2SeqModel extends Model {
+  /** @type {Map<string, string[]> | undefined} */
+  #answersByKey;
+
   /** @param {ExportFile} file @param {string} searchProgram */
   constructor(file, searchProgram) {
     super(file, searchProgram, ["predict", "explain"]);
@@ -94,8 +97,21 @@ export class Seq2SeqModel extends Model {
    */
   lookUp(source) {
     const { lexicon, lexicon_ignores_case: ignoresCase } = this.metadata;
-    const key = this.normalizeSource(source).replaceAll("’", "'");
-    return lexicon.get(ignoresCase ? casefold(key) : key) ?? [];
+    this.#answersByKey ??= new Map(
+      [...lexicon].map(([spelling, answers]) => [this.lexiconKey(spelling), answers]),
+    );
+    const spelling = this.normalizeSource(source).replaceAll("’", "'");
+    return (
+      this.#answersByKey.get(this.lexiconKey(ignoresCase ? casefold(spelling) : spelling)) ?? []
+    );
+  }
+
+  /**
+   * Return the key by which a source is looked up, given its standard spelling.
+   * @param {string} spelling
+   */
+  lexiconKey(spelling) {
+    return spelling;
   }
 
   /**

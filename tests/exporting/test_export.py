@@ -238,11 +238,14 @@ def test_the_example_script_answers_as_predict_does(pair_cases, tmp_path):
         assert [line.split("\t")[0] for line in lines] == model.predict(texts)
     inflector, (first, second) = pair_cases[-1]
     assert inflector.predict(first) != inflector.predict(second)
+    listed = inflector.with_lexicon([("cab", "PL;N", "x")])
+    assert run_example_script(listed, tmp_path, "cab\tN;PL") == ["x\t0"]
 
 
 def test_the_example_script_runs_the_other_jobs(tmp_path):
     couplets = random_model("couplets", 3, CHARACTERS, CHARACTERS, attention="aligned")
-    uppers = ["春风,山水、x", "人人xyx"]
+    couplets = couplets.with_lexicon([("山水", "花月")])
+    uppers = ["春风,山水、x", "人人xyx", "山 水"]
     lines = run_example_script(couplets, tmp_path, *uppers)
     assert [line.split("\t")[0] for line in lines] == couplets.predict(uppers)
 

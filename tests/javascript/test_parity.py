@@ -61,6 +61,8 @@ def test_sentences_and_tags(agrees, pair_cases):
     _, (translator, texts), (inflector, _) = pair_cases
     agrees(translator, [*texts, " ".join(texts[:3]).title(), ", ".join(WORDS)])
     tags = ["N;PL", "sg N", "PL,N", "N;NEW", ""]
+    inflector = inflector.with_lexicon([(WORDS[0], "PL; N", "x"), (WORDS[2], "N;PL", "y")])
+    assert inflector.predict([f"{WORDS[0]}\tN;PL", f"{WORDS[2]}\tPL,N"]) == ["x", "y"]
     agrees(inflector, [f"{word}\t{tags[n % 5]}" for n, word in enumerate(WORDS)])
 
 

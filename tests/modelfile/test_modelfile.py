@@ -125,6 +125,10 @@ def test_a_lexicon_is_saved_pickled_and_kept_by_a_continued_model(served, tmp_pa
         for model in (seqling.load(tmp_path / name), unpickled, continued):
             [output] = model.predict(source.lower(), nbest=2).outputs
             assert (output.text, output.from_lexicon) == (target, True)
+        rows = [*pairs, (source, replaced_entry[1])]
+        contradicted = seqling.train(plain.job, rows, from_model=with_lexicon, steps=1)
+        assert contradicted.predict(source) != target
+        assert with_lexicon.info()["lexicon_entries"] == 1 and "lexicon_entries" not in plain.info()
         assert plain.predict(source) != target and plain.info()["format"] == 2
         assert seqling.load(tmp_path / name).info()["format"] == file_format
 

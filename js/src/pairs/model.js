@@ -104,6 +104,21 @@ export class PairsModel extends Seq2SeqModel {
     return this.#codec.normalizeSource(source);
   }
 
+  /**
+   * Sort the tags, because tags beside a word may come in any order.
+   * @param {string} spelling
+   */
+  lexiconKey(spelling) {
+    const units = this.metadata.source_units;
+    if (units.length === 1) return spelling;
+    const cells = spelling.split("\t").map((cell, column) => {
+      if (units[column] !== "tags") return cell;
+      const tags = cell.split(";").map((tag) => strip(tag, " "));
+      return tags.sort().join(";");
+    });
+    return cells.join("\t");
+  }
+
   /** @param {string} text */
   #isListed(text) {
     const { lexicon, limits } = this.metadata;

@@ -81,7 +81,7 @@ def check_destination(
         return
     if not path.is_file() or (path.stat().st_size and not is_replaceable(_first_bytes(path))):
         raise OutputError(
-            f"{path} exists and is not {description}. Remove it or choose another name."
+            f"{path} exists and is not {description}. Choose another name for the output."
         )
     if not os.access(path, os.W_OK):
         raise OutputError(f"{path} is read-only. Choose another name.")
@@ -160,8 +160,9 @@ def read(path: Path, kind: str) -> Packed:
 
 
 def _read_safetensors(path: Path, kind: str) -> Packed:
+    command = "learn" if kind == "personal layer" else "train"
     not_from_seqling = ModelError(
-        f"{path} is not a seqling {kind}. Give a file that seqling wrote."
+        f"{path} is not a seqling {kind}. Give a file that `seqling {command}` saved."
     )
     if not _is_safetensors(_first_bytes(path)):
         raise not_from_seqling

@@ -82,7 +82,9 @@ def with_base_options(given: OptionValues, base: Contents | None, job: AnyJob) -
     if base is None:
         return given
     if base.job != job.name:
-        raise OptionError(f"--from names a {base.job} model, which cannot go on as {job.name}.")
+        raise OptionError(
+            f"--from names a {base.job} model. Give a {job.name} model, or leave it out."
+        )
     fixed = {**job.options.network.select(asdict(base.network)), **base.text.fixed_options()}
     for name, value in fixed.items():
         if given.get(name, value) != value:

@@ -148,19 +148,19 @@ def test_a_lexicon_does_not_flatter_a_continued_run_and_keeps_what_still_holds(m
     base = model.with_lexicon(other_language)
     moved = seqling.train("pairs", other_language, from_model=base, steps=1, threads=1)
     assert moved.training["dev_before"]["wer"] == 100 and not moved.contents.text.corrections
-    assert "100 of the 100 fixed answers" in caplog.text
+    assert "the lexicon of the --from model is dropped" in caplog.text
 
     rows = [(words[0], "A B"), *other_language[1:]]
     kept = seqling.train("pairs", rows, from_model=base, keep=True, steps=1, threads=1)
     assert kept.training["dev"]["wer"] == 100
     assert list(kept.contents.text.corrections) == words[1:]
-    assert "1 of the 100 fixed answers" in caplog.text
+    assert "loses 1 of its 100 entries" in caplog.text
 
 
 def test_a_predictor_refuses_what_is_not_a_list_of_strings(model):
     predictor = model.predictor()
     for texts in ("cab", [None], None):
-        with pytest.raises(seqling.SeqlingError, match="list of strings"):
+        with pytest.raises(seqling.SeqlingError, match="Give a"):
             predictor.predict(texts)
     assert predictor.predict(word for word in ["cab"]) == ["C A B"]
 

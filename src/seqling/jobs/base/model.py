@@ -119,9 +119,8 @@ class Model(ABC):
     if not TYPE_CHECKING:  # A type checker would take it to mean that every attribute exists.
 
         def __getattr__(self, name: str) -> Any:
-            for command, methods in _METHODS_BY_COMMAND.items():
-                if name in methods:
-                    raise wrong_job(self, command)
+            if any(name in methods for methods in _METHODS_BY_COMMAND.values()):
+                raise wrong_job(self, name, in_python=True)
             return object.__getattribute__(self, name)  # Raises the usual AttributeError.
 
 
@@ -130,13 +129,15 @@ def runtime_of(model: Model) -> Any:
     return model._runtime
 
 
-def wrong_job(model: Model, command: str) -> WrongJobError:
-    """Return the error for a command that this model lacks. It names those that the model has."""
+def wrong_job(model: Model, missing: str, in_python: bool = False) -> WrongJobError:
+    """Return the error for a command or method that this model lacks, naming those that it has."""
     *others, last = (
-        name for name, methods in _METHODS_BY_COMMAND.items() if hasattr(type(model), methods[0])
+        method if in_python else command
+        for command, (method, *_) in _METHODS_BY_COMMAND.items()
+        if hasattr(type(model), method)
     )
     return WrongJobError(
-        f"A {model.job} model has no `{command}`. Use {', '.join(others)} or {last}."
+        f"A {model.job} model has no `{missing}`. Use {', '.join(others)} or {last}."
     )
 
 
@@ -150,6 +151,6 @@ def require_strings(texts: Iterable[object]) -> list[str]:
     strings = []
     for text in texts:
         if not isinstance(text, str):
-            raise DataError(f"An input is {text!r:.60}. Give a string, or a list of strings.")
+            raise DataError(f"An input is {text!r:.60}. Give a string in its place.")
         strings.append(text)
     return strings

@@ -1,10 +1,14 @@
 """Reads the couplets to train on, and turns them into ids."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from seqling.errors import DataError, OptionError
 from seqling.jobs.base.data import DataRequest
 from seqling.jobs.base.seq2seq.data import Seq2SeqData, encode_split, read_split
+from seqling.jobs.base.seq2seq.text import group_targets
+from seqling.jobs.couplets.runtime import CoupletsRuntime
 from seqling.jobs.couplets.text import CoupletText
 from seqling.options import TableOptions, TextOptions
 from seqling.text.vocabulary import Tally
@@ -25,6 +29,10 @@ def prepare(request: DataRequest[TableOptions, TextOptions]) -> Seq2SeqData:
     text = request.inherited_text(CoupletText)
     if text is None:
         text = CoupletText(source_units=["characters"], target_unit="characters", columns=[])
+    if request.base:
+        references = group_targets(split.corpus.pairs)
+        lexicon = CoupletsRuntime(request.base).lexicon
+        text = replace(text, corrections=lexicon.kept_beside(references))
     return encode_split(Seq2SeqData, split, text, request, _min_count, shares_embedding=True)
 
 

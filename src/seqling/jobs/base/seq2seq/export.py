@@ -60,7 +60,7 @@ class Seq2SeqExporter(Exporter, Generic[RuntimeT, SearchT]):
         return {
             "source_symbols": symbols_by_id(self.contents.source_symbols),
             "either_case": self.codec.either_case,
-            "lexicon": self.lexicon.by_key,
+            "lexicon": self.lexicon.by_standard_spelling,
             "lexicon_ignores_case": self.codec.ignores_case,
         }
 

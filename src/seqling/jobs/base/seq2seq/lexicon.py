@@ -1,5 +1,6 @@
 """Holds fixed answers, which a model gives in place of the network's."""
 
+import logging
 from typing import Any, NamedTuple
 
 from seqling import limits
@@ -11,6 +12,7 @@ from seqling.reading.columns import TrainedColumns
 from seqling.reading.inputs import Inputs
 from seqling.reading.pairs import Pair
 
+log = logging.getLogger(__name__)
 _ROWS_TO_TELL_LAYOUT = 100
 
 
@@ -34,15 +36,26 @@ class Lexicon:
         return dict(self._by_key.values())
 
     @property
-    def by_key(self) -> References:
-        """The answers by key, as an export holds them."""
-        return {key: entry.targets for key, entry in self._by_key.items()}
+    def by_standard_spelling(self) -> References:
+        """The answers by source, as an export holds them."""
+        return {
+            self._standard_spelling(source): targets for source, targets in self._by_key.values()
+        }
 
     def key(self, source: str) -> str:
-        """Return the form in which a source is looked up."""
+        """Return the form in which a source is looked up. Tags beside a word may have any order."""
+        spelling, column_units = self._standard_spelling(source), self._codec.text.source_units
+        if len(column_units) == 1:
+            return spelling
+        return "\t".join(
+            ";".join(sorted(tag.strip(" ") for tag in cell.split(";"))) if unit == "tags" else cell
+            for cell, unit in zip(spelling.split("\t"), column_units, strict=False)
+        )
+
+    def _standard_spelling(self, source: str) -> str:
         codec = self._codec
-        key = codec.text.normalize(codec.normalize_source(source)).replace("’", "'")
-        return key.casefold() if codec.ignores_case else key
+        spelling = codec.text.normalize(codec.normalize_source(source)).replace("’", "'")
+        return spelling.casefold() if codec.ignores_case else spelling
 
     def targets(self, source: str) -> list[str]:
         """Return the answers that are listed for this source, if any."""
@@ -57,16 +70,21 @@ class Lexicon:
     def __len__(self) -> int:
         return len(self._by_key)
 
-    def agreeing_with(self, references: References) -> "Lexicon":
-        """Return a lexicon without the entries whose first answer these references rule out."""
+    def kept_beside(self, references: References) -> References:
+        """Return the entries that new training rows do not contradict, and warn of the others."""
         if not self:
-            return self
+            return {}
         kept = dict(self._by_key)
         for source, targets in references.items():
             key = self.key(source)
             if key in kept and kept[key].targets[0] not in targets:
                 del kept[key]
-        return self._holding(kept)
+        if dropped := len(self) - len(kept):
+            log.warning(
+                "The new rows contradict the lexicon of the --from model, so it loses %s of its "
+                "%s entries.", f"{dropped:,}", f"{len(self):,}",
+            )  # fmt: skip
+        return dict(kept.values())
 
     def updated(self, data: Any) -> "Lexicon":
         """Return a lexicon that also has the pairs in `data`. They replace earlier answers."""
@@ -77,11 +95,8 @@ class Lexicon:
             entry = added.setdefault(self.key(source), _Entry(source, []))
             if target not in entry.targets:
                 entry.targets.append(target)
-        return self._holding(self._by_key | added)
-
-    def _holding(self, by_key: dict[str, _Entry]) -> "Lexicon":
         lexicon = Lexicon(self._codec, {})
-        lexicon._by_key = by_key
+        lexicon._by_key = self._by_key | added
         return lexicon
 
     def _read(self, data: Any) -> list[Pair]:

@@ -46,6 +46,11 @@ class Seq2SeqModel(Model):
         model._runtime.lexicon = updated  # Or else its first answer would wait for the keys.
         return model
 
+    def info(self) -> dict[str, Any]:
+        """Return the model's sizes, settings and training record, with its lexicon's size."""
+        entry_count = len(self._runtime.codec.text.corrections)
+        return super().info() | ({"lexicon_entries": entry_count} if entry_count else {})
+
     def _as_lines(self, inputs: Any) -> list[str]:
         """Return each input as one string, with tabs between its source columns."""
         text = self._runtime.codec.text

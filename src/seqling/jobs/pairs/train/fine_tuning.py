@@ -52,7 +52,7 @@ class FineTuning:
     def explanation(self) -> str:
         """A line that tells the user what was decided."""
         if not self.keeps:
-            return "this data is unlike what the model knows, so it moves on; --keep overrides"
+            return "taken as a new task, since it is unlike what the model knows; --keep overrides"
         meaning = "corrections" if self.are_corrections else "more data"
         return f"taken as {meaning}, so the model keeps what it knows; --no-keep overrides"
 
@@ -67,7 +67,9 @@ def plan_fine_tuning(
         keep = new_count < _MIN_SOURCES_OF_A_TASK or _is_same_task(base, references)
     few = max(_MIN_SOURCES_OF_A_TASK, min(old_count * _SMALL_SHARE, _MAX_CORRECTIONS))
     are_corrections = keep and new_count < few
-    corrections = _kept_lexicon(base, references, keep)
+    corrections = base.lexicon.kept_beside(references) if keep else {}
+    if base.lexicon and not keep:
+        log.warning("The new rows are a new task, so the lexicon of the --from model is dropped.")
     if are_corrections:
         corrections = corrections | references
     fine_tuning = FineTuning(
@@ -93,18 +95,6 @@ def plan_fine_tuning(
     origin = "the same rows, which show only what was learnt"
     split = replace(split, dev=all_pairs, dev_origin=origin)
     return replace(fine_tuning, dev_is_training_data=True), split
-
-
-def _kept_lexicon(base: PairsRuntime, references: References, keep: bool) -> References:
-    """Return the entries of the old lexicon that still hold, and warn of any that do not."""
-    kept = base.lexicon.agreeing_with(references).entries if keep else {}
-    if dropped := len(base.lexicon) - len(kept):
-        reason = "the new rows answer them otherwise" if keep else "the new rows are a new task"
-        log.warning(
-            "%s of the %s fixed answers of the --from model are left out, because %s.",
-            f"{dropped:,}", f"{len(base.lexicon):,}", reason,
-        )  # fmt: skip
-    return kept
 
 
 def _has_only_known_symbols(base: PairsRuntime, pair: Pair) -> bool:
