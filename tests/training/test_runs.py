@@ -294,3 +294,11 @@ def test_from_reads_a_reordered_file_by_its_column_names(tmp_path):
 def test_a_run_with_no_budget_ends_once_three_checks_are_clearly_worse(losses, is_over):
     history = [HistoryEntry(step=i, train_loss=1, dev_loss=loss) for i, loss in enumerate(losses)]
     assert is_past_its_best(history) == is_over
+
+
+@pytest.mark.parametrize("job", ["couplets", "chars"])
+def test_the_learning_rate_falls_with_the_share_of_new_examples(job):
+    old = seqling.train(job, DATA[job], steps=1, **TINY)
+    new = seqling.train(job, DATA[job], from_model=old, steps=1)
+    old_rate, new_rate = (model.training["settings"]["learning_rate"] for model in (old, new))
+    assert new_rate == pytest.approx(old_rate * 0.5**0.5, abs=1e-6)

@@ -152,6 +152,26 @@ def test_only_a_function_word_may_face_itself_and_only_when_asked():
             model.predict("天之道", pattern=pattern)
 
 
+def test_a_few_more_couplets_do_not_spoil_a_model():
+    rng = random.Random(0)
+
+    def couplets(count):
+        # Each character is answered by one of two, so a small set can only be memorised.
+        places = [rng.sample(range(6), 4) for _ in range(count)]
+        return [
+            (
+                "".join(OBLIQUE[place] for place in row),
+                "".join(LEVEL[place - rng.randrange(2)] for place in row),
+            )
+            for row in places
+        ]
+
+    old = seqling.train("couplets", couplets(3000), steps=150, threads=1)
+    new = seqling.train("couplets", couplets(20), dev=couplets(200), from_model=old, time="10s")
+    assert new.training["epochs"] <= 5
+    assert new.training["dev"]["loss"] < 1.02 * new.training["dev_before"]["loss"]
+
+
 def test_many_alternatives_are_all_different():
     model = random_model("couplets", 0, LEVEL + OBLIQUE, LEVEL + OBLIQUE)
     assert len({output.text for output in model.predict("海风", nbest=200).outputs}) == 12 * 11

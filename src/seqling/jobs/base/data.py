@@ -41,6 +41,11 @@ class DataRequest(Generic[FilesT, TextT]):
     base: Contents | None = None  # The --from model.
     resumed: Tokenization | None = None  # The checkpoint's, which the data must then use.
 
+    @property
+    def earlier_examples(self) -> int:
+        """The number of examples that the --from model has learnt from, or 0."""
+        return self.base.record.all_examples if self.base else 0
+
     def inherited_text(self, text_class: type[SettingsT]) -> SettingsT | None:
         """Return the text settings of the checkpoint or else of the --from model, if any."""
         earlier = self.resumed or self.base
@@ -62,6 +67,7 @@ class Data:
     target: Vocabulary
     targets: Sequences
     tables: Arrays = field(default_factory=dict)  # Saved in the model file beside the weights.
+    earlier_examples: int = 0  # What the --from model has learnt from, if the job needs to know.
 
     @property
     def source_symbols(self) -> list[str]:
@@ -87,6 +93,11 @@ class Data:
     def examples_read(self) -> int:
         """The number of examples in the training files."""
         return sum(account.examples for account in self.accounts)
+
+    @property
+    def new_share(self) -> float:
+        """These examples, as a share of all that the model will have learnt from."""
+        return self.examples_read / (self.examples_read + self.earlier_examples)
 
     @property
     def rows_skipped(self) -> int:

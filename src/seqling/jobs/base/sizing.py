@@ -120,6 +120,11 @@ def _nearest(choices: tuple[int, ...], wanted: float) -> int:
     return min(choices, key=lambda choice: abs(math.log(choice / wanted)))
 
 
+def fine_tuning_rate(full_rate: float, new_share: float) -> float:
+    """Return a learning rate at which a few new examples cannot undo what many have taught."""
+    return round(full_rate * math.sqrt(new_share), 6)
+
+
 def dropout(epochs: float, per_doubling: float) -> float:
     """Return a dropout that grows by `per_doubling` each time that the epochs double.
 

@@ -138,6 +138,7 @@ def prepare(request: DataRequest[FileOptions, CharOptions]) -> CharsData:
         target=vocabulary,
         targets=Sequences.of(map(vocabulary.encode, split.train)),
         tables=split.tables,
+        earlier_examples=request.earlier_examples,
         dev=split.dev,
         window=options.window,
         carry_state=options.carry_state,

@@ -24,7 +24,7 @@ def choose(data: CharsData, budget: Budget, overrides: Overrides) -> Defaults:
     training = TrainOptions(
         batch_size=batch_size,
         optimizer="muon",
-        learning_rate=0.012,
+        learning_rate=sizing.fine_tuning_rate(0.012, data.new_share),
         dropout=sizing.dropout(epochs, per_doubling=0.055),
         weight_decay=0.2,
         shortlist=output.shortlist,

@@ -1,5 +1,6 @@
 """Reads the couplets to train on, and turns them into ids."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -15,9 +16,22 @@ from seqling.text.vocabulary import Tally
 
 _MAX_UNKNOWN_SHARE = 0.003  # The share of the text that may stay out of the vocabulary.
 _ALWAYS_KEPT_COUNT = 20  # A character that appears this often is in the vocabulary regardless.
+_FINE_TUNING_EPOCHS = 4
 
 
-def prepare(request: DataRequest[TableOptions, TextOptions]) -> Seq2SeqData:
+class CoupletsData(Seq2SeqData):
+    """The training data of a couplets run."""
+
+    def max_steps(self, batch_size: int) -> float:
+        """Return the step at which a timed run with --from ends, before it memorises its rows."""
+        if not self.earlier_examples:
+            return math.inf
+        # The less the old model knows, the more this is like a run from scratch.
+        max_epochs = _FINE_TUNING_EPOCHS / (1 - self.new_share)
+        return max_epochs * max(len(self.targets) / batch_size, 1)
+
+
+def prepare(request: DataRequest[TableOptions, TextOptions]) -> CoupletsData:
     """Return the training couplets as ids, with their vocabularies and a dev set."""
     if request.overrides.attention == "stepping":
         raise OptionError(
@@ -33,7 +47,8 @@ def prepare(request: DataRequest[TableOptions, TextOptions]) -> Seq2SeqData:
         references = group_targets(split.corpus.pairs)
         lexicon = CoupletsRuntime(request.base).lexicon
         text = replace(text, corrections=lexicon.kept_beside(references))
-    return encode_split(Seq2SeqData, split, text, request, _min_count, shares_embedding=True)
+    data = encode_split(CoupletsData, split, text, request, _min_count, shares_embedding=True)
+    return replace(data, earlier_examples=request.earlier_examples)
 
 
 def _min_count(targets: Tally) -> int:

@@ -30,7 +30,7 @@ def choose(data: Seq2SeqData, budget: Budget, overrides: Overrides) -> Defaults:
     training = TrainOptions(
         batch_size=batch_size,
         optimizer="muon",
-        learning_rate=0.015,
+        learning_rate=sizing.fine_tuning_rate(0.015, data.new_share),
         dropout=sizing.dropout(epochs, per_doubling=0.1),
         weight_decay=0.05,
         shortlist=output.shortlist,

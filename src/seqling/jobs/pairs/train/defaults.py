@@ -47,8 +47,8 @@ def choose(data: PairsData, budget: Budget, overrides: Overrides) -> Defaults:
         network, training = for_transducer(size, budget, overrides)
     else:
         network, training = for_soft_attention(size, budget, overrides)
-    if data.fine_tuning:
-        rate = round(training.learning_rate * data.fine_tuning.rate_factor, 6)
+    if data.fine_tuning and data.fine_tuning.keeps:
+        rate = sizing.fine_tuning_rate(training.learning_rate, data.fine_tuning.new_share)
         training = replace(training, learning_rate=rate)
     return Defaults(network, training)
 

@@ -37,11 +37,6 @@ class FineTuning:
     dev_is_training_data: bool = False  # Nothing may then be fitted on the dev set.
 
     @property
-    def rate_factor(self) -> float:
-        """The factor for the learning rate. A few rows must not undo what many have taught."""
-        return math.sqrt(self.new_share) if self.keeps else 1.0
-
-    @property
     def max_epochs(self) -> float:
         """The number of times that the run may read the new rows."""
         if self.keeps and self.new_share < _SMALL_SHARE:
