@@ -126,7 +126,7 @@ def _time_step_parts(path: Path, budget_seconds: int) -> _StepParts:
 
     def plan_with(**changes: int) -> Plan:
         settings = Settings.from_values(job, values | changes)
-        return Plan(job, data, dev=None, settings=settings, base=None, dev_work=0)
+        return Plan(job, data, dev=None, settings=settings, base=None, dev_work=0, fingerprints={})
 
     plan = plan_with()
     batches = list(islice(data.batches(plan.settings.training, 0), 8))

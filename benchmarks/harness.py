@@ -117,8 +117,7 @@ class Bench:
 
     def pairs(self, dataset: str, split: str) -> Pairs:
         """Return the first two columns of each line of a split."""
-        lines = self.file(dataset, split).read_text(encoding="utf-8").splitlines()
-        return [tuple(line.split("\t")[:2]) for line in lines]
+        return [tuple(line.split("\t")[:2]) for line in self.lines(dataset, split)]
 
     def sources(self, dataset: str, split: str) -> list[str]:
         """Return the first column of each line of a split."""

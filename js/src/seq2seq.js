@@ -53,14 +53,12 @@ export function createPrediction(input, outputs, unknown) {
  * @extends {Model<JobMetadata>}
  */
 export class Seq2SeqModel extends Model {
-  /** @type {Map<string, string[]> | undefined} */
-  #answersByKey;
-
   /** @param {ExportFile} file @param {string} searchProgram */
   constructor(file, searchProgram) {
     super(file, searchProgram, ["predict", "explain"]);
     this.sourceVocabulary = new Vocabulary(this.metadata.source_symbols);
     this.targetVocabulary = new Vocabulary(this.metadata.target_symbols);
+    this.answersByKey = this.metadata.lexicon;
     const beamRule = wholeNumber(1, this.metadata.limits.BEAM);
     this.searchRules = { beam: beamRule, nbest: beamRule };
   }
@@ -96,14 +94,9 @@ export class Seq2SeqModel extends Model {
    * @param {string} source
    */
   lookUp(source) {
-    const { lexicon, lexicon_ignores_case: ignoresCase } = this.metadata;
-    this.#answersByKey ??= new Map(
-      [...lexicon].map(([spelling, answers]) => [this.lexiconKey(spelling), answers]),
-    );
     const spelling = this.normalizeSource(source).replaceAll("’", "'");
-    return (
-      this.#answersByKey.get(this.lexiconKey(ignoresCase ? casefold(spelling) : spelling)) ?? []
-    );
+    const key = this.lexiconKey(this.metadata.lexicon_ignores_case ? casefold(spelling) : spelling);
+    return this.answersByKey.get(key) ?? [];
   }
 
   /**

@@ -81,6 +81,12 @@ export class PairsModel extends Seq2SeqModel {
     this.#chunker = new Chunker(this.metadata, this.#codec);
     this.#aligner = transducer && new ViterbiAligner(transducer, symbols);
     this.#runningText = wordPatterns && new RunningText(wordPatterns, this.#codec);
+    if (this.metadata.source_units.length > 1) {
+      const entries = [...this.metadata.lexicon];
+      this.answersByKey = new Map(
+        entries.map(([text, answers]) => [this.lexiconKey(text), answers]),
+      );
+    }
   }
 
   /**

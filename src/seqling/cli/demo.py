@@ -10,6 +10,7 @@ from seqling.cli.console import as_json
 from seqling.cli.train import train_with_display
 from seqling.errors import DataError
 from seqling.jobs.base.model import Model
+from seqling.jobs.base.seq2seq.text import group_targets
 from seqling.options import OptionValues
 from seqling.reading.pairs import Pair
 
@@ -92,13 +93,10 @@ def _pronunciations() -> list[Pair]:
 
 def _hold_out(pairs: list[Pair]) -> dict[str, list[str]]:
     """Choose words to test on, and return each with all its pronunciations."""
-    words = list(dict.fromkeys(word for word, _ in pairs))
+    references = group_targets(pairs)
+    words = list(references)
     chosen = np.random.default_rng(0).permutation(len(words))[:_HELD_OUT_WORDS]
-    references: dict[str, list[str]] = {words[index]: [] for index in chosen}
-    for word, phones in pairs:
-        if word in references:
-            references[word].append(phones)
-    return references
+    return {words[index]: references[words[index]] for index in chosen}
 
 
 def _chars_demo(output: str | None, options: OptionValues) -> tuple[Model, list[str]]:

@@ -8,7 +8,6 @@ import logging
 import math
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
 from typing import Any
 
 from seqling import limits
@@ -47,6 +46,7 @@ class Plan:
     settings: Settings
     base: Contents | None  # The --from model.
     dev_work: float  # The `Budget.work` that sized the dev sample.
+    fingerprints: dict[str, str]  # Hashes of the data and of the --from model.
 
     def contents(self, members: list[Weights]) -> Contents:
         """Return the contents of a model with these weights, one set for each ensemble member."""
@@ -70,11 +70,6 @@ class Plan:
     def weight_count(self) -> int:
         """The number of weights in the whole ensemble."""
         return self.layout.weight_count() * self.settings.network.ensemble
-
-    @cached_property
-    def fingerprints(self) -> dict[str, str]:
-        """Hashes of the data and of the --from model."""
-        return with_base_fingerprint(self.data.fingerprints, self.base)
 
 
 def with_base_options(given: OptionValues, base: Contents | None, job: AnyJob) -> OptionValues:

@@ -11,7 +11,7 @@ from seqling.machine import torchrun_variable
 from seqling.modelfile.contents import arrays_under
 from seqling.options import OptionValues, flag, parse_duration
 from seqling.training.checkpoint import Checkpoint
-from seqling.training.plan import Plan, with_base_fingerprint
+from seqling.training.plan import Plan
 
 # These say how the data is saved, or what does the work, so they may differ on resuming.
 _MAY_CHANGE = ("threads", "device", "block", "encoding", "format", "sheet", "header")
@@ -39,25 +39,25 @@ def _is_same(name: str, value: Any, saved: Any) -> bool:
 
 
 def resumed_data(job: AnyJob, request: DataRequest[Any, Any], checkpoint: Checkpoint) -> Data:
-    """Prepare the data with the checkpoint's vocabularies. Refuse data that has changed.
+    """Prepare the data with the checkpoint's vocabularies.
 
     A checkpoint before format 3 has no vocabularies, so they are built again from the data. A run
     that began in format 1 also keeps that format's examples and dev set, because today's rules
     would put sentences that it has trained on into the dev set.
     """
     training = job.training()
-    data: Data
     if checkpoint.began_in_format_1 and training.prepare_format1:
-        data = training.prepare_format1(request)
-    else:
-        data = training.prepare(replace(request, resumed=checkpoint.tokenization))
-    fingerprints = with_base_fingerprint(data.fingerprints, request.base)
+        return training.prepare_format1(request)
+    return training.prepare(replace(request, resumed=checkpoint.tokenization))
+
+
+def check_unchanged(fingerprints: dict[str, str], checkpoint: Checkpoint) -> None:
+    """Refuse data, or a --from model, that has changed since the run began."""
     for name in {**fingerprints, **checkpoint.fingerprints}:
         if fingerprints.get(name) != checkpoint.fingerprints.get(name):
             raise OptionError(
                 f"Cannot resume: the {name} has changed since the run began. {_REMEDY}"
             )
-    return data
 
 
 def best_weights(plan: Plan, checkpoint: Checkpoint) -> list[Weights]:

@@ -70,7 +70,9 @@ def run(request: RunRequest) -> Model:
     else:
         data = job.training().prepare(data_request)
     fingerprints = planning.with_base_fingerprint(data.fingerprints, base)
-    if not checkpoint:
+    if checkpoint:
+        resuming.check_unchanged(fingerprints, checkpoint)
+    else:
         if resume and (model := _already_finished(request.files, given, fingerprints, group)):
             return model
         planning.check_vocabulary(data, base)
@@ -92,7 +94,7 @@ def run(request: RunRequest) -> Model:
     elif checkpoint and settings.training.seconds:
         checkpoint.state.best_rank = None  # Format 1 does not say which dev sample it is from.
     dev = planning.sample_dev_set(job, data, settings, dev_work)
-    plan = Plan(job, data, dev, settings, base, dev_work)
+    plan = Plan(job, data, dev, settings, base, dev_work, fingerprints)
     planning.check_size(plan)
     log_plan(plan, has_bf16)
     return _train(plan, checkpoint, request, group, clock)

@@ -67,7 +67,7 @@ class Data:
     target: Vocabulary
     targets: Sequences
     tables: Arrays = field(default_factory=dict)  # Saved in the model file beside the weights.
-    earlier_examples: int = 0  # What the --from model has learnt from, if the job needs to know.
+    earlier_examples: int  # How many the --from model has learnt from, or 0.
 
     @property
     def source_symbols(self) -> list[str]:

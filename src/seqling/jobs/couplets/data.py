@@ -22,13 +22,13 @@ _FINE_TUNING_EPOCHS = 4
 class CoupletsData(Seq2SeqData):
     """The training data of a couplets run."""
 
-    def max_steps(self, batch_size: int) -> float:
-        """Return the step at which a timed run with --from ends, before it memorises its rows."""
+    @property
+    def max_epochs(self) -> float:
+        """The epochs after which a timed run with --from ends, before it memorises its rows."""
         if not self.earlier_examples:
             return math.inf
         # The less the old model knows, the more this is like a run from scratch.
-        max_epochs = _FINE_TUNING_EPOCHS / (1 - self.new_share)
-        return max_epochs * max(len(self.targets) / batch_size, 1)
+        return _FINE_TUNING_EPOCHS / (1 - self.new_share)
 
 
 def prepare(request: DataRequest[TableOptions, TextOptions]) -> CoupletsData:
@@ -47,8 +47,7 @@ def prepare(request: DataRequest[TableOptions, TextOptions]) -> CoupletsData:
         references = group_targets(split.corpus.pairs)
         lexicon = CoupletsRuntime(request.base).lexicon
         text = replace(text, corrections=lexicon.kept_beside(references))
-    data = encode_split(CoupletsData, split, text, request, _min_count, shares_embedding=True)
-    return replace(data, earlier_examples=request.earlier_examples)
+    return encode_split(CoupletsData, split, text, request, _min_count, shares_embedding=True)
 
 
 def _min_count(targets: Tally) -> int:

@@ -1,5 +1,6 @@
 """Turns pairs into a training and dev split, vocabularies and batches."""
 
+import math
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
@@ -75,6 +76,15 @@ class Seq2SeqData(Data):
     def tokens(self) -> int:
         """The number of source and target tokens in one epoch."""
         return len(self.sources.ids) + len(self.targets.ids)
+
+    @property
+    def max_epochs(self) -> float:
+        """The number of times that a timed run may read the rows."""
+        return math.inf
+
+    def max_steps(self, batch_size: int) -> float:
+        """Return the step at which a timed run has read the rows `max_epochs` times."""
+        return self.max_epochs * max(len(self.targets) / batch_size, 1)
 
     def batches(self, options: TrainOptions, first_step: int) -> Iterator[Batch]:
         """Yield batches of pairs of similar length."""
@@ -196,6 +206,7 @@ def encode_split(
             for source, target in corpus.pairs[:5]
         ],
         fingerprints=_fingerprints(split, text),
+        earlier_examples=request.earlier_examples,
         text=text,
         source=source,
         sources=sources.rows(source),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from seqling import limits
 from seqling.errors import DataError
 from seqling.jobs.base.seq2seq.codec import PairCodec
-from seqling.jobs.base.seq2seq.text import References
+from seqling.jobs.base.seq2seq.text import References, group_targets
 from seqling.options import TableOptions
 from seqling.reading.columns import TrainedColumns
 from seqling.reading.inputs import Inputs
@@ -90,11 +90,16 @@ class Lexicon:
         """Return a lexicon that also has the pairs in `data`. They replace earlier answers."""
         if data is None:
             return self
-        added: dict[str, _Entry] = {}
+        first_spellings: dict[str, str] = {}
+        keyed_pairs = []
         for source, target in self._read(data):
-            entry = added.setdefault(self.key(source), _Entry(source, []))
-            if target not in entry.targets:
-                entry.targets.append(target)
+            key = self.key(source)
+            first_spellings.setdefault(key, source)
+            keyed_pairs.append((key, target))
+        added = {
+            key: _Entry(first_spellings[key], targets)
+            for key, targets in group_targets(keyed_pairs).items()
+        }
         lexicon = Lexicon(self._codec, {})
         lexicon._by_key = self._by_key | added
         return lexicon

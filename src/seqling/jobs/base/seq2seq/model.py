@@ -51,8 +51,8 @@ class Seq2SeqModel(Model):
         entry_count = len(self._runtime.codec.text.corrections)
         return super().info() | ({"lexicon_entries": entry_count} if entry_count else {})
 
-    def _as_lines(self, inputs: Any) -> list[str]:
-        """Return each input as one string, with tabs between its source columns."""
+    def _as_lines(self, inputs: Any) -> list[Any]:
+        """Join each input's columns with tabs. The predictor refuses what is not a string."""
         text = self._runtime.codec.text
         if is_frame(inputs):
             names = [name for name in text.chosen_columns[:-1] if name in column_names(inputs)]
@@ -60,6 +60,6 @@ class Seq2SeqModel(Model):
             return ["\t".join(cells) for cells in frame_rows(frame)]
         # An input that is a list holds its columns or, if the model has one column, its symbols.
         separator = "\t" if len(text.source_units) > 1 else SEPARATORS[text.source_units[0]]
-        return require_strings(
+        return [
             separator.join(require_strings(item)) if is_list_like(item) else item for item in inputs
-        )
+        ]

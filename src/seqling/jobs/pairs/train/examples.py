@@ -29,10 +29,10 @@ class PairsData(Seq2SeqData):
     fine_tuning: FineTuning | None = None
     is_counted: Bools | None = None  # For each row: whether the --from model's n-gram has it.
 
-    def max_steps(self, batch_size: int) -> float:
-        """Return the step at which fine-tuning on a few rows should end."""
-        epochs = self.fine_tuning.max_epochs if self.fine_tuning else math.inf
-        return epochs * max(len(self.targets) / batch_size, 1)
+    @property
+    def max_epochs(self) -> float:
+        """The epochs after which fine-tuning on a few rows should end."""
+        return self.fine_tuning.max_epochs if self.fine_tuning else math.inf
 
     def batches(self, options: TrainOptions, first_step: int) -> Iterator[Batch]:
         """Yield batches. If the model copies unseen symbols, they are changed to teach it that."""

@@ -77,9 +77,7 @@ class WordsData(Data):
     @cached_property
     def rehearsal_share(self) -> float:
         """The share of the training rows that the --from model writes."""
-        if self.base is None:
-            return 0.0
-        old_count = self.base.record.all_examples
+        old_count = self.earlier_examples
         return min(old_count / (old_count + len(self.targets)), MAX_REHEARSAL_SHARE)
 
     @cached_property
@@ -138,15 +136,16 @@ def prepare(request: WordsRequest) -> WordsData:
     counts = WordCounts(corpus.train, text.tokenizer)
     if not base and text.lowercase:
         text = replace(text, cased=counts.cased_words(text))
+    symbol_counts = counts.by_symbol(text)
     blocked = BlockList.read(options.block, text, base)
     if request.resumed:
         vocabulary = Vocabulary(request.resumed.target_symbols)
     else:
-        symbol_counts = counts.by_symbol(text)
         secrets = counts.secret_symbols(text, symbol_counts)
         vocabulary = _choose_vocabulary(request, symbol_counts, blocked, secrets)
 
-    data = encode_corpus(replace(corpus, text=text), counts, vocabulary, blocked, request)
+    corpus = replace(corpus, text=text)
+    data = encode_corpus(corpus, counts, symbol_counts, vocabulary, blocked, request)
     # A hash of the list itself would let anyone test a guess at what is in it.
     allowed = fingerprint(symbol for symbol in vocabulary.symbols if symbol not in blocked)
     return replace(data, fingerprints=data.fingerprints | {"vocabulary or --block list": allowed})
@@ -155,6 +154,7 @@ def prepare(request: WordsRequest) -> WordsData:
 def encode_corpus(
     corpus: Corpus,
     counts: WordCounts,
+    symbol_counts: Counter[str],
     vocabulary: Vocabulary,
     blocked: BlockList,
     request: WordsRequest,
@@ -162,7 +162,7 @@ def encode_corpus(
     """Turn the training sentences into ids of this vocabulary."""
     text, base = corpus.text, request.base
     spellings = counts.usual_spellings(text) | (base.text_as(WordText).spellings if base else {})
-    left_out = len(counts.by_symbol(text).keys() - vocabulary.ids.keys() - {HIDDEN})
+    left_out = len(symbol_counts.keys() - vocabulary.ids.keys() - {HIDDEN})
     facts = corpus.facts | {
         "split": f"{len(corpus.train):,} sentences to train on, {len(corpus.dev):,} for dev",
         "tokens": f"words ({len(vocabulary.symbols):,} kinds; "
@@ -183,6 +183,7 @@ def encode_corpus(
         dev=corpus.dev,
         uses_ngram=request.options.ngram,
         base=base,
+        earlier_examples=request.earlier_examples,
     )
 
 

@@ -25,7 +25,10 @@ _MIN_SECRET_DIGITS = 5
 
 
 def prepare(request: WordsRequest) -> WordsData:
-    """Return the sentences, the dev set and the ids that version 0.1.0 made of this data."""
+    """Return the sentences, the dev set and the vocabulary that version 0.1.0 made of this data.
+
+    Unlike in that version, a word that the text calls a password is trained on as UNKNOWN.
+    """
     inputs, options, base = request.inputs, request.options, request.base
     documents = read_texts(inputs.without_targets("words"), request.files.encoding)
     wrapped_lines = sum(len(file.lines) for file in documents if prose.wrap_width(file.lines))
@@ -52,7 +55,9 @@ def prepare(request: WordsRequest) -> WordsData:
     words = commonest(allowed, options.min_count or DEFAULT_MIN_COUNT)[:MAX_WORDS]
     vocabulary = Vocabulary([*(base.target_symbols if base else ()), *words])
     corpus = Corpus(text, train, dev, [document.account for document in documents], facts={})
-    return encode_corpus(corpus, WordCounts(train, text.tokenizer), vocabulary, blocked, request)
+    word_counts = WordCounts(train, text.tokenizer)
+    symbol_counts = word_counts.by_symbol(text)
+    return encode_corpus(corpus, word_counts, symbol_counts, vocabulary, blocked, request)
 
 
 def _sentences(documents: list[Document], is_training: bool) -> list[str]:
