@@ -304,10 +304,14 @@ const WORDS = {
     HARMLESS_NUMBER: PATTERN, // A year, a time of day or a small number.
     SHAPES: PATTERN, // What marks a secret that has no digits.
     HIDDEN: STRING, // The token that stands for a word that is not to be learnt.
-    PASSWORDS: listOf(STRING), // Words that announce a password.
-    CODES: listOf(STRING), // Words that announce a code.
-    LINKS: listOf(STRING), // Words such as "is", between the announcement and the secret.
-    CODE: PATTERN, // What an announced code looks like.
+  },
+  // What marks a sentence that gives a secret. The first two match text in lower case.
+  announcements: {
+    PASSWORD: PATTERN, // The word password or PIN, in many languages.
+    CODE_WORD: PATTERN, // A word such as "code".
+    CODE_SHAPE: PATTERN, // What such a code looks like.
+    CLOSED: PATTERN, // The end of a sentence after which no secret is awaited.
+    LIST_ITEM: PATTERN, // The start of an item in a list.
   },
   suggestions: {
     UNSEEN_SHARE: NUMBER, // One unseen word's share of UNKNOWN, in a script without spaces.
@@ -356,11 +360,33 @@ const SCHEMAS = { pairs: PAIRS, couplets: COUPLETS, words: WORDS, chars: CHARS }
 /** @typedef {Parsed<typeof PROSE>} ProseRules */
 
 /**
+ * Return `announcements` for an export of version 0.2.0, which has lists of words in its place.
+ * @param {unknown} secrets
+ */
+function announcementsFromLists(secrets) {
+  const lists = { PASSWORDS: listOf(STRING), CODES: listOf(STRING) };
+  const { PASSWORDS, CODES } = parse(lists, secrets, "secrets");
+  const anyOf = (/** @type {string[]} */ words) => ({
+    pattern: `(?<![a-z])(?:${words.join("|")})(?![a-z])`,
+  });
+  return {
+    PASSWORD: anyOf(PASSWORDS),
+    CODE_WORD: anyOf(CODES),
+    CODE_SHAPE: { pattern: String.raw`\d|\p{Lu}{4}` },
+    CLOSED: { pattern: String.raw`[.!。！]\s*$` },
+    LIST_ITEM: { pattern: String.raw`[-*•]\s` },
+  };
+}
+
+/**
  * Check an export's metadata against its job's schema, and return the keys that the schema lists.
  * Throw a SeqlingError that names the first key that is missing or wrong.
  * @param {Record<string, unknown>} json
  */
 export function parseMetadata(json) {
   const job = parse(JOB, json.job, "job");
+  if (job === "words" && json.version === 1) {
+    json = { ...json, announcements: announcementsFromLists(json.secrets) };
+  }
   return parse(SCHEMAS[job], json, "");
 }

@@ -18,6 +18,14 @@ class DataError(SeqlingError):
 class NotTextError(DataError):
     """A file holds something other than text."""
 
+    reason = "not a text file"  # Shown when a file in a folder is skipped for this error.
+
+
+class NotProseError(NotTextError):
+    """A file is not known to hold one person's running text."""
+
+    reason = "not known to be prose"
+
 
 class OptionError(SeqlingError):
     """An option is unknown, impossible, or at odds with another."""

@@ -9,6 +9,10 @@ PAIR_CHARACTERS = 1_000
 CHECKED_CHARACTERS = 200
 # The bytes in a data file that is read whole, after any gzip or zip is unpacked.
 UNPACKED_BYTES = 500_000_000
+# The bytes in the XML of a Word document, which takes a second for each 15 MB or so.
+DOCUMENT_BYTES = 50_000_000
+# The bytes that are read of one message in a mailbox. A mailbox itself may have any size.
+MESSAGE_BYTES = 10_000_000
 # The symbols in a new model's source vocabulary, and in its target vocabulary.
 VOCABULARY = 60_000
 # The beam size, and the number of answers to one input (--nbest).

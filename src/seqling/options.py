@@ -32,8 +32,9 @@ def option(default: Any, help: str, commands: Iterable[str] = ("train",), **rule
 
     `rules` may limit its value with `choices`, `least`, `above`, `most` and `below`. A `loose`
     option is text that may also be given as a number, a list or a path. A `local` option names a
-    file or changes what is printed, so the server does not offer it. `metavar` is what `--help`
-    calls the value. The server's description of a field is `help` too.
+    file or changes what is printed, so the server does not offer it. A model file records neither
+    that nor a `private` one. `metavar` is what `--help` calls the value. The server's
+    description of a field is `help` too.
     """
     return field(default=default, metadata={"help": help, "commands": tuple(commands), **rules})
 

@@ -10,7 +10,7 @@ from helpers import SEQLING, TINY, run, sentence_pairs
 
 import seqling
 from seqling.errors import DataError
-from seqling.modelfile.storage import cannot_write
+from seqling.modelfile.locks import cannot_write
 
 
 def test_training_leaves_the_users_own_lock_file(lexicon, tmp_path):

@@ -2,7 +2,7 @@
 import { checkString, SeqlingError } from "../errors.js";
 import { casefold, characterCount, compareStrings, getOrCreate, sum } from "../text.js";
 import { RESERVED } from "../vocabulary.js";
-import { announcedSecrets, isSecret, isWord } from "./secrets.js";
+import { isSecret, isWord, withoutSecretSentences } from "./secrets.js";
 import { Suggester } from "./suggester.js";
 import { createEntry, WordList } from "./word-list.js";
 
@@ -12,6 +12,7 @@ import { createEntry, WordList } from "./word-list.js";
  * A layer as JSON. Python reads and writes the same keys.
  * @typedef {object} SavedLayer
  * @property {Record<string, number>} counts
+ * @property {Record<string, number>} [recency] Each word's rank. Version 0.2.0 did not save it.
  * @property {[context: string[], following: Record<string, number>][]} runs The n-grams.
  * @property {Record<string, string>} spellings
  * @property {string[]} hidden
@@ -56,11 +57,11 @@ export class PersonalLayer {
   /** @type {Map<string, Counts>} What follows each context of one or two symbols. */
   #ngrams = new Map();
   #ngramCount = 0;
-  /** @type {Map<string, string>} How the person writes each word that the model lacks. */
+  /** @type {Map<string, string>} How the person last wrote each word. */
   #spellings = new Map();
-  /** @type {Set<string>} Forgotten words that the model itself knows. */
+  /** @type {Set<string>} Forgotten words that some model knows. */
   #hidden = new Set();
-  /** @type {Map<string, number>} Ids, after the model's own, for the words that it lacks. */
+  /** @type {Map<string, number>} Ids, in sorted order, for the words that the model lacks. */
   #newWordIds = new Map();
   /** @type {Suggester | null} Null whenever the words have changed since it was built. */
   #suggester = null;
@@ -72,27 +73,32 @@ export class PersonalLayer {
     this.#model = model;
     this.#settings = model.metadata.personal;
     if (!saved?.length) return;
-    const { counts, runs, spellings, hidden } = parseSaved(saved);
-    this.#wordCounts = new Map(Object.entries(counts));
+    const { counts, recency = {}, runs, spellings, hidden } = parseSaved(saved);
+    const ranks = new Map(Object.entries(recency));
+    const rankOf = (/** @type {string} */ symbol) => ranks.get(symbol) ?? 0;
+    this.#wordCounts = new Map(Object.entries(counts).sort(([a], [b]) => rankOf(a) - rankOf(b)));
     for (const [context, following] of runs) {
       this.#ngrams.set(context.join(SEPARATOR), new Map(Object.entries(following)));
     }
+    this.#ngramCount = sum(runs.map(([, following]) => Object.keys(following).length));
     this.#spellings = new Map(Object.entries(spellings));
-    this.#hidden = new Set(hidden.filter((symbol) => model.vocabulary.ids.has(symbol)));
-    // This drops no word, but it numbers the new ones and counts the n-grams.
-    this.#keepOnly(new Set(this.#wordCounts.keys()), 1);
+    for (const symbol of this.#wordCounts.keys())
+      getOrCreate(this.#spellings, symbol, () => symbol);
+    this.#hidden = new Set(hidden);
   }
 
   /**
-   * Return a symbol's id, after giving it one if it is new.
+   * Return the id of a word that the model or the layer knows.
    * @param {string} symbol
    */
   #idOf(symbol) {
-    const { ids, symbols } = this.#model.vocabulary;
-    return (
-      ids.get(symbol) ??
-      getOrCreate(this.#newWordIds, symbol, () => symbols.length + this.#newWordIds.size)
-    );
+    const id = this.#model.vocabulary.ids.get(symbol) ?? this.#newWordIds.get(symbol);
+    return /** @type {number} */ (id);
+  }
+
+  /** Return the ids of the forgotten words that this model knows. */
+  #hiddenIds() {
+    return [...this.#hidden].flatMap((symbol) => this.#model.vocabulary.ids.get(symbol) ?? []);
   }
 
   /**
@@ -101,7 +107,10 @@ export class PersonalLayer {
    */
   learn(text) {
     const { MOST_WORDS, MOST_RUNS } = this.#settings;
-    for (const tokens of this.#model.tokenizer.sentences(checkString(text))) {
+    const { tokenizer, metadata } = this.#model;
+    const sentences = tokenizer.sentences(checkString(text));
+    const learnt = withoutSecretSentences(metadata.announcements, sentences);
+    for (const tokens of tokenizer.tokenRows(learnt)) {
       this.#learnSentence(tokens);
       if (this.#wordCounts.size > MOST_WORDS || this.#ngramCount > MOST_RUNS) this.#prune();
     }
@@ -110,23 +119,24 @@ export class PersonalLayer {
   /** @param {string[]} tokens */
   #learnSentence(tokens) {
     const { START, LONGEST_WORD } = this.#settings;
-    const secretRules = this.#model.metadata.secrets;
-    const announced = announcedSecrets(secretRules, tokens);
     let context = [START];
+    let isKnownPair = false; // Whether the two symbols of the context had been written before.
     let isFirstWord = true;
-    for (const [i, token] of tokens.entries()) {
-      if (
-        announced.includes(i) ||
-        characterCount(token) > LONGEST_WORD ||
-        isSecret(secretRules, token)
-      ) {
+    for (const token of tokens) {
+      if (characterCount(token) > LONGEST_WORD || isSecret(this.#model.metadata.secrets, token)) {
         context = []; // No n-gram reaches across it.
+        isKnownPair = false;
         continue;
       }
       const symbol = this.#model.symbolOf(token);
       this.#countWord(symbol);
       this.#noteSpelling(symbol, token, isFirstWord);
-      this.#countNgrams(context, symbol);
+
+      // A trigram counts only if both its bigrams recur, so a new sentence leaves only pairs.
+      /** @type {boolean} */
+      const followsKnownPair = isKnownPair;
+      isKnownPair = context.length > 0 && this.#countNgram(context.slice(-1), symbol) > 1;
+      if (followsKnownPair && isKnownPair) this.#countNgram(context, symbol);
       context = [...context.slice(-1), symbol];
       if (isWord(token)) isFirstWord = false;
     }
@@ -144,28 +154,25 @@ export class PersonalLayer {
 
   /** @param {string} symbol @param {string} token @param {boolean} isFirstWord */
   #noteSpelling(symbol, token, isFirstWord) {
-    const isNewWord = this.#idOf(symbol) >= this.#model.vocabulary.symbols.length;
-    if (!isNewWord) return;
     // A sentence's first capital says nothing, unless nothing else is known.
     if (isFirstWord && this.#spellings.has(symbol)) return;
     const spelling = this.#model.casing.plainSpelling(token);
     if (this.#spellings.get(symbol) === spelling) return;
     this.#spellings.set(symbol, spelling);
-    this.#suggester = null;
+    if (!this.#model.vocabulary.ids.has(symbol)) this.#suggester = null;
   }
 
   /**
-   * Count a symbol after each suffix of its context.
+   * Count a symbol after a context, and return its new count.
    * @param {string[]} context
    * @param {string} symbol
    */
-  #countNgrams(context, symbol) {
-    for (let start = 0; start < context.length; start++) {
-      const key = context.slice(start).join(SEPARATOR);
-      const following = getOrCreate(this.#ngrams, key, () => new Map());
-      if (!following.has(symbol)) this.#ngramCount += 1;
-      following.set(symbol, (following.get(symbol) ?? 0) + 1);
-    }
+  #countNgram(context, symbol) {
+    const following = getOrCreate(this.#ngrams, context.join(SEPARATOR), () => new Map());
+    if (!following.has(symbol)) this.#ngramCount += 1;
+    const count = (following.get(symbol) ?? 0) + 1;
+    following.set(symbol, count);
+    return count;
   }
 
   /** Make room: keep the best words, by use and recency, and the n-grams that have recurred. */
@@ -205,7 +212,7 @@ export class PersonalLayer {
   }
 
   /**
-   * Drop all other words and all rarer n-grams, and number the new words afresh.
+   * Drop all other words and all rarer n-grams.
    * @param {Set<string>} words
    * @param {number} minNgramCount
    */
@@ -214,8 +221,6 @@ export class PersonalLayer {
     this.#spellings = new Map([...this.#spellings].filter(([symbol]) => words.has(symbol)));
     this.#ngrams = this.#ngramsAmong(words, minNgramCount);
     this.#ngramCount = sum([...this.#ngrams.values()].map((following) => following.size));
-    this.#newWordIds = new Map();
-    for (const symbol of this.#wordCounts.keys()) this.#idOf(symbol);
     this.#suggester = null;
   }
 
@@ -252,9 +257,13 @@ export class PersonalLayer {
     );
   }
 
-  /** Return the model's suggester, extended by the words that the model lacks. */
+  /** Number the words that the model lacks, and return its suggester extended by them. */
   #buildSuggester() {
     const { tokenizer, casing, typos, suggester: base } = this.#model;
+    const { ids, symbols } = this.#model.vocabulary;
+    const newWords = [...this.#wordCounts.keys()].filter((symbol) => !ids.has(symbol));
+    newWords.sort(compareStrings);
+    this.#newWordIds = new Map(newWords.map((symbol, i) => [symbol, symbols.length + i]));
     const spellings = [...base.spellings];
     const unigramProbs = [...base.unigramProbs];
     const rarest = base.unigramProbs.slice(RESERVED).reduce((a, b) => Math.min(a, b));
@@ -265,7 +274,7 @@ export class PersonalLayer {
       if (tokenizer.canBeSuggested(spellings[id]))
         entries.push(createEntry(casing, spellings[id], id, 0));
     }
-    for (const symbol of this.#hidden) unigramProbs[this.#idOf(symbol)] = 0;
+    for (const id of this.#hiddenIds()) unigramProbs[id] = 0;
     const wordLists = [...base.wordLists, new WordList(entries, casing, typos)];
     return new Suggester(this.#model, spellings, unigramProbs, wordLists);
   }
@@ -295,26 +304,26 @@ export class PersonalLayer {
       // As in Witten-Bell smoothing, a context with many different followers is trusted less.
       mixIn(following, 1 / (sum(following.values()) + DOUBT * (following.size + 1)));
     }
-    for (const symbol of this.#hidden) probs[this.#idOf(symbol)] = 0;
+    for (const id of this.#hiddenIds()) probs[id] = 0;
     return probs;
   }
 
-  /**
-   * Return the layer as a string for `model.personal`. N-grams that were written only once stay
-   * out, and words are sorted, so that no sentence can be rebuilt.
-   */
+  /** Return the layer as a string for `model.personal`. It is sorted, so that it shows no text. */
   save() {
-    const recurring = [...this.#ngramsAmong(new Set(this.#wordCounts.keys()), 2)];
-    recurring.sort(([a], [b]) => compareStrings(a, b));
+    /** @type {<Value>(entries: Iterable<[string, Value]>) => [string, Value][]} */
+    const sorted = (entries) => [...entries].sort(([a], [b]) => compareStrings(a, b));
+    const ranks = new Map(Array.from(this.#wordCounts.keys(), (symbol, rank) => [symbol, rank]));
+    const respelt = [...this.#spellings].filter(([symbol, spelling]) => spelling !== symbol);
     return JSON.stringify({
       kind: FILE_KIND,
-      counts: Object.fromEntries([...this.#wordCounts].sort()),
-      runs: recurring.map(([key, following]) => [
+      counts: Object.fromEntries(sorted(this.#wordCounts)),
+      recency: Object.fromEntries(sorted(ranks)),
+      runs: sorted(this.#ngrams).map(([key, following]) => [
         key.split(SEPARATOR),
-        Object.fromEntries(following),
+        Object.fromEntries(sorted(following)),
       ]),
-      spellings: Object.fromEntries([...this.#spellings].sort()),
-      hidden: [...this.#hidden],
+      spellings: Object.fromEntries(sorted(respelt)),
+      hidden: [...this.#hidden].sort(compareStrings),
     });
   }
 }

@@ -8,9 +8,6 @@ import { characterCount, isAlpha, isLower } from "../text.js";
 const KEY_LENGTH = 45;
 /** What Python's `isdigit` accepts, as far as people type it. */
 const DIGIT = /[\p{Nd}¹²³⁰⁴-⁹₀-₉①-⑨]/u;
-/** How many tokens after "password" the "is" may come, and how many after that may be secret. */
-const LINK_WINDOW = 5;
-const SECRET_WINDOW = 4;
 
 /**
  * Return whether a token starts with a letter or a digit.
@@ -43,27 +40,22 @@ export function findSecrets(rules, text) {
 }
 
 /**
- * Return the positions of words that look harmless, but that their sentence calls a password or a
- * code, as in "my password is hunter".
- * @param {SecretRules} rules
- * @param {string[]} tokens
+ * Return the sentences that neither announce a secret nor may be the secret. An announcement with
+ * no full stop also covers the next sentence, and any list that follows.
+ * @param {WordsMetadata["announcements"]} rules
+ * @param {string[]} sentences
  */
-export function announcedSecrets({ PASSWORDS, CODES, LINKS, CODE }, tokens) {
-  const lowered = tokens.map((token) => token.toLowerCase());
-  return lowered.flatMap((cue, cuePosition) => {
-    const isPassword = PASSWORDS.includes(cue);
-    if (!isPassword && !CODES.includes(cue)) return [];
-
-    let start = cuePosition + 1;
-    const ahead = lowered.slice(start, start + LINK_WINDOW);
-    const linkOrStop = ahead.findIndex((token) => LINKS.includes(token) || ".!?".includes(token));
-    const hasLink = LINKS.includes(ahead[linkOrStop]);
-    if (hasLink) start += linkOrStop + 1;
-
-    const window = tokens.slice(start, start + SECRET_WINDOW);
-    const positions = window.flatMap((token, i) => (isWord(token) ? [start + i] : []));
-    // Any word may be a password, but a code must look like one.
-    if (isPassword && hasLink) return positions;
-    return positions.filter((position) => CODE.fullmatch(tokens[position]));
+export function withoutSecretSentences(rules, sentences) {
+  let isAwaited = false;
+  let wasAwaited = false;
+  return sentences.filter((sentence) => {
+    const lowered = sentence.replaceAll("İ", "i").toLowerCase();
+    const isAnnouncement = Boolean(
+      rules.PASSWORD.search(lowered) ||
+      (rules.CODE_WORD.search(lowered) && rules.CODE_SHAPE.search(sentence)),
+    );
+    wasAwaited = isAwaited || (wasAwaited && Boolean(rules.LIST_ITEM.match(sentence)));
+    isAwaited = isAnnouncement && !rules.CLOSED.search(sentence);
+    return !isAnnouncement && !wasAwaited;
   });
 }

@@ -79,26 +79,34 @@ export class Tokenizer {
   }
 
   /**
-   * Split a text into sentences, each a list of tokens. A long one is cut.
+   * Split a text into sentences. One that never ends is cut.
    * @param {string} text
    */
   sentences(text) {
     const { prose } = this.#metadata;
-    const { LONGEST_SENTENCE } = this.#rules;
-    const sentences = [];
-    for (const paragraph of splitParagraphs(prose, text)) {
+    return splitParagraphs(prose, text).flatMap((paragraph) => {
       const starts = [0, ...this.#sentenceEnds(paragraph)];
       const stretches = starts.flatMap((start, i) =>
         prose.STRETCH.findAll(paragraph.slice(start, starts[i + 1])),
       );
-      for (const [stretch] of stretches) {
-        const tokens = this.tokenize(stretch);
-        for (let start = 0; start < tokens.length; start += LONGEST_SENTENCE) {
-          sentences.push(tokens.slice(start, start + LONGEST_SENTENCE));
-        }
+      return stretches.map(([stretch]) => stretch.trim());
+    });
+  }
+
+  /**
+   * Return a row of tokens for each sentence, or for each part of a very long one.
+   * @param {string[]} sentences
+   */
+  tokenRows(sentences) {
+    const { LONGEST_SENTENCE } = this.#rules;
+    const rows = [];
+    for (const sentence of sentences) {
+      const tokens = this.tokenize(sentence);
+      for (let start = 0; start < tokens.length; start += LONGEST_SENTENCE) {
+        rows.push(tokens.slice(start, start + LONGEST_SENTENCE));
       }
     }
-    return sentences;
+    return rows;
   }
 
   /**
@@ -209,7 +217,7 @@ export class Tokenizer {
       }
       if (sentence.endsWith(`${lastToken} `)) finished = `${lastToken} `;
     }
-    // A long sentence is cut where `sentences` would cut it.
+    // A long sentence is cut where `tokenRows` would cut it.
     const context = tokens.slice(tokens.length - (tokens.length % LONGEST_SENTENCE));
     return { context, partial, finished };
   }

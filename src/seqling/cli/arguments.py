@@ -10,6 +10,7 @@ from seqling.options import Declarations, Options, declared_for, flag, value_typ
 
 # Someone who repeats one of these means both, and would not see that the first was dropped.
 _UNREPEATABLE_FLAGS = (
+    "--author",
     "--ban",
     "--block",
     "--dev",

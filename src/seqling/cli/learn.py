@@ -6,10 +6,8 @@ from pathlib import Path
 from seqling.api import load
 from seqling.cli.arguments import Parser, typed_text
 from seqling.cli.console import as_json
-from seqling.cli.lines import standard_input
-from seqling.errors import DataError
 from seqling.jobs.base.protocols import Learns, require
-from seqling.reading.lines import UNDECODED
+from seqling.reading.lines import STANDARD_INPUT
 
 log = logging.getLogger(__name__)
 
@@ -52,10 +50,9 @@ def learn(arguments: list[str], summary: str) -> None:
 
     layer = require(load(args.model), Learns, "learn").personal(args.personal)
     sentence_count = 0
-    if args.files == ["-"] or not (args.files or args.forget):
-        sentence_count = layer.learn_from([_piped_text(args.encoding)], **options)
-    elif args.files:
-        sentence_count = layer.learn_from([Path(file) for file in args.files], **options)
+    if args.files or not args.forget:
+        files = [Path(file) for file in args.files or [STANDARD_INPUT]]
+        sentence_count = layer.learn_from(files, **options)
     for word in args.forget:
         layer.forget(word)
     layer.save()
@@ -68,11 +65,3 @@ def learn(arguments: list[str], summary: str) -> None:
     )
     if args.json:
         print(as_json({"sentences": sentence_count, "forgotten": len(args.forget)}))
-
-
-def _piped_text(encoding: str | None) -> str:
-    """Return all of standard input, with a newline after each line."""
-    lines = [line for block in standard_input(encoding).blocks() for line in block]
-    if any(map(UNDECODED.search, lines)):
-        raise DataError("Standard input is not UTF-8. Name its encoding with --encoding.")
-    return "".join(f"{line}\n" for line in lines)

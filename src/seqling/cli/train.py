@@ -15,7 +15,15 @@ from seqling.machine import is_leader
 
 log = logging.getLogger(__name__)
 # A job's help lists these options first.
-_EVERYDAY_OPTIONS = ("time", "source_column", "target_column", "author", "block", "read_as")
+_EVERYDAY_OPTIONS = (
+    "time",
+    "source_column",
+    "target_column",
+    "author",
+    "public",
+    "block",
+    "read_as",
+)
 _GENERAL_EXAMPLE = "seqling train pairs lexicon.tsv -o fr.seqling --time 60s"
 
 

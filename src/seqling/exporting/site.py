@@ -13,6 +13,7 @@ from typing import Any
 from seqling.errors import OutputError
 from seqling.exporting.exporter import Exporter, checked_export
 from seqling.modelfile import storage
+from seqling.modelfile.locks import cannot_write
 
 _MODEL_FILE = "model.onnx"
 # The versions are those of js/package.json. Only these files of each package are needed.
@@ -58,7 +59,7 @@ def write_site(exporter: Exporter, folder: Path, int8: bool, title: str) -> dict
         try:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise storage.cannot_write(folder, error) from None
+            raise cannot_write(folder, error) from None
         storage.write_atomically(folder / name, content)
     return figures
 

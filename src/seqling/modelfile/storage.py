@@ -4,7 +4,7 @@ Each is a safetensors file whose metadata holds a JSON header, with the kind of 
 of its format and a checksum. Other outputs share the checks and the atomic write.
 """
 
-import errno
+import glob
 import json
 import os
 import zlib
@@ -22,6 +22,7 @@ from safetensors.numpy import save
 
 from seqling import limits
 from seqling.errors import ModelError, OutputError
+from seqling.modelfile.locks import SAVE_WAIT_SECONDS, cannot_write, locked
 
 # A file is written in the oldest format that holds it whole, so that more releases can open it.
 USUAL_FORMAT = 2
@@ -39,13 +40,6 @@ Arrays = dict[str, NDArray[Any]]
 Packed = tuple[dict[str, Any], Arrays]  # A header that JSON can hold, and the arrays beside it.
 
 
-def cannot_write(path: Path, error: OSError) -> OutputError:
-    """Return the error for a failed write, with a remedy that suits its cause."""
-    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-    remedy = "Free some space or choose another path" if is_full else "Choose another path"
-    return OutputError(f"Cannot write {path}: {error.strerror or error}. {remedy}.")
-
-
 def destination(name: str | PathLike[str]) -> Path:
     """Return the path of an output file. Refuse a closing slash, which a Path would drop."""
     if str(name).endswith(("/", os.sep)):
@@ -59,10 +53,24 @@ def _is_safetensors(first_bytes: bytes) -> bool:
     return first_bytes[7:9] == b"\0{"
 
 
+def check_kind_at(path: Path, kind: str) -> None:
+    """Refuse a path that cannot be written, or that holds anything but a file of this kind."""
+
+    def is_replaceable(first_bytes: bytes) -> bool:
+        if not _is_safetensors(first_bytes):
+            return False
+        try:
+            with safe_open(path, framework="numpy") as file:
+                header = json.loads((file.metadata() or {}).get(_HEADER_KEY, "{}"))
+            return bool(header.get("kind") == kind)
+        except (SafetensorError, ValueError, AttributeError, RecursionError):
+            return True  # The file is damaged, so nothing is lost.
+
+    check_destination(path, f"a {kind}", is_replaceable)
+
+
 def check_destination(
-    path: Path,
-    description: str = "a model",
-    is_replaceable: Callable[[bytes], bool] = _is_safetensors,
+    path: Path, description: str, is_replaceable: Callable[[bytes], bool]
 ) -> None:
     """Refuse a path that cannot be written, or that holds another kind of file.
 
@@ -99,21 +107,25 @@ def write_atomically(path: Path, content: bytes, is_private: bool = False) -> No
     """
     final = path.resolve()
     partial = final.with_name(f"{final.name}.{os.urandom(4).hex()}.partial")
-    try:
-        with partial.open("xb") as file:
-            if final.exists():
-                partial.chmod(final.stat().st_mode)
-            elif is_private:
-                partial.chmod(0o600)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(final)
-    except OSError as error:
-        raise cannot_write(path, error) from None
-    finally:
-        if partial.exists():
-            partial.unlink()
+    with locked(path, SAVE_WAIT_SECONDS, name="saving"):
+        try:
+            # No other save is under way, so these were left by one that was killed.
+            for stale in final.parent.glob(f"{glob.escape(final.name)}.{'[0-9a-f]' * 8}.partial"):
+                stale.unlink()
+            with partial.open("xb") as file:
+                if final.exists():
+                    partial.chmod(final.stat().st_mode)
+                elif is_private:
+                    partial.chmod(0o600)
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(final)
+        except OSError as error:
+            raise cannot_write(path, error) from None
+        finally:
+            if partial.exists():
+                partial.unlink()
 
 
 def checksum(header: Mapping[str, Any], arrays: Arrays) -> int:
@@ -127,13 +139,15 @@ def checksum(header: Mapping[str, Any], arrays: Arrays) -> int:
 
 def write(
     path: Path, kind: str, header: Mapping[str, Any], arrays: Arrays, is_private: bool = False
-) -> None:
-    """Write a header and arrays as a file of this kind, such as "model", with their checksum."""
+) -> int:
+    """Write a header and arrays as a file of this kind, such as "model". Return their checksum."""
     # safetensors saves a strided view wrongly.
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     header = {"format": USUAL_FORMAT, **header, "kind": kind}
-    text = json.dumps({**header, "checksum": checksum(header, arrays)}, sort_keys=True)
+    crc = checksum(header, arrays)
+    text = json.dumps({**header, "checksum": crc}, sort_keys=True)
     write_atomically(path, save(arrays, {_HEADER_KEY: text}), is_private)
+    return crc
 
 
 def read(path: Path, kind: str) -> Packed:

@@ -7,10 +7,11 @@ import logging
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from os import PathLike
-from pathlib import Path
 
 from seqling import limits
 from seqling.errors import DataError, NotTextError
@@ -19,8 +20,9 @@ log = logging.getLogger(__name__)
 
 FilePath = str | PathLike[str]
 UNDECODED = re.compile("[\udc80-\udcff]")  # What a LineReader makes of a bad byte.
+STANDARD_INPUT = "-"  # In place of a path.
 _BLOCK_BYTES = 1 << 20
-_SNIFFED_BYTES = 16 << 20
+_SNIFFED_BLOCKS = 16
 _GZIP_MAGIC = b"\x1f\x8b"
 _BYTE_ORDER_MARK = "\ufeff"
 _REPLACEMENT_CHARACTER = "\ufffd"
@@ -75,22 +77,36 @@ def _explaining_read_errors(name: object) -> Iterator[None]:
         raise DataError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
 
 
+def name_of(path: FilePath) -> str:
+    """Return what messages call a file."""
+    return "standard input" if str(path) == STANDARD_INPUT else str(path)
+
+
 @contextmanager
 def _open_unpacked(path: FilePath) -> Iterator[io.BufferedIOBase]:
     """Open a file for its bytes, and unpack them if it is gzipped, whatever its name."""
-    with _explaining_read_errors(path):
-        file = Path(path).open("rb")  # noqa: SIM115
+    with _explaining_read_errors(name_of(path)):
+        is_standard_input = str(path) == STANDARD_INPUT
+        file = open(0 if is_standard_input else path, "rb", closefd=not is_standard_input)  # noqa: SIM115
     with file:
         is_gzipped = file.peek(len(_GZIP_MAGIC)).startswith(_GZIP_MAGIC)
         yield gzip.GzipFile(fileobj=file) if is_gzipped else file
 
 
-def _read_bytes(path: FilePath, limit: int) -> bytearray:
-    """Return a file's unpacked bytes, stopping after the block that passes `limit`."""
+@contextmanager
+def read_blocks(path: FilePath) -> Iterator[Iterator[bytes]]:
+    """Open a file or pipe, to be read as blocks of unpacked bytes."""
+    with _open_unpacked(path) as stream, _explaining_read_errors(name_of(path)):
+        yield iter(partial(stream.read, _BLOCK_BYTES), b"")
+
+
+def joined(blocks: Iterable[bytes], name: FilePath) -> bytearray:
+    """Return all of a file's blocks together. Refuse a file that is past the size limit."""
     data = bytearray()
-    with _open_unpacked(path) as stream, _explaining_read_errors(path):
-        while len(data) <= limit and (block := stream.read(_BLOCK_BYTES)):
-            data += block
+    for block in blocks:
+        data += block
+        if len(data) > limits.UNPACKED_BYTES:
+            raise too_large_error(name)
     return data
 
 
@@ -136,7 +152,8 @@ def sniff_encoding(path: FilePath) -> str:
     # A pipe is taken as UTF-8, since its first line may be all that there is to guess from.
     if not os.path.isfile(path):
         return "utf-8"
-    return detect_encoding(_read_bytes(path, _SNIFFED_BYTES), path)
+    with read_blocks(path) as blocks:
+        return detect_encoding(joined(islice(blocks, _SNIFFED_BLOCKS), path), path)
 
 
 @contextmanager
@@ -165,19 +182,27 @@ def check_length(line: str, location: str = "") -> None:
         )
 
 
-def read_lines(path: FilePath, encoding: str | None = None) -> tuple[list[str], str]:
-    """Return all the lines of a file, and its encoding. Refuse a file that is past a limit."""
-    data = _read_bytes(path, limits.UNPACKED_BYTES)
-    if len(data) > limits.UNPACKED_BYTES:
-        raise too_large_error(path)
-    if not encoding:
-        encoding = detect_encoding(data, path) if os.path.isfile(path) else "utf-8"
-    text = _decode(data, encoding, path)
-    del data  # A large file should not be in memory as bytes, text and lines at once.
-    lines = text.removesuffix("\n").split("\n") if text else []
+def check_lengths(lines: Sequence[str], name: str) -> None:
+    """Refuse a file whose longest line is past the length limit."""
     if max(map(len, lines), default=0) > limits.LINE_CHARACTERS:
         longest_index = max(range(len(lines)), key=lambda index: len(lines[index]))
-        check_length(lines[longest_index], f"{path}, line {longest_index + 1}: ")
+        check_length(lines[longest_index], f"{name}, line {longest_index + 1}: ")
+
+
+def read_lines(path: FilePath, encoding: str | None = None) -> tuple[list[str], str]:
+    """Return all the lines of a file, and its encoding. Refuse a file that is past a limit."""
+    with read_blocks(path) as blocks:
+        return decode_lines(joined(blocks, name_of(path)), path, encoding)
+
+
+def decode_lines(data: bytearray, path: FilePath, encoding: str | None) -> tuple[list[str], str]:
+    """Return the lines in a file's bytes, and their encoding. This empties `data`."""
+    if not encoding:
+        encoding = detect_encoding(data, path) if os.path.isfile(path) else "utf-8"
+    text = _decode(data, encoding, name_of(path))
+    data.clear()  # A large file should not be in memory as bytes, text and lines at once.
+    lines = text.removesuffix("\n").split("\n") if text else []
+    check_lengths(lines, name_of(path))
     if _BYTE_ORDER_MARK in text:
         lines = _without_byte_order_marks(lines)
     return lines, encoding

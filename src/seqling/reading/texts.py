@@ -14,7 +14,7 @@ from seqling import limits
 from seqling.errors import DataError, NotTextError
 from seqling.reading.account import Account
 from seqling.reading.frames import column_names, frame_rows, is_frame
-from seqling.reading.lines import FilePath, read_lines, sniff_encoding
+from seqling.reading.lines import FilePath, name_of, read_lines, sniff_encoding
 from seqling.text.units import BLANKS, composed
 
 log = logging.getLogger(__name__)
@@ -53,25 +53,34 @@ def read_texts(data: TextData, encoding: str | None) -> list[Document]:
 
 def read_document(path: Path, encoding: str | None) -> Document:
     """Return the lines of one plain text file."""
-    lines, encoding = read_lines(path, encoding)
-    account = Account(str(path), {"encoding": encoding})
+    return document_of(path, *read_lines(path, encoding))
+
+
+def document_of(path: Path, lines: list[str], encoding: str) -> Document:
+    """Return the document for the decoded lines of a file."""
+    account = Account(name_of(path), {"encoding": encoding})
     return Document([composed(line) for line in lines], account)
 
 
-def no_text_error(accounts: Sequence[Account]) -> DataError:
-    """Return the error for files that are all blank."""
+def no_text_error(accounts: Sequence[Account], left_out: str = "") -> DataError:
+    """Return the error for files that are all blank, apart from what was `left_out`."""
     names = ", ".join(account.name for account in accounts[:3]) or "that folder"
-    return DataError(f"There is no text in {names}. Give a file with something in it.")
+    exception = f", apart from {left_out}" if left_out else ""
+    return DataError(f"There is no text in {names}{exception}. Give a file with something in it.")
 
 
 def read_files_or_lines(
     data: TextData,
     read_file: Callable[[Path], list[Item]],
     read_given_lines: Callable[[Document], list[Item]],
+    *,
+    read_listed_file: Callable[[Path], list[Item]] | None = None,
+    is_wanted_though_hidden: Callable[[str], bool] = lambda folder: False,
 ) -> list[Item]:
     """Return what `read_file` gives for each file, or what `read_given_lines` gives for a text.
 
-    A list of strings is the lines of one text, unless the strings name files or folders.
+    A list of strings is the lines of one text, unless the strings name files or folders. Any
+    `read_listed_file` takes the place of `read_file` for the files in a folder.
     """
     if isinstance(data, str) and ("\n" in data or len(data) > _MAX_PATH_LENGTH):
         raise DataError("A string is taken as a path. For a text, give text.splitlines().")
@@ -82,7 +91,15 @@ def read_files_or_lines(
         raise DataError("Give a path, a list of paths, or a list of lines of text.")
     sample = items[:_SNIFFED_ITEMS]
     if sample and sum(map(_is_path, sample)) >= len(sample) / 2:
-        return [result for path in items for result in _read_path(Path(path), read_file)]
+        results: list[Item] = []
+        for path in map(Path, items):
+            if os.path.isdir(path):
+                results += _read_folder(
+                    path, read_listed_file or read_file, is_wanted_though_hidden
+                )
+            else:
+                results += read_file(path)
+        return results
     lines = [line.removesuffix("\r") for item in items for line in composed(str(item)).split("\n")]
     return read_given_lines(Document(lines, Account("the list")))
 
@@ -99,12 +116,11 @@ def _is_path(item: FilePath) -> bool:
     return bool(_LOOKS_LIKE_PATH.fullmatch(item)) or os.path.exists(item)
 
 
-def _read_path(path: Path, read_file: Callable[[Path], list[Item]]) -> Iterator[Item]:
-    """Read one file, or every text file under a folder, with a warning about the other files."""
-    if not os.path.isdir(path):
-        yield from read_file(path)
-        return
-    files, hidden_folders = _list_folder(path)
+def _read_folder(
+    path: Path, read_file: Callable[[Path], list[Item]], is_wanted: Callable[[str], bool]
+) -> Iterator[Item]:
+    """Read every text file under a folder, with a warning about the other files."""
+    files, hidden_folders = _list_folder(path, is_wanted)
     skipped: dict[str, list[str]] = defaultdict(list, hidden=hidden_folders)  # Paths, by reason.
     for file in files:
         if file.name.startswith("."):
@@ -115,23 +131,23 @@ def _read_path(path: Path, read_file: Callable[[Path], list[Item]]) -> Iterator[
             try:
                 _check_may_be_text(file)
                 yield from read_file(file)
-            except NotTextError:
-                skipped["not a text file"].append(str(file))
+            except NotTextError as error:
+                skipped[error.reason].append(str(file))
     for reason, paths in skipped.items():
         if paths:
             _warn_of_skipped_files(reason, paths)
 
 
-def _list_folder(root: Path) -> tuple[list[Path], list[str]]:
+def _list_folder(root: Path, is_wanted: Callable[[str], bool]) -> tuple[list[Path], list[str]]:
     """Return the files under a folder, sorted, and the hidden folders that were not entered."""
     files: list[Path] = []
     hidden_folders = []
     for folder, subfolders, file_names in os.walk(root):
-        hidden_folders += [
-            os.path.join(folder, name, "") for name in subfolders if name.startswith(".")
-        ]
-        # os.walk enters only the subfolders that are left in its list.
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        for name in subfolders.copy():
+            subfolder = os.path.join(folder, name, "")
+            if name.startswith(".") and not is_wanted(subfolder):
+                hidden_folders.append(subfolder)
+                subfolders.remove(name)  # os.walk enters only those that are left in its list.
         files += [Path(folder, name) for name in file_names]
     return sorted(files), hidden_folders
 

@@ -6,17 +6,16 @@ import zipfile
 import zlib
 from contextlib import suppress
 from typing import Any
+from xml.parsers.expat import ExpatError
 
 from seqling import limits
 from seqling.errors import DataError
+from seqling.reading.extents import Extent, ods_extents, xlsx_extent
 from seqling.reading.lines import FilePath, too_large_error
 from seqling.reading.rows import Table
 
 _SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 _MAGIC_BYTES = (b"PK", b"\xd0\xcf")  # A zip archive, or the container of an old .xls file.
-# The opening tag of a cell in a sheet's XML: any cell, and a filled one from column AAA on.
-_CELL = re.compile(rb'<c r="(?P<column>[A-Z]+)(?P<row>\d+)"')
-_FAR_RIGHT_CELL = re.compile(rb'<c r="(?P<column>[A-Z]{3})(?P<row>\d+)"[^>/]*>')
 _MAX_EMPTY_CELLS = 2_000_000
 _CELLS_ALLOWED_PER_FILLED_CELL = 20
 
@@ -44,7 +43,7 @@ def read_workbook(path: FilePath, sheet_name: str | None) -> Table:
         values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+    except (CalamineError, ExpatError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise DataError(f"{path} is not a readable workbook ({error}). Save it again.") from None
     rows = ((row_number, [*map(_cell_text, row)]) for row_number, row in enumerate(values, 1))
     return Table(rows, format=f"workbook, sheet {sheet_name}", separator="second cell")
@@ -75,39 +74,25 @@ def _check_size(path: FilePath) -> None:
         if sum(member.file_size for member in archive.infolist()) > limits.UNPACKED_BYTES:
             raise too_large_error(path)
         for name in archive.namelist():
-            if name.startswith("xl/worksheets/sheet"):
-                _check_no_stray_cell(archive.read(name), path)
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                _check_extent(xlsx_extent(archive.read(name)), path)
+            elif name == "content.xml":
+                for extent in ods_extents(archive.read(name)):
+                    _check_extent(extent, path)
 
 
-def _check_no_stray_cell(xml: bytes, path: FilePath) -> None:
-    """Refuse a sheet with a cell far from the rest.
+def _check_extent(extent: Extent, path: FilePath) -> None:
+    """Refuse a sheet with cells far from the rest.
 
-    A sheet is loaded as one rectangle, so such a cell would cost gigabytes.
+    A sheet is loaded as one rectangle, so such cells would cost gigabytes.
     """
-    # Cells that are only formatted have no closing tag, and are not loaded.
-    last_cell_end = max(xml.rfind(b"</c>"), 0)
-    last_cell_start = max(xml.rfind(b"<c ", 0, last_cell_end), 0)
-    last_cell = _CELL.match(xml, last_cell_start)
-    if not last_cell:
-        return
-    far_cell = _FAR_RIGHT_CELL.search(xml) or last_cell
-    height = int(last_cell["row"])
-    width = max(_column_number(far_cell["column"]), 3)
-    filled_count = xml.count(b"</c>")
-    if height * width > _MAX_EMPTY_CELLS + _CELLS_ALLOWED_PER_FILLED_CELL * filled_count:
-        address = (far_cell["column"] + far_cell["row"]).decode()
+    if extent.area > _MAX_EMPTY_CELLS + _CELLS_ALLOWED_PER_FILLED_CELL * extent.filled_count:
+        addresses = extent.outermost_addresses()
+        cells = "a stray cell" if len(addresses) == 1 else "stray cells"
         raise DataError(
-            f"{path} has a stray cell at {address}, far from its table. Delete that cell's row "
-            "and column, and save the file again."
+            f"{path} has {cells} at {' and '.join(addresses)}, far from its table. Delete the rows "
+            "and columns beyond the table, and save the file again."
         )
-
-
-def _column_number(letters: bytes) -> int:
-    """Return the number of a column, where A is 1 and AA is 27."""
-    number = 0
-    for letter in letters:
-        number = 26 * number + (letter - ord("A") + 1)
-    return number
 
 
 def _cell_text(value: object) -> str:

@@ -17,6 +17,8 @@ from seqling.modelfile.record import filled_fields
 from seqling.training.settings import Settings
 from seqling.training.state import RunState
 
+FORMAT = 3
+
 
 @dataclass(frozen=True)
 class Checkpoint:
@@ -29,16 +31,16 @@ class Checkpoint:
     state: RunState
     arrays: storage.Arrays  # The latest and the best weights, and the optimiser's moments.
     base: Contents | None  # The --from model, whose own file the run may since have replaced.
-    began_in_format_1: bool
+    begun_in_format: int
 
     def pack(self) -> storage.Packed:
         """Return the header and the arrays of the checkpoint's file."""
         assert self.tokenization
         base_header, base_arrays = pack_model(self.base) if self.base else (None, {})
         text, _ = self.tokenization.text.to_json()
-        origin = {"begun_in_format": 1} if self.began_in_format_1 else {}
+        origin = {"begun_in_format": self.begun_in_format}
         header = {
-            "format": 3,
+            "format": FORMAT,
             "job": self.job,
             "settings": self.settings.to_values() | origin,
             "text": text,
@@ -72,5 +74,5 @@ class Checkpoint:
             state=RunState.from_json(header["state"]),
             arrays=arrays,
             base=base,
-            began_in_format_1=header["format"] == 1 or values.get("begun_in_format") == 1,
+            begun_in_format=values.get("begun_in_format", header["format"]),
         )

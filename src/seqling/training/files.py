@@ -1,19 +1,16 @@
 """Manages the files of a run: the model, its checkpoint, and the lock that guards both."""
 
-import errno
-import glob
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from seqling.errors import ModelError, OutputError
+from seqling.errors import ModelError
 from seqling.jobs.table import read_contents
 from seqling.modelfile import storage
 from seqling.modelfile.contents import Contents, write_model
+from seqling.modelfile.locks import locked
 
 log = logging.getLogger(__name__)
 
@@ -70,32 +67,8 @@ class RunFiles:
 @contextmanager
 def lock_output(path: Path) -> Iterator[RunFiles]:
     """Lock an output path for one run, after checking that writing there loses nothing."""
-    storage.check_destination(path)
-    real_path = path.resolve()
-    # NAME.lock may be the user's own file.
-    lock_path = real_path.with_name(f"{real_path.name}.seqling.lock")
-    try:
-        lock = FileLock(lock_path, timeout=0)
-        lock.acquire()
-    except Timeout:
-        raise OutputError(
-            f"Another run is writing {path}. Wait for it to end, or choose another name."
-        ) from None
-    except (OSError, NotImplementedError) as error:
-        if isinstance(error, OSError) and error.errno not in (errno.ENOLCK, errno.ENOTSUP):
-            raise storage.cannot_write(path, error) from None
-        log.warning("This file system has no locks. Start no other run on %s meanwhile.", path)
-    try:
-        _remove_partial_files(real_path)
+    storage.check_kind_at(path, "model")
+    with locked(path, wait_seconds=0) as is_locked:
+        if not is_locked:
+            log.warning("This file system has no locks. Start no other run on %s meanwhile.", path)
         yield RunFiles(path)
-    finally:
-        with suppress(OSError):  # Windows cannot remove an open file; there, `release` does it.
-            lock_path.unlink()
-        lock.release()
-
-
-def _remove_partial_files(model: Path) -> None:
-    """Remove what `storage.write_atomically` had half written when an earlier run was killed."""
-    for path in (model, RunFiles(model).checkpoint):
-        for partial in path.parent.glob(glob.escape(path.name) + ".????????.partial"):
-            partial.unlink()

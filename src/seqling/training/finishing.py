@@ -65,8 +65,8 @@ def _confirm_runtime(plan: Plan, contents: Contents) -> None:
 def recorded_options(values: OptionValues, job: AnyJob) -> OptionValues:
     """Return the options that a model file keeps, which say nothing of the user's files."""
     declarations = job.options.declared("train")
-    paths = [
-        name for name, declaration in declarations.items() if declaration.metadata.get("local")
-    ]
-    private = {*paths, *job.options.files.select(values)}
+    private = {*job.options.files.select(values)}
+    for name, declaration in declarations.items():
+        if declaration.metadata.get("local") or declaration.metadata.get("private"):
+            private.add(name)
     return {name: value for name, value in values.items() if name not in private}

@@ -42,12 +42,12 @@ def resumed_data(job: AnyJob, request: DataRequest[Any, Any], checkpoint: Checkp
     """Prepare the data with the checkpoint's vocabularies.
 
     A checkpoint before format 3 has no vocabularies, so they are built again from the data. A run
-    that began in format 1 also keeps that format's examples and dev set, because today's rules
+    that began in such a format also keeps its examples and dev set, because today's rules
     would put sentences that it has trained on into the dev set.
     """
     training = job.training()
-    if checkpoint.began_in_format_1 and training.prepare_format1:
-        return training.prepare_format1(request)
+    if prepare_earlier := training.prepare_earlier.get(checkpoint.begun_in_format):
+        return prepare_earlier(request)
     return training.prepare(replace(request, resumed=checkpoint.tokenization))
 
 

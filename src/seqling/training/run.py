@@ -18,7 +18,7 @@ from seqling.options import OptionValues
 from seqling.reading.inputs import Inputs
 from seqling.training import initial, resuming
 from seqling.training import plan as planning
-from seqling.training.checkpoint import Checkpoint
+from seqling.training.checkpoint import FORMAT, Checkpoint
 from seqling.training.files import RunFiles
 from seqling.training.finishing import finished_contents, recorded_options
 from seqling.training.group import ProcessGroup
@@ -127,8 +127,8 @@ def _train(
         if options.seconds and state.setup_seconds > options.seconds / 2:
             log.warning("Reading the data took most of the budget. Give a longer --time.")
 
-        began_in_format_1 = bool(checkpoint and checkpoint.began_in_format_1)
-        save = partial(_save_checkpoint, files, first_step, began_in_format_1)
+        begun_in_format = checkpoint.begun_in_format if checkpoint else FORMAT
+        save = partial(_save_checkpoint, files, first_step, begun_in_format)
         loop = Loop(plan, engine, group, state, members, clock, stop, save, request.show_progress)
         try:
             is_finished = loop.run()
@@ -186,7 +186,7 @@ def _read_checkpoint(request: RunRequest, group: ProcessGroup) -> Checkpoint | N
 
 
 def _save_checkpoint(
-    files: RunFiles | None, first_step: int, began_in_format_1: bool, loop: Loop
+    files: RunFiles | None, first_step: int, begun_in_format: int, loop: Loop
 ) -> None:
     plan, state = loop.plan, loop.state
     state.seconds = loop.clock.elapsed
@@ -198,7 +198,7 @@ def _save_checkpoint(
         state=state,
         arrays=loop.engine.state() | name_members(loop.best, "best"),  # Every process takes part.
         base=plan.base,
-        began_in_format_1=began_in_format_1,
+        begun_in_format=begun_in_format,
     )
     try:
         if files:

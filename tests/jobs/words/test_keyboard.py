@@ -1,15 +1,12 @@
-"""Tests typo correction, each script's letter case and word boundaries, and the personal layer."""
+"""Tests typo correction, and each script's letter case and word boundaries."""
 
 import re
 
 import pytest
-from helpers import TINY, prose, random_strings, run, run_json
+from helpers import TINY, prose
 
 import seqling
-from seqling.jobs.base.model import runtime_of
-from seqling.jobs.words.keyboard import personal
 from seqling.jobs.words.tokenize.tokenizer import UnicodeTokenizer
-from seqling.modelfile import storage
 
 LINES = [
     *prose(300),
@@ -101,66 +98,3 @@ def test_sentences_end_as_each_script_ends_them():
     text = "وہ آیا۔ ہم گئے۔ Πού είναι; Εδώ. Col·lecció nova."
     assert len(list(tokenizer.sentences([text]))) >= 4
     assert tokenizer.tokenize("la col·lecció") == ["la", "col·lecció"]
-
-
-def test_a_layer_learns_a_name_at_once_saves_it_and_forgets_it(model, path, tmp_path):
-    model_bytes = path.read_bytes()
-    layer_path = tmp_path / "me.personal"
-    layer = model.personal(layer_path)
-    assert layer.suggest("We saw ") == model.suggest("We saw ")
-
-    layer.learn(
-        "Yesterday I met Siobhan at the quay. My password is zebrafish. Call 555-0123 or a@b.org."
-    )
-    assert layer.suggest("I met Sio")[0].text == "Siobhan"
-    assert layer.suggest("I met Siobhna")[0].text == "Siobhan"
-    assert "Siobhan" in [suggestion.text for suggestion in layer.suggest("I met ")]
-    assert "Siobhan" not in str(model.suggest("I met Siob"))
-
-    layer.save()
-    header, _ = storage.read(layer_path, "personal layer")
-    assert not header["runs"]
-    assert not re.search(rb"zebrafish|0123|b\.org", layer_path.read_bytes())
-    reopened = model.personal(layer_path)
-    assert reopened.suggest("Sio")[0].text == "Siobhan"
-
-    for word in ("SIOBHAN", "London"):
-        reopened.forget(word)
-    reopened.save()
-    assert b"iobhan" not in layer_path.read_bytes()
-    suggestions = model.personal(layer_path).suggest("We went to Lon", 99)
-    assert "London" not in [suggestion.text for suggestion in suggestions]
-    assert path.read_bytes() == model_bytes
-
-
-def test_a_layer_stays_bounded_and_keeps_what_is_used_most(model, monkeypatch):
-    monkeypatch.setattr(personal, "MAX_WORDS", 100)
-    monkeypatch.setattr(personal, "MAX_NGRAMS", 300)
-    layer = model.personal()
-    for word in random_strings(1000):
-        layer.learn(f"Dear Siobhan {word}.")
-    assert len(layer._word_counts) <= 100
-    assert sum(map(len, layer._ngrams.values())) <= 300
-    assert layer.suggest("Dear ")[0].text == "Siobhan"
-    probs = layer.interpolate(runtime_of(model).distribution(["Dear"]), ["Dear"])
-    assert probs.sum() == pytest.approx(1, abs=1e-5)
-
-
-def test_the_commands_learn_forget_and_measure_as_you_go(path, tmp_path):
-    with_layer = ["--personal", tmp_path / "me.personal"]
-    text = tmp_path / "mine.txt"
-    text.write_text("We sail to Valparaiso.\n" * 9)
-    run("learn", path, text, *with_layer)
-    run("learn", path, *with_layer, stdin="Ask Siobhan.")
-    assert run("suggest", path, "We sail to ", *with_layer).stdout.startswith("Valparaiso\t")
-
-    run("learn", path, *with_layer, "--forget", "valparaiso")
-    assert run("suggest", path, "Valp", *with_layer).stdout == ""
-    assert run("suggest", path, "Siob", *with_layer).stdout.startswith("Siobhan")
-
-    [alone] = run_json("evaluate", path, text)
-    [learning] = run_json("evaluate", path, text, "--as-you-go")
-    assert learning["keystroke_savings"] > alone["keystroke_savings"] + 30
-
-    refused = run("learn", path, text, "--personal", path, status=1)
-    assert "is a model, not a personal layer" in refused.stderr

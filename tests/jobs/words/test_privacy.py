@@ -6,7 +6,8 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import FIXTURES, TINY, prose, random_strings, sentence_pairs
+from helpers import FIXTURES, TINY, prose, random_strings, run, sentence_pairs
+from writings import BO, mbox, message, read, saved
 
 import seqling
 from seqling.jobs.base.model import runtime_of
@@ -97,7 +98,73 @@ def test_secrets_stay_out_however_often_they_are_written():
     prose_words = {word for line in prose(100) for word in re.findall(r"[\w']+", line.lower())}
     new_symbols = set(runtime_of(model).vocabulary.symbols) - prose_words
     new_words = {symbol for symbol in new_symbols if symbol.islower()}
-    assert new_words == {"try", "my", "password", "is", "pin"}
+    assert new_words == {"try"}
+
+
+ANNOUNCEMENTS = [
+    "Zebrafish is the new password for the office.",
+    "my pin is zebrafish",
+    "WiFi-Passwort zebrafish.",
+    "The door code is 1987.",
+    "Le mot de passe est zebrafish.",
+    "Mijn wachtwoord is zebrafish.",
+    "Salasanani on zebrafish.",
+    "ŞİFREM zebrafish.",
+    "Войди с паролем zebrafish.",
+    "PIN码是zebrafish。",
+    "パスワードはzebrafishです。",
+    "비밀번호는 zebrafish입니다.",
+    "كلمة المرور هي zebrafish.",
+    "הסיסמה היא zebrafish.",
+    "मेरा पासवर्ड zebrafish है।",
+    "รหัสผ่านคือ zebrafish",
+    "Mật khẩu là zebrafish.",
+    "Write to zebrafish at example dot se today.",
+    "Here is the password:\n\nzebrafish",
+    "The password? It is zebrafish.",
+    "Passwords:\n- bank zebrafish\n- shop zebrafish",
+]
+
+
+@pytest.mark.parametrize("announcement", ANNOUNCEMENTS)
+def test_an_announced_password_takes_its_sentence_with_it(served, tmp_path, announcement):
+    before, after = "Il se passe des choses.", "We spin the keys at this point in time."
+    text = f"{before}\n{announcement.removesuffix('.')}.\n{after}"
+    assert read(text.split("\n")) == [before, after]
+    layer = seqling.load(served["typist"]).personal(tmp_path / "me")
+    layer.learn(text)
+    layer.save()
+    assert not re.search(rb"(?i)zebra|1987", (tmp_path / "me").read_bytes())
+
+
+def test_a_rare_word_beside_the_word_password_stays_out_elsewhere_too():
+    lines = [*prose(900), "We saw the password zebrafish.", *["Try zebrafish or guppy."] * 2]
+    symbols = runtime_of(
+        seqling.train("words", lines, dev=prose(9), steps=1, **TINY)
+    ).vocabulary.ids
+    assert "zebrafish" not in symbols and {"guppy", "we", "saw"} <= symbols.keys()
+
+
+def test_a_report_shows_no_secret_and_a_model_does_not_name_its_author(tmp_path):
+    mails = mbox(*map(message, prose(60)), message("Other words.", BO))
+    options = {"author": "ada@example.org", "steps": 1, **TINY}
+    seqling.train("words", saved(tmp_path / "a.mbox", mails), tmp_path / "m", **options)
+    assert b"ada@" not in (tmp_path / "m").read_bytes()
+    lines = [
+        "Pay with 5500 0000 0000 0004 now.",
+        "My password is zebrafish.",
+        "A zebrafish, a guppy.",
+    ]
+    test = saved(tmp_path / "test.txt", "\n".join(lines))
+    run("report", tmp_path / "m", test, "-o", tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text()
+    assert "guppy" in page and not re.search("5500 0|zebrafish", page)
+
+
+def test_a_public_text_keeps_its_rare_words_and_phrases():
+    lines = random_sentences(200, 0)
+    model = seqling.train("words", lines, dev=lines[:9], steps=1, public=True, **TINY)
+    assert stored_ngrams(model) == written_ngrams(lines).keys()
 
 
 def test_a_blocked_word_leaves_no_trace_even_if_the_old_model_knew_it(tmp_path):

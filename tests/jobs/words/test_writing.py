@@ -1,73 +1,21 @@
-"""Tests that mail, notes, pages, documents and chats give their author's sentences, once each."""
+"""Tests that notes, pages and documents give their sentences, once each."""
 
-import json
-import mailbox
-import textwrap
-from contextlib import closing
-from email.message import EmailMessage
+import gzip
+import io
+import zipfile
 
 import docx
 import pytest
 from helpers import random_strings, run
+from writings import message, read, saved
 
 import seqling
 from seqling.jobs.words.privacy.secrets import HIDDEN
-from seqling.jobs.words.tokenize.tokenizer import UnicodeTokenizer
-from seqling.jobs.words.writing.files import read_writings
-from seqling.jobs.words.writing.repeats import sentences_without_repeats
-from seqling.reading.inputs import Inputs
 
 SENTENCES = [
     "We don’t sail on Friday, because the harbour master says that the wind is too strong.",
     "Bring the café menu.",
 ]
-BODY = f"{textwrap.fill(SENTENCES[0], 70)}\n\n{SENTENCES[1]}\n"
-# What may follow the sender's text: quotations, a signature and forwarded messages.
-ENDINGS = [
-    "\nOn 4 Mar 2024, Bo Lund\n<bo@example.org> wrote:\n> I have a secret\n> illness.\n",
-    "\nAm 4. März 2024 schrieb Bo Lund:\n\n> Ein Geheimnis.\n",
-    "\n-- \nAda Reed | Harbour Office\n",
-    "\n---------- Forwarded message ---------\nFrom: Bo\n\nA secret.\n",
-    "\nFrom: Bo Lund\nSent: Monday\nSubject: x\n\nA secret.\n",
-]
-
-
-def read(path, author=None):
-    writings = read_writings(Inputs(path), encoding=None, author=author)
-    return sentences_without_repeats(writings, UnicodeTokenizer(is_segmented=False))
-
-
-def message(text, sender="Ada <ada@example.org>", html=None):
-    """Return a mail with an attachment, and with a plain body, an HTML one, or both."""
-    mail = EmailMessage()
-    mail["From"] = sender
-    mail["Subject"] = "Plans"
-    mail.set_content(text or html, "plain" if text else "html", cte="quoted-printable")
-    if text and html:
-        mail.add_alternative(html, "html")
-    mail.add_attachment(b"Attached words.", "text", "plain", filename="a.txt")
-    return mail
-
-
-@pytest.mark.parametrize("ending", ENDINGS)
-def test_a_mail_gives_only_its_own_words(tmp_path, ending):
-    (tmp_path / "a.eml").write_bytes(bytes(message(BODY + ending, html=f"<p>{BODY} Twin.</p>")))
-    assert read(tmp_path) == SENTENCES
-
-
-@pytest.mark.parametrize("mailbox_class", [mailbox.mbox, mailbox.Maildir])
-def test_a_mailbox_gives_its_owners_messages_and_repeats_count_once(
-    tmp_path, mailbox_class, caplog
-):
-    quotation = "<div class=gmail_quote>Bo wrote:<div>Theirs.</div></div>"
-    html = f"<div>{SENTENCES[1]}</div>{quotation}<p>Thanks!"
-    with closing(mailbox_class(tmp_path / "box")) as box:
-        box.add(message(BODY))
-        box.add(message("", html=html))
-        box.add(message("Not mine.", "bo@example.org"))
-    assert sorted(read(tmp_path / "box")) == sorted([*SENTENCES, "Thanks!"])
-    assert "Only the mail from ada@example.org" in caplog.text
-    assert read(tmp_path / "box", author="bo") == ["Not mine."]
 
 
 def test_notes_pages_and_documents_give_their_prose(tmp_path):
@@ -89,29 +37,76 @@ def test_notes_pages_and_documents_give_their_prose(tmp_path):
     assert [read(path) for path in sorted(tmp_path.iterdir())] == [SENTENCES] * 3
 
 
-@pytest.mark.parametrize(
-    "layout", ["1/2/24, 9:05 PM - {}: {}", "[01.02.24, 21:05:07] {}: {}", "[21:05] <{}> {}"]
+def docx_with(body, namespace="http://schemas.openxmlformats.org/wordprocessingml/2006/main"):
+    """Return the bytes of a Word document with this XML in its one paragraph."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        xml = f'<document xmlns="{namespace}"><body><p>{body}</p></body></document>'
+        archive.writestr("word/document.xml", xml)
+    return file.getvalue()
+
+
+def runs(*texts):
+    return "".join(f"<r><t>{text}</t></r>" for text in texts)
+
+
+BOX = f"<txbxContent><p>{runs('Aside')}</p></txbxContent>"
+TRACKED = (
+    f"<moveFrom>{runs('Go. ')}</moveFrom><ins>{runs('Stay. ')}</ins><moveTo>{runs('Go.')}</moveTo>"
+    "<del><r><delText>Old.</delText></r></del><r><rPr><vanish/></rPr><t>Unseen.</t></r>"
 )
-def test_a_chat_gives_its_messages_and_a_speaker_can_be_chosen(tmp_path, layout):
-    said = [("Ada", "see you at the quay"), ("Bo", "Fine: good."), ("Ada", "<Media omitted>")] * 2
-    path = tmp_path / "chat.txt"
-    path.write_text("\n".join(layout.format(speaker, text) for speaker, text in said))
-    assert read(path) == ["see you at the quay", "Fine: good."] * 2
-    assert read(path, author="bo") == ["Fine: good."] * 2
-    with pytest.raises(seqling.SeqlingError, match=r"Choose from Ada \(2\), Bo \(2\)"):
-        read(path, author="Cy")
+TREEBANK = (
+    "# text = Vou ao cais.\n1\tVou" + "\t_" * 8 + "\n\n1\tSim" + "\t_" * 8 + "\n2\t!" + "\t_" * 8
+)
 
 
-def test_a_json_chat_markers_and_word_counts(tmp_path):
-    messages = [
-        {"from": "Ada", "text": ["Go ", {"type": "bold", "text": "now"}]},
-        {"from": "Bo", "text": ""},
-    ]
-    (tmp_path / "result.json").write_text(json.dumps({"messages": messages}))
-    assert read(tmp_path) == ["Go now"]
-    assert read(["<s> a <unk> b </s>"]) == [f"a {HIDDEN} b"]
-    with pytest.raises(seqling.SeqlingError, match="a list of words with counts"):
-        read([f"{word}\t{count}" for count, word in enumerate(random_strings(9))])
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (
+            docx_with(
+                f"{runs('We ')}<Choice>{BOX}</Choice><Fallback>{BOX}</Fallback>{runs('go.')}"
+            ),
+            ["We go.", "Aside"],
+        ),
+        (docx_with(TRACKED), ["Stay.", "Go."]),
+        (docx_with(runs("Go."), "http://purl.oclc.org/ooxml/wordprocessingml/main"), ["Go."]),
+        (r"{\rtf1\ansi{\fonttbl\f0 Times;}\f0 Ol\'e9, Zo\u235?.\par Go.}", ["Olé, Zoë.", "Go."]),
+        ("<html><ruby>港<rp>(</rp><rt>みなと</ruby>へ行く。", ["港へ行く。"]),
+        (
+            "1\n00:00:01,000 --> 00:00:02,000\n<i>We sail\nat dawn</i>\n\n"
+            "2\n00:00:03,000 --> 00:00:04,000\nor noon.\n- Go\n",
+            ["We sail at dawn or noon.", "Go"],
+        ),
+        ("WEBVTT\n\n00:01.000 --> 00:02.000\nWe sail.\n", ["We sail."]),
+        (TREEBANK, ["Vou ao cais.", "Sim !"]),
+        ("<s> a <unk> b </s>", [f"a {HIDDEN} b"]),
+    ],
+    ids=range(9),
+)
+def test_a_files_kind_is_known_from_its_unpacked_content(tmp_path, content, expected):
+    path = saved(tmp_path / "nameless", content)
+    assert read(path) == expected
+    assert read(saved(path, gzip.compress(path.read_bytes()))) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.txt", "%PDF-1.4\nSome words.", "a PDF document"),
+        ("a.txt", "<?xml version='1.0'?><sms body='Some words.'/>", "XML"),
+        ("a.txt", "tea\t9\n" * 9, "a list of words with counts"),
+        ("a.txt", '{"size": 3}', "JSON, but not a chat"),
+        ("a.csv", "Bo,Some words.\n" * 9, "a table"),
+        ("a.py", "def f(x):\n    return g(x[0])\n", "code or data"),
+        ("a.docx", docx_with(" " * 50_000_001), "limit of 50 MB"),
+        ("a.docx", docx_with(runs("a" * 1_000_001)), "past the limit"),
+    ],
+    ids=range(8),
+)
+def test_what_is_not_prose_or_is_too_large_is_refused_by_name(tmp_path, name, content, cause):
+    with pytest.raises(seqling.SeqlingError, match=f"{name}.*{cause}"):
+        read(saved(tmp_path / name, content))
 
 
 def test_a_repeated_paragraph_counts_once_but_a_short_phrase_is_a_habit():
@@ -124,13 +119,13 @@ def test_a_repeated_paragraph_counts_once_but_a_short_phrase_is_a_habit():
 
 def test_a_folder_names_what_it_skips_and_says_what_it_left_out(tmp_path):
     read_names = ["door.lock.txt", "ch1.partial.txt"]
-    skipped_names = [".hidden", "m.seqling.lock"]
+    skipped_names = [".hidden", "m.seqling.lock", "desktop.ini", "server.log"]
     for seed, name in enumerate(read_names + skipped_names):
         lines = [f"Line {word} here." for word in random_strings(9, seed)]
         (tmp_path / name).write_text("\n".join(lines))
     (tmp_path / "b.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)))
-    (tmp_path / "a.eml").write_bytes(bytes(message(BODY + ENDINGS[0])))
+    (tmp_path / "a.eml").write_bytes(bytes(message("Yes.\n\n> Tea?")))
     done = run("train", "words", tmp_path, "--dry-run")
     assert all(name in done.stdout for name in read_names)
-    assert "quotations (1)" in done.stdout
+    assert "quoted or forwarded lines (1)" in done.stdout
     assert all(name in done.stderr for name in [*skipped_names, "b.png"])

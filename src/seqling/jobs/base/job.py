@@ -5,7 +5,7 @@ their options at the top. Each method imports what it returns, which keeps a fir
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from seqling.jobs.base.options import AnyCallOptions, JobOptions
@@ -34,8 +34,8 @@ class Training(NamedTuple, Generic[DataT]):
     # Samples the dev set. The numbers are the budgets, as `Budget.work`, that size the sample for
     # the checks during training and the sample for the final figures.
     dev_set: Callable[[DataT, float, float], "DevSet[Any]"]
-    # Takes the place of `prepare` for a run that began in format 1, if the two would differ.
-    prepare_format1: Callable[["DataRequest[Any, Any]"], DataT] | None = None
+    # Takes the place of `prepare` for a run that began in the earlier format of this number.
+    prepare_earlier: Mapping[int, Callable[["DataRequest[Any, Any]"], DataT]] = {}
 
 
 class Job(ABC, Generic[RuntimeT]):

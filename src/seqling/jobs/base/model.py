@@ -57,7 +57,7 @@ class Model(ABC):
 
     def save(self, path: FilePath) -> None:
         """Write the model to a file. A file that is not a model is never replaced."""
-        storage.check_destination(storage.destination(path))
+        storage.check_kind_at(storage.destination(path), "model")
         write_model(Path(path), self.contents)
 
     def info(self) -> dict[str, Any]:

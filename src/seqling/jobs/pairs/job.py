@@ -35,7 +35,7 @@ class PairsJob(Job["PairsRuntime"]):
         """Return the functions that prepare a run."""
         from seqling.jobs.pairs.train import data, defaults, dev, format1
 
-        return Training(data.prepare, defaults.choose, dev.PairsDev, format1.prepare)
+        return Training(data.prepare, defaults.choose, dev.PairsDev, {1: format1.prepare})
 
     def exporter(
         self, runtime: "PairsRuntime", check: "Inputs | None", options: "AnyCallOptions"

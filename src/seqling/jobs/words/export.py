@@ -14,9 +14,10 @@ from seqling.exporting.portable import (
 from seqling.ids import RESERVED, Floats
 from seqling.jobs.base.language.export import LanguageExporter, StateInput, latest_tokens
 from seqling.jobs.words.generation import MAX_GENERATED_TOKENS
-from seqling.jobs.words.keyboard import personal, phonetic, suggester, typos, word_list
+from seqling.jobs.words.keyboard import phonetic, suggester, typos, word_list
 from seqling.jobs.words.keyboard.bar import Keyboard
-from seqling.jobs.words.privacy import secrets
+from seqling.jobs.words.personal import counts, layer
+from seqling.jobs.words.privacy import announcements, secrets
 from seqling.jobs.words.privacy.counts import prune_rare_bigrams
 from seqling.jobs.words.runtime import MAX_CACHED_CONTEXTS, WordsRuntime
 from seqling.jobs.words.tokenize import casing, format1, tokenizer
@@ -89,6 +90,7 @@ class WordsExporter(LanguageExporter[WordsRuntime]):
         distinct_probs, indices = np.unique(self._suggester.unigram_probs, return_inverse=True)
         return {
             **super().javascript_metadata(),
+            "version": 2,  # Version 1 has other rules for passwords.
             **_tokenizing_rules(),
             **_keyboard_rules(),
             "wrapped": self.runtime.text.wrapped,
@@ -145,11 +147,14 @@ def _tokenizing_rules() -> dict[str, object]:
             "MAY_HAVE_ONE": exported_pattern(secrets.SIGN_OF_SECRET),
             "HARMLESS_NUMBER": exported_pattern(secrets.HARMLESS_NUMBER),
             "SHAPES": exported_pattern(secrets.SECRET_SHAPE),
-            "CODE": exported_pattern(secrets.CODE_SHAPE),
-            "PASSWORDS": sorted(secrets.PASSWORD_CUES),
-            "CODES": sorted(secrets.CODE_CUES),
-            "LINKS": sorted(secrets.LINKS),
             "HIDDEN": secrets.HIDDEN,
+        },
+        "announcements": {
+            "PASSWORD": exported_pattern(announcements.PASSWORD),
+            "CODE_WORD": exported_pattern(announcements.CODE_WORD),
+            "CODE_SHAPE": exported_pattern(announcements.CODE_SHAPE),
+            "CLOSED": exported_pattern(announcements.CLOSED),
+            "LIST_ITEM": exported_pattern(announcements.LIST_ITEM),
         },
     }
 
@@ -162,13 +167,13 @@ def _keyboard_rules() -> dict[str, object]:
             "LONGEST_GENERATED_SENTENCE": MAX_GENERATED_TOKENS,
         },
         "personal": {
-            "MOST_WORDS": personal.MAX_WORDS,
-            "MOST_RUNS": personal.MAX_NGRAMS,
-            "LONGEST_WORD": personal.MAX_WORD_LENGTH,
-            "DOUBT": personal.BACKOFF_PER_FOLLOWER,
-            "WORDS_SHARE": personal.MAX_UNIGRAM_WEIGHT,
-            "WORDS_TO_TRUST": personal.TOKENS_FOR_HALF_WEIGHT,
-            "START": personal.SENTENCE_START,
+            "MOST_WORDS": counts.MAX_WORDS,
+            "MOST_RUNS": counts.MAX_NGRAMS,
+            "LONGEST_WORD": counts.MAX_WORD_LENGTH,
+            "DOUBT": layer.BACKOFF_PER_FOLLOWER,
+            "WORDS_SHARE": layer.MAX_UNIGRAM_WEIGHT,
+            "WORDS_TO_TRUST": layer.TOKENS_FOR_HALF_WEIGHT,
+            "START": counts.SENTENCE_START,
         },
         "sounds": {
             "RULES": [(exported_pattern(spelling), sound) for spelling, sound in phonetic.RULES]

@@ -32,9 +32,11 @@ class WordsJob(Job["WordsRuntime"]):
 
     def training(self) -> Training[Any]:
         """Return the functions that prepare a run."""
-        from seqling.jobs.words.train import data, defaults, dev, format1
+        from seqling.jobs.words.train import data, defaults, dev
+        from seqling.jobs.words.train.earlier import format1, format2
 
-        return Training(data.prepare, defaults.choose, dev.WordsDev, format1.prepare)
+        earlier = {1: format1.prepare, 2: format2.prepare}
+        return Training(data.prepare, defaults.choose, dev.WordsDev, earlier)
 
     def exporter(
         self, runtime: "WordsRuntime", check: "Inputs | None", options: "AnyCallOptions"

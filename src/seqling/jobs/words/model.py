@@ -1,9 +1,11 @@
 """Defines the methods that users call on a words model."""
 
+import os
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 
+from seqling.errors import OptionError
 from seqling.jobs.base.language.model import LanguageModel
 from seqling.jobs.base.model import is_single, require_strings
 from seqling.jobs.base.protocols import Sampler
@@ -17,7 +19,7 @@ from seqling.reading.texts import TextData
 from seqling.results import Figures, Suggestion
 
 if TYPE_CHECKING:
-    from seqling.jobs.words.keyboard.personal import Personal
+    from seqling.jobs.words.personal.layer import Personal
 
 
 class WordsModel(LanguageModel):
@@ -44,6 +46,11 @@ class WordsModel(LanguageModel):
         rows = map("\t".join, frame_rows(text)) if is_frame(text) else text
         texts = require_strings([text] if is_single(text) else rows)
         answering = OPTIONS.parse("suggest", options).answering
+        if answering.personal and not os.path.exists(answering.personal):
+            raise OptionError(
+                f"{answering.personal} does not exist. Give the file that `seqling learn` saved.",
+                "personal",
+            )
         layer = self.personal(answering.personal) if answering.personal else None
         suggestions = self._keyboard.suggest(texts, n, answering.block, layer)
         return suggestions[0] if is_single(text) else suggestions
@@ -53,7 +60,7 @@ class WordsModel(LanguageModel):
 
         The layer's file need not exist yet.
         """
-        from seqling.jobs.words.keyboard.personal import Personal
+        from seqling.jobs.words.personal.layer import Personal
 
         return Personal(self._keyboard, path)
 

@@ -6,6 +6,8 @@ from seqling.jobs.base.language.options import CaseOptions
 from seqling.jobs.base.options import JobOptions
 from seqling.options import FileOptions, PrefixOptions, SampleOptions, option
 
+_READING_COMMANDS = ("train", "learn", "evaluate", "report")
+
 
 @dataclass(frozen=True, kw_only=True)
 class WordOptions(CaseOptions):
@@ -14,9 +16,17 @@ class WordOptions(CaseOptions):
     block: str | None = option(None, "a file of words that the model must not learn", local=True)
     author: str | None = option(
         None,
-        "in mail and chats, read only the messages that this person wrote",
-        ["train", "learn", "evaluate", "report"],
+        "in mail and chats, read only the messages with this exact name or address; put commas "
+        "between several",
+        _READING_COMMANDS,
         metavar="NAME",
+        loose=True,
+        private=True,
+    )
+    public: bool = option(
+        False,
+        "the text is nobody's secret: keep every author, and rare words and phrases",
+        _READING_COMMANDS,
     )
     ngram: bool = option(
         True,

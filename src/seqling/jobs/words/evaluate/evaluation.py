@@ -13,13 +13,13 @@ from seqling.jobs.words.options import WordOptions, WordSampling
 from seqling.jobs.words.runtime import WordsRuntime
 from seqling.jobs.words.tokenize.tokenizer import MAX_SENTENCE_TOKENS
 from seqling.jobs.words.writing.files import read_writings
-from seqling.jobs.words.writing.repeats import all_sentences
+from seqling.jobs.words.writing.sentences import all_sentences
 from seqling.options import FileOptions
 from seqling.reading.inputs import Inputs
 from seqling.results import Figures, likelihood_figures, percent
 
 if TYPE_CHECKING:
-    from seqling.jobs.words.keyboard.personal import Personal
+    from seqling.jobs.words.personal.layer import Personal
 
 WordsCall = CallOptions[FileOptions, WordOptions, WordSampling]
 
@@ -33,7 +33,7 @@ class TypedSentence(NamedTuple):
 
 def read_sentences(runtime: WordsRuntime, inputs: Inputs, options: WordsCall) -> list[str]:
     """Return every sentence of the test files."""
-    writings = read_writings(inputs, options.files.encoding, options.text.author)
+    writings = read_writings(inputs, options.files.encoding, options.text)
     return all_sentences(writings, runtime.text.tokenizer)
 
 

@@ -3,5 +3,4 @@
 - `bar.py` shows the steps, and `suggester.py` ranks the words.
 - `word_list.py` finds the words that a typed text may stand for.
 - `typos.py` and `phonetic.py` say how far the typed text is from each of those words.
-- `personal.py` learns one person's words on top of the model.
 """

@@ -12,17 +12,24 @@ _MIN_PRIVATE_ORDER = 3
 _MIN_BIGRAMS_TO_PRUNE = 50_000
 
 
-def private_counts(rows: Sequences, vocabulary: Vocabulary, base: Contents | None) -> Tables:
+def ngram_counts(
+    rows: Sequences, vocabulary: Vocabulary, base: Contents | None, keeps_all: bool
+) -> Tables:
     """Return the n-gram tables of `rows`, without the trigrams and 4-grams that occur only once.
 
-    The counts of the --from model are added in, less those of words that `vocabulary` lacks.
+    With `keeps_all`, those stay. The counts of the --from model are added in, less those of words
+    that `vocabulary` lacks.
     """
     size = len(vocabulary)
     parts = [(count_ngrams(rows.ids, size, _MAX_ORDER, with_uses=True), np.arange(size))]
     if base and (base_tables := arrays_under(base.tables, "ngram")):
         new_ids = [vocabulary.ids.get(symbol, -1) for symbol in base.target_symbols]
         parts.append((base_tables, np.array([END, UNKNOWN, *new_ids])))
-    return merge_counts(parts, size, _MAX_ORDER, _is_private)
+    return merge_counts(parts, size, _MAX_ORDER, _is_never if keeps_all else _is_private)
+
+
+def _is_never(tables: Tables, order: int) -> Bools:
+    return np.zeros(len(tables[f"counts.{order}"]), dtype=bool)
 
 
 def _is_private(tables: Tables, order: int) -> Bools:

@@ -1,10 +1,9 @@
 """Recognises codes, passwords, keys and addresses, which are never learnt, whole or in part.
 
-A token is a secret either by its shape (`is_secret`), or because its sentence calls it one
-(`announced_secrets`).
+These are known by their shape. announcements.py finds those that look like any other word.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import regex
 
@@ -58,17 +57,6 @@ SECRET_SHAPE = regex.compile(
     rf"|[a-zA-Z]{{{_KEY_LENGTH}}}"
 )
 
-# A sentence announces a secret with a cue and often a link, as in "the PIN is" or "code:".
-PASSWORD_CUES = {
-    *("password", "passphrase", "passcode", "pin", "passwd", "pwd", "pw", "passwort", "kennwort"),
-    *("passe", "contraseña", "senha", "wachtwoord", "hasło", "şifre", "пароль", "密码", "密碼"),
-}
-CODE_CUES = {"code", "key", "token", "otp", "combination", "código", "codice", "код"}
-LINKS = {":", "=", "is", "was", "ist", "lautet", "est", "es", "é", "è", "jest", "是", "：", "-"}
-CODE_SHAPE = regex.compile(r"\d+|\p{Lu}{4,}")
-_LINK_WINDOW = 5  # The link is among this many tokens after the cue.
-_SECRET_WINDOW = 4  # The secret is among this many tokens after the link, or else after the cue.
-
 
 def is_secret(token: str) -> bool:
     """Return whether a token looks like a secret by itself."""
@@ -83,33 +71,3 @@ def secret_spans(text: str) -> Iterator[tuple[int, int]]:
     """Yield the start and the stop of each stretch of a text that looks like a secret."""
     if SIGN_OF_SECRET.search(text):
         yield from (match.span() for match in CANDIDATE.finditer(text) if is_secret(match[0]))
-
-
-def announced_secrets(tokens: Sequence[str]) -> set[int]:
-    """Return the positions of the words that their sentence calls a password or a code.
-
-    Such a word may look harmless, as in "my password is hunter".
-    """
-    positions: set[int] = set()
-    for cue_position, token in enumerate(tokens):
-        cue = token.lower()
-        if cue not in PASSWORD_CUES and cue not in CODE_CUES:
-            continue
-        link_position = _find_link(tokens, cue_position + 1)
-        start = cue_position + 1 if link_position is None else link_position + 1
-        # Any word may be a password, but a code must look like one.
-        may_be_any_word = cue in PASSWORD_CUES and link_position is not None
-        for position, word in enumerate(tokens[start : start + _SECRET_WINDOW], start):
-            if word[0].isalnum() and (may_be_any_word or CODE_SHAPE.fullmatch(word)):
-                positions.add(position)
-    return positions
-
-
-def _find_link(tokens: Sequence[str], start: int) -> int | None:
-    """Return the position of a link soon after `start` and before any full stop, or None."""
-    for position, token in enumerate(tokens[start : start + _LINK_WINDOW], start):
-        if token.lower() in LINKS:
-            return position
-        if token in ".!?":
-            break
-    return None

@@ -1,9 +1,9 @@
 """Prepares a words model's training data: reads the sentences, and turns them into ids."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice
 
 import numpy as np
@@ -22,7 +22,7 @@ from seqling.jobs.base.data import (
 from seqling.jobs.words.blocking import BlockList
 from seqling.jobs.words.generation import sample_sentences
 from seqling.jobs.words.options import WordOptions
-from seqling.jobs.words.privacy.counts import private_counts
+from seqling.jobs.words.privacy.counts import ngram_counts
 from seqling.jobs.words.privacy.secrets import HIDDEN, is_secret
 from seqling.jobs.words.runtime import WordsRuntime
 from seqling.jobs.words.text import WordText
@@ -34,8 +34,8 @@ from seqling.jobs.words.tokenize.tokenizer import (
 )
 from seqling.jobs.words.train.word_counts import WordCounts
 from seqling.jobs.words.writing.files import read_writings
-from seqling.jobs.words.writing.passages import Writing, all_blocks
-from seqling.jobs.words.writing.repeats import all_sentences, sentences_without_repeats
+from seqling.jobs.words.writing.passages import Writing, all_blocks, describe_left_out
+from seqling.jobs.words.writing.sentences import all_sentences, sentences_to_learn
 from seqling.modelfile.contents import Contents
 from seqling.options import FileOptions, TrainOptions
 from seqling.reading.account import Account
@@ -52,6 +52,8 @@ _MAX_DEV_SENTENCES = 2000
 _SMALL_TEXT_TOKENS = 30_000
 _SMALL_TEXT_EPOCHS = 5.0
 _MIN_STEPS = 10
+# A word with this share of the tokens is no secret, even if it is often near the word password.
+_COMMON_WORD_SHARE = 1e-3
 MAX_REHEARSAL_SHARE = 0.8
 _REHEARSAL_SENTENCES = 6000
 
@@ -67,12 +69,15 @@ class WordsData(Data):
     text: WordText
     dev: list[str]
     uses_ngram: bool
+    is_public: bool
     base: Contents | None  # The --from model.
 
     @cached_property
     def ngram_tables(self) -> Tables:
         """The n-gram's counts, which are empty with --no-ngram."""
-        return private_counts(self.targets, self.target, self.base) if self.uses_ngram else {}
+        if not self.uses_ngram:
+            return {}
+        return ngram_counts(self.targets, self.target, self.base, keeps_all=self.is_public)
 
     @cached_property
     def rehearsal_share(self) -> float:
@@ -94,6 +99,8 @@ class WordsData(Data):
 
     def max_steps(self, batch_size: int) -> float:
         """Return the step at which a timed run ends, before the network memorises its text."""
+        if self.is_public:
+            return super().max_steps(batch_size)
         # The less text there is, the fewer epochs that takes.
         max_epochs = _SMALL_TEXT_EPOCHS * max(self.tokens / _SMALL_TEXT_TOKENS, 1) ** 0.25
         new_rows_per_step = batch_size * (1 - self.rehearsal_share)
@@ -118,6 +125,7 @@ class Corpus:
     dev: list[str]
     accounts: list[Account]
     facts: dict[str, str]
+    withheld: Sequence[str] = ()  # The sentences that announce a secret.
 
 
 def prepare(request: WordsRequest) -> WordsData:
@@ -131,17 +139,41 @@ def prepare(request: WordsRequest) -> WordsData:
             "block",
         )
     corpus = _read_corpus(request)
-    text = corpus.text
+    counts = WordCounts(map(corpus.text.tokenizer.tokenize, corpus.train))
+    return build_vocabulary_and_encode(corpus, counts, request, partial(_likely_passwords, corpus))
 
-    counts = WordCounts(corpus.train, text.tokenizer)
-    if not base and text.lowercase:
+
+def _likely_passwords(corpus: Corpus, text: WordText, symbol_counts: Counter[str]) -> set[str]:
+    """Return the uncommon words that have a quarter or more of their uses in withheld sentences."""
+    withheld_counts = Counter(
+        text.symbol_of(token)
+        for sentence in corpus.withheld
+        for token in text.tokenizer.tokenize(sentence)
+    )
+    common_count = _COMMON_WORD_SHARE * symbol_counts.total()
+    return {
+        symbol
+        for symbol, count in withheld_counts.items()
+        if symbol_counts[symbol] <= min(3 * count, common_count)
+    }
+
+
+def build_vocabulary_and_encode(
+    corpus: Corpus,
+    counts: WordCounts,
+    request: WordsRequest,
+    find_passwords: Callable[[WordText, Counter[str]], set[str]],
+) -> WordsData:
+    """Choose the vocabulary, unless the run is resumed, and turn the sentences into its ids."""
+    text = corpus.text
+    if not request.base and text.lowercase:
         text = replace(text, cased=counts.cased_words(text))
     symbol_counts = counts.by_symbol(text)
-    blocked = BlockList.read(options.block, text, base)
+    blocked = BlockList.read(request.options.block, text, request.base)
     if request.resumed:
         vocabulary = Vocabulary(request.resumed.target_symbols)
     else:
-        secrets = counts.secret_symbols(text, symbol_counts)
+        secrets = counts.secret_symbols(text, symbol_counts) | find_passwords(text, symbol_counts)
         vocabulary = _choose_vocabulary(request, symbol_counts, blocked, secrets)
 
     corpus = replace(corpus, text=text)
@@ -182,6 +214,7 @@ def encode_corpus(
         targets=counts.encode(text, vocabulary),
         dev=corpus.dev,
         uses_ngram=request.options.ngram,
+        is_public=request.options.public,
         base=base,
         earlier_examples=request.earlier_examples,
     )
@@ -198,19 +231,20 @@ def hold_out(sentences: list[str]) -> tuple[list[str], list[str]]:
 def _read_corpus(request: WordsRequest) -> Corpus:
     """Read the training sentences, and either read a dev set or hold one out."""
     inputs, options, encoding = request.inputs, request.options, request.files.encoding
-    writings = read_writings(inputs, encoding, options.author)
-    text = request.inherited_text(WordText) or _detect_text_settings(writings, options)
-    train = sentences_without_repeats(writings, text.tokenizer)
+    writings = read_writings(inputs, encoding, options)
+    text = request.inherited_text(WordText) or detect_text_settings(writings, options)
+    train, withheld = sentences_to_learn(writings, text.tokenizer)
     if inputs.dev:
-        dev = all_sentences(read_writings(inputs.dev, encoding, author=None), text.tokenizer)
+        dev_writings = read_writings(inputs.dev, encoding, options, is_dev=True)
+        dev = all_sentences(dev_writings, text.tokenizer)
         warn_of_overlap(dev, train, "sentences")
     else:
         train, dev = hold_out(train)
     accounts = [writing.account for writing in writings]
-    return Corpus(text, train, dev, accounts, _reading_facts(writings, text))
+    return Corpus(text, train, dev, accounts, _reading_facts(writings, text), withheld)
 
 
-def _detect_text_settings(writings: list[Writing], options: WordOptions) -> WordText:
+def detect_text_settings(writings: list[Writing], options: WordOptions) -> WordText:
     """Return the settings that suit this text, as yet without its spellings."""
     sample = list(islice(chain.from_iterable(all_blocks(writings)), SAMPLED_PARAGRAPHS))
     return WordText(
@@ -235,9 +269,8 @@ def _reading_facts(writings: list[Writing], text: WordText) -> dict[str, str]:
     facts = {"read as": f"sentences; {_wrapped_percent(writings):.0f}% of the text is hard-wrapped"}
     if text.bounds == "segmented":
         facts["read as"] += "; it is already cut into words"
-    left_out = sum((writing.left_out for writing in writings), Counter[str]())
-    if left_out:
-        facts["left out"] = ", ".join(f"{what} ({count:,})" for what, count in left_out.items())
+    if left_out := describe_left_out(writings):
+        facts["left out"] = left_out
     return facts
 
 
@@ -256,7 +289,8 @@ def _choose_vocabulary(
         for symbol, count in symbol_counts.items()
         if is_allowed(symbol) and symbol != HIDDEN
     }
-    new = commonest(allowed_counts, request.options.min_count or DEFAULT_MIN_COUNT)[:MAX_WORDS]
+    min_count = request.options.min_count or (1 if request.options.public else DEFAULT_MIN_COUNT)
+    new = commonest(allowed_counts, min_count)[:MAX_WORDS]
     return Vocabulary([*kept, *new])
 
 

@@ -40,7 +40,9 @@ class WordsDev(DevSet[WordsRuntime]):
             for tokens in cut_long_sentence(data.text.tokenizer.tokenize(sentence))
         )
         memorisation_tokens = int(max(10_000, 60 * check_work) / cost_per_token)
-        self._memorisation = MemorisationTest(data.targets, self._rows, memorisation_tokens)
+        self._memorisation = None
+        if not data.is_public:
+            self._memorisation = MemorisationTest(data.targets, self._rows, memorisation_tokens)
         self._ngram_tables = data.ngram_tables
         self._ngram_probs = None
         if self._ngram_tables:
@@ -63,7 +65,7 @@ class WordsDev(DevSet[WordsRuntime]):
             -float(log_probs.mean()),
             samples=sample_texts(runtime, count=2),
             network_loss=-float(network_log_probs.mean()),
-            has_memorised=self._memorisation.has_memorised(runtime),
+            has_memorised=bool(self._memorisation and self._memorisation.has_memorised(runtime)),
         )
 
     def finish(self, runtime: WordsRuntime) -> Contents:

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from seqling.jobs.words.privacy.secrets import HIDDEN, announced_secrets, is_secret
+from seqling.jobs.words.privacy.secrets import is_secret
 from seqling.jobs.words.text import WordText
-from seqling.jobs.words.tokenize.tokenizer import Tokenizer, cut_long_sentence, is_word
+from seqling.jobs.words.tokenize.tokenizer import cut_long_sentence, is_word
 from seqling.text.vocabulary import Sequences, Tally, Vocabulary
 
-# While tokens are counted, a prefix marks two kinds of them. No token starts with a blank.
-_FIRST_WORD = "\n"  # A sentence's first word, whose capital says nothing about the word.
-_ANNOUNCED = "\t"  # A word that its sentence calls a password or a code.
+# While tokens are counted, this prefix marks a sentence's first word, whose capital says nothing
+# about the word. No token starts with a blank.
+_FIRST_WORD = "\n"
 # A word with a capital and the same word without are two symbols if each has at least this count,
 # and this share of the two.
 _MIN_CASE_COUNT = 5
@@ -21,10 +21,8 @@ _MIN_CASE_SHARE = 0.2
 class WordCounts:
     """A training text's tokens, counted as they were written."""
 
-    def __init__(self, sentences: Iterable[str], tokenizer: Tokenizer) -> None:
-        self._tally = Tally(
-            tokens for sentence in sentences for tokens in _marked_tokens(sentence, tokenizer)
-        )
+    def __init__(self, sentences: Iterable[list[str]]) -> None:
+        self._tally = Tally(part for tokens in sentences for part in _marked_tokens(tokens))
         self._token_counts = self._tally.counts
 
     def cased_words(self, text: WordText) -> list[str]:
@@ -40,7 +38,7 @@ class WordCounts:
         return sorted(words)
 
     def by_symbol(self, text: WordText) -> Counter[str]:
-        """Return the count of each symbol. An announced secret counts as HIDDEN."""
+        """Return the count of each symbol."""
         symbol_counts: Counter[str] = Counter()
         for token, count in self._token_counts.items():
             symbol_counts[_symbol_of(text, token)] += count
@@ -49,18 +47,12 @@ class WordCounts:
     def secret_symbols(self, text: WordText, symbol_counts: Counter[str]) -> set[str]:
         """Return the symbols that are secrets so often that they count as secrets everywhere."""
         secrets = set()
-        announced_counts: Counter[str] = Counter()
         for token, count in self._token_counts.items():
-            if token.startswith(_ANNOUNCED):
-                announced_counts[text.symbol_of(token.removeprefix(_ANNOUNCED))] += count
-            elif is_secret(token.removeprefix(_FIRST_WORD)):
+            if is_secret(token.removeprefix(_FIRST_WORD)):
                 # In lower case, a spelling such as "qWeRtY" would pass for a word.
                 symbol = _symbol_of(text, token)
                 if count >= symbol_counts[symbol] / 2:
                     secrets.add(symbol)
-        for symbol, announced_count in announced_counts.items():
-            if announced_count >= symbol_counts[symbol] / 3:  # Those are its other uses.
-                secrets.add(symbol)
         return secrets
 
     def usual_spellings(self, text: WordText) -> dict[str, str]:
@@ -83,21 +75,15 @@ class WordCounts:
         return self._tally.rows(vocabulary, partial(_symbol_of, text))
 
 
-def _marked_tokens(sentence: str, tokenizer: Tokenizer) -> Iterator[list[str]]:
-    """Yield a sentence's tokens, in parts if it is long, with the two kinds of them marked."""
-    tokens = tokenizer.tokenize(sentence)
+def _marked_tokens(tokens: list[str]) -> Iterator[list[str]]:
+    """Yield a sentence's tokens, in parts if it is long, with its first word marked."""
     first_word = next((position for position, token in enumerate(tokens) if is_word(token)), None)
-    announced = announced_secrets(tokens)
-    for position in announced:
-        tokens[position] = _ANNOUNCED + tokens[position]
-    if first_word is not None and first_word not in announced:
+    if first_word is not None:
         tokens[first_word] = _FIRST_WORD + tokens[first_word]
     return cut_long_sentence(tokens)
 
 
 def _symbol_of(text: WordText, marked_token: str) -> str:
-    if marked_token.startswith(_ANNOUNCED):
-        return HIDDEN
     return text.symbol_of(marked_token.removeprefix(_FIRST_WORD))
 
 

@@ -1,23 +1,17 @@
-"""Extracts the prose of HTML, Markdown and Word documents, as lines of plain text."""
+"""Extracts the prose of HTML and Markdown, as lines of plain text."""
 
 import re
-import zipfile
-import zlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from html.parser import HTMLParser
-from pathlib import Path
-from xml.etree import ElementTree
 
-from seqling import limits
-from seqling.errors import DataError, NotTextError
 from seqling.jobs.words.privacy.secrets import HIDDEN
-from seqling.reading.lines import too_large_error
 from seqling.text.units import composed
 
 _INVISIBLE_TAGS = ("script", "style", "head", "title", "template", "svg", "select", "noscript")
+_RUBY_NOTES = ("rt", "rp")  # The reading that is printed above a word, and its brackets.
 # The tags whose content is left out, each with what the user is told it was, if anything.
-_SKIPPED_TAGS = {
+BASIC_SKIPPED_TAGS = {
     **dict.fromkeys(_INVISIBLE_TAGS, ""),
     **dict.fromkeys(("nav", "footer"), "menus and footers"),
     "pre": "blocks of code",
@@ -25,38 +19,46 @@ _SKIPPED_TAGS = {
 }
 _INLINE_TAGS = {
     *("a", "abbr", "b", "bdi", "big", "cite", "del", "em", "font", "i", "ins", "mark", "q", "s"),
-    *("small", "span", "strong", "sub", "sup", "time", "u", "wbr", "img"),
+    *("small", "span", "strong", "sub", "sup", "time", "u", "wbr", "img", "ruby", "rb"),
+    *_RUBY_NOTES,
 }
 _CODE_TAGS = ("code", "kbd", "samp", "tt")
-# The classes and ids with which mail programs mark quotations and signatures.
-_QUOTE_LABEL = re.compile(r"gmail_(quote|attr|signature)|yahoo_quoted|moz-(signature|cite-prefix)")
-_OUTLOOK_REPLY_LABELS = ("divRplyFwdMsg", "appendonsend")  # All that follows one is quoted.
+_EMPTY_TAGS = ("br", "hr", "img", "wbr", "meta", "link", "input")
+# The element whose end also ends one that was left open.
+_ENDED_WITH = {"rt": "ruby", "rp": "ruby"}
 _REST_OF_DOCUMENT = "the rest"  # Stands for a tag that is never closed.
+# A tag that is never closed makes the parser search the rest of the page, once for each.
+_UNCLOSED_TAG = re.compile(r"<(?!!--)(?=[^<>]*+(?:<|\Z))")
 
 _FRONT_MATTER = re.compile(r"(?s)\A(---|\+\+\+)\n.*?\n(\1|\.\.\.)\n")
 # CommonMark has no task boxes, no [[links]] of note-taking programs and no footnote marks.
-_MARKDOWN_EXTENSIONS = r"^\[[ xX]\] |\[\[(?:[^\]|]*\|)?|\]\]|\[\^\w+\]:?"
-
-_DOCX_NAMESPACE = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-_DOCX_TEXT_TAG = f"{_DOCX_NAMESPACE}t"
-_DOCX_SEPARATORS = {
-    f"{_DOCX_NAMESPACE}p": "\n\n",
-    f"{_DOCX_NAMESPACE}br": "\n",
-    f"{_DOCX_NAMESPACE}tab": " ",
-    f"{_DOCX_NAMESPACE}noBreakHyphen": "-",
-}
+_MARKDOWN_EXTENSIONS = r"^\[[ xX]\] |\[\[(?:[^\]|]{0,200}+\|)?|\]\]|\[\^\w+\]:?"
 
 
-class _ProseParser(HTMLParser):
-    """Collects a page's text in `parts`, with a blank line around each block element."""
+class ProseParser(HTMLParser):
+    """Collects a page's text, with a blank line around each block element."""
 
-    def __init__(self, left_out: Counter[str], skipped_tags: Mapping[str, str]) -> None:
+    inline_tags: Set[str] = _INLINE_TAGS
+    skipped_tags: Mapping[str, str] = BASIC_SKIPPED_TAGS | dict.fromkeys(_RUBY_NOTES, "")
+    # The classes and ids that mark a quotation or a signature, and those after which all is quoted.
+    quotation_label = re.compile(
+        r"gmail_(quote|attr|signature)|yahoo_quoted|moz-(signature|cite-prefix)"
+    )
+    last_label = re.compile("divRplyFwdMsg|appendonsend")
+
+    def __init__(self, left_out: Counter[str], skips_tables: bool = False) -> None:
         super().__init__()
-        self.parts: list[str] = []
+        self._parts: list[str] = []
         self._left_out = left_out
-        self._skipped_tags = skipped_tags
+        self._skipped_tags = {**self.skipped_tags, **({"table": "tables"} if skips_tables else {})}
         self._skipped_tag: str | None = None  # Of the element whose content is being left out.
         self._skipped_depth = 0  # How many elements with that tag are open.
+
+    def lines(self, html: str) -> list[str]:
+        """Return the prose of a page."""
+        self.feed(html)
+        self.close()
+        return [line.strip() for line in composed("".join(self._parts)).split("\n")]
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         """Add the break that an element makes, and start to skip it if it is not prose."""
@@ -68,19 +70,22 @@ class _ProseParser(HTMLParser):
             return
 
         if tag in _CODE_TAGS:
-            self.parts.append(HIDDEN)
-        elif tag not in _INLINE_TAGS:
-            self.parts.append("\n" if tag == "br" else "\n\n")
+            self._parts.append(HIDDEN)
+        elif tag not in self.inline_tags:
+            self._parts.append("\n" if tag == "br" else "\n\n")
 
         labels = " ".join(value or "" for name, value in attrs if name in ("class", "id"))
-        starts_reply = any(label in labels for label in _OUTLOOK_REPLY_LABELS)
-        is_quoted = starts_reply or _QUOTE_LABEL.search(labels)
-        if (is_quoted and tag != "br") or tag in self._skipped_tags or tag in _CODE_TAGS:
-            self._skipped_tag = _REST_OF_DOCUMENT if starts_reply else tag
+        is_last = self.last_label.search(labels)
+        is_quoted = is_last or (self.quotation_label.search(labels) and tag not in _EMPTY_TAGS)
+        if is_quoted or tag in self._skipped_tags or tag in _CODE_TAGS:
+            self._skipped_tag = _REST_OF_DOCUMENT if is_last else tag
             self._skipped_depth = 1
-            description = "quotations" if is_quoted else self._skipped_tags.get(tag)
-            if description:
-                self._left_out[description] += 1
+            self.leave_out("quotations" if is_quoted else self._skipped_tags.get(tag, ""))
+
+    def leave_out(self, description: str) -> None:
+        """Note that an element is being left out."""
+        if description:
+            self._left_out[description] += 1
 
     def handle_endtag(self, tag: str) -> None:
         """Stop skipping at the end of the skipped element, or add the break after a block."""
@@ -88,54 +93,64 @@ class _ProseParser(HTMLParser):
             self._skipped_depth -= 1
             if self._skipped_depth == 0:
                 self._skipped_tag = None
-        elif not self._skipped_tag and tag not in _INLINE_TAGS and tag != "br":
-            self.parts.append("\n\n")
+        elif self._skipped_tag:
+            if tag == _ENDED_WITH.get(self._skipped_tag):
+                self._skipped_tag = None
+        elif tag not in self.inline_tags and tag != "br":
+            self._parts.append("\n\n")
 
     def handle_data(self, data: str) -> None:
         """Add text, with its white space collapsed as a browser would."""
         if not self._skipped_tag:
-            self.parts.append(re.sub(r"\s+", " ", data))
+            self._parts.append(re.sub(r"\s+", " ", data))
 
 
-def html_lines(
-    html: str, left_out: Counter[str], skipped_tags: Mapping[str, str] = _SKIPPED_TAGS
-) -> list[str]:
+class _MailParser(ProseParser):
+    """Writes a mail's HTML as its plain copy would be, with a quote mark for each quotation."""
+
+    quotation_label = re.compile(r"(?i)quot|signature")
+    last_label = re.compile(r"(?i)rply|fwd|forward|appendonsend|olk_src|reference-?message")
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        """Also write a horizontal line as a rule of dashes."""
+        style = dict(attrs).get("style") or ""
+        if not self._skipped_tag and (tag == "hr" or re.search(r"border-top: ?solid", style)):
+            self._parts.append("\n\n---\n\n")
+        super().handle_starttag(tag, attrs)
+
+    def leave_out(self, description: str) -> None:
+        """Put a quoted line in the place of a quotation."""
+        super().leave_out(description)
+        if description == "quotations":
+            self._parts.append("\n\n>\n\n")
+
+
+def html_lines(html: str, left_out: Counter[str]) -> list[str]:
     """Return the prose of a web page, and count everything else in `left_out`."""
-    parser = _ProseParser(left_out, skipped_tags)
-    parser.feed(html)
-    parser.close()
-    return [line.strip() for line in composed("".join(parser.parts)).split("\n")]
+    return ProseParser(left_out).lines(_with_closed_tags(html))
 
 
-def markdown_lines(text: str, left_out: Counter[str]) -> list[str]:
+def mail_html_lines(html: str) -> tuple[list[str], bool]:
+    """Return the text of a mail's HTML part, and whether its markup shows any quotation."""
+    left_out: Counter[str] = Counter()
+    lines = _MailParser(left_out).lines(_with_closed_tags(html))
+    return lines, "quotations" in left_out or "---" in lines
+
+
+def _with_closed_tags(html: str) -> str:
+    """Return a page up to any comment that never ends, with each < that no > closes as text."""
+    unclosed_comment = html.find("<!--", html.rfind("-->") + 1)
+    return _UNCLOSED_TAG.sub("&lt;", html if unclosed_comment < 0 else html[:unclosed_comment])
+
+
+def markdown_lines(
+    text: str, left_out: Counter[str], parser_class: type[ProseParser] = ProseParser
+) -> list[str]:
     """Return the prose of a Markdown document, and count everything else in `left_out`."""
     from markdown_it import MarkdownIt
 
     text, front_matter_count = _FRONT_MATTER.subn("", text + "\n")
     left_out["front matter"] = front_matter_count
     html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text)
-    lines = html_lines(html, left_out, _SKIPPED_TAGS | {"table": "tables"})
+    lines = parser_class(left_out, skips_tables=True).lines(_with_closed_tags(html))
     return [re.sub(_MARKDOWN_EXTENSIONS, "", line) for line in lines]
-
-
-def docx_lines(path: Path) -> list[str]:
-    """Return the text of a Word document's body."""
-    parts = []
-    for element in _read_docx_body(path).iter():
-        if element.tag == _DOCX_TEXT_TAG:
-            parts.append(element.text or "")
-        elif element.tag in _DOCX_SEPARATORS:
-            parts.append(_DOCX_SEPARATORS[element.tag])
-    return composed("".join(parts)).split("\n")
-
-
-def _read_docx_body(path: Path) -> ElementTree.Element:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if archive.getinfo("word/document.xml").file_size > limits.UNPACKED_BYTES:
-                raise too_large_error(path)
-            return ElementTree.fromstring(archive.read("word/document.xml"))
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except (zipfile.BadZipFile, KeyError, ElementTree.ParseError, zlib.error, RuntimeError):
-        raise NotTextError(f"{path} is not a readable Word document. Save it again.") from None

@@ -16,6 +16,7 @@ from seqling.jobs.words.train.data import (
     encode_corpus,
     hold_out,
 )
+from seqling.jobs.words.train.earlier.format2 import with_secrets_hidden
 from seqling.jobs.words.train.word_counts import WordCounts
 from seqling.reading.texts import Document, read_texts
 from seqling.text import prose
@@ -55,7 +56,9 @@ def prepare(request: WordsRequest) -> WordsData:
     words = commonest(allowed, options.min_count or DEFAULT_MIN_COUNT)[:MAX_WORDS]
     vocabulary = Vocabulary([*(base.target_symbols if base else ()), *words])
     corpus = Corpus(text, train, dev, [document.account for document in documents], facts={})
-    word_counts = WordCounts(train, text.tokenizer)
+    word_counts = WordCounts(
+        with_secrets_hidden(text.tokenizer.tokenize(sentence)) for sentence in train
+    )
     symbol_counts = word_counts.by_symbol(text)
     return encode_corpus(corpus, word_counts, symbol_counts, vocabulary, blocked, request)
 

@@ -1,0 +1,250 @@
+"""Defines the personal layer: a person's n-gram counts, interpolated with an unchanged model."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from seqling.errors import OptionError
+from seqling.ids import RESERVED, Doubles
+from seqling.jobs.base.model import require_strings
+from seqling.jobs.words.blocking import BlockList
+from seqling.jobs.words.keyboard.bar import Keyboard
+from seqling.jobs.words.keyboard.suggester import Suggester
+from seqling.jobs.words.keyboard.word_list import WordList
+from seqling.jobs.words.options import OPTIONS
+from seqling.jobs.words.personal.counts import SENTENCE_START, PersonalCounts
+from seqling.jobs.words.privacy.announcements import mark_secret_sentences
+from seqling.jobs.words.tokenize.tokenizer import can_be_suggested, cut_long_sentence
+from seqling.modelfile import storage
+from seqling.modelfile.locks import SAVE_WAIT_SECONDS, locked
+from seqling.reading.inputs import Inputs
+from seqling.reading.lines import FilePath
+from seqling.reading.texts import TextData
+from seqling.results import Suggestion
+from seqling.text import prose
+from seqling.text.units import composed
+
+log = logging.getLogger(__name__)
+_FILE_KIND = "personal layer"
+# The person's unigrams get at most this weight, and half of it once so many tokens are learnt.
+MAX_UNIGRAM_WEIGHT = 0.3
+TOKENS_FOR_HALF_WEIGHT = 300
+# As in Witten-Bell interpolation (Witten and Bell 1991), a context with many different followers is
+# trusted less. One seen n times with k followers has the weight n / (n + this * (k + 1)).
+BACKOFF_PER_FOLLOWER = 3.0
+
+
+@dataclass
+class _Index:
+    """The person's words, numbered for one model. It lasts until the new words change."""
+
+    # The words that the model lacks, in sorted order, so that ids do not depend on history.
+    new_ids: dict[str, int]
+    new_spellings: list[str]
+    counts_by_id: Doubles
+    base_suggester: Suggester | None = None
+    suggester: Suggester | None = None  # It extends the base one.
+
+
+class Personal:
+    """One person's words and phrases, learnt on top of a words model that stays unchanged.
+
+    The layer is a cache language model of unigrams, bigrams and trigrams.
+    """
+
+    def __init__(self, keyboard: Keyboard, path: FilePath | None) -> None:
+        self._keyboard = keyboard
+        self._vocabulary = keyboard.runtime.vocabulary
+        self._text = keyboard.runtime.text
+        self._path = Path(path) if path else None
+        self._counts = PersonalCounts()
+        self._index: _Index | None = None
+        self._saved_checksum: int | None = None  # Of the file, when it was last read or written.
+        self._unsaved: list[Callable[[], None]] = []  # Each change since then.
+        if self._path:
+            self._catch_up(self._path)
+
+    def _catch_up(self, path: Path) -> None:
+        """If the file has changed, read it, and make this layer's unsaved changes again."""
+        if _is_missing_or_empty(path):
+            return
+        header, _ = storage.read(path, _FILE_KIND)
+        if (checksum := storage.checksum(header, {})) != self._saved_checksum:
+            self._counts = PersonalCounts.from_header(header)
+            self._index = None
+            self._saved_checksum = checksum
+            for change in self._unsaved:
+                change()
+
+    def _make(self, change: Callable[[], None]) -> None:
+        change()
+        if self._path:
+            self._unsaved.append(change)
+
+    def learn(self, text: str) -> None:
+        """Learn the words and phrases of a text, but none of its secrets."""
+        [text] = require_strings([text])
+        lines = composed(text).split("\n")
+        paragraphs = prose.paragraphs(lines, prose.wrap_width(lines))
+        self.learn_sentences(self._text.tokenizer.sentences(paragraphs))
+
+    def learn_from(self, data: TextData, **options: Any) -> int:
+        """Learn from files or lines, read as `train` reads them. Return the number of sentences."""
+        from seqling.jobs.words.writing.files import read_writings
+        from seqling.jobs.words.writing.passages import describe_left_out
+        from seqling.jobs.words.writing.sentences import sentences_to_learn
+
+        call = OPTIONS.parse("learn", options)
+        writings = read_writings(Inputs(data), call.files.encoding, call.text)
+        sentences = sentences_to_learn(writings, self._text.tokenizer).learnt
+        if left_out := describe_left_out(writings):
+            log.info("left out: %s", left_out)
+        self._make(partial(self._add, sentences))
+        return len(sentences)
+
+    def learn_sentences(self, sentences: Iterable[str]) -> None:
+        """Learn from text that is already split into sentences."""
+        marked = mark_secret_sentences(sentences)
+        self._make(
+            partial(self._add, [sentence for sentence, is_secret in marked if not is_secret])
+        )
+
+    def _add(self, sentences: list[str]) -> None:
+        for sentence in sentences:
+            for tokens in cut_long_sentence(self._text.tokenizer.tokenize(sentence)):
+                self._update_index(self._counts.add(tokens, self._text))
+                if self._counts.is_full:
+                    self._counts.prune()
+                    self._index = None
+
+    def _update_index(self, symbols: list[str]) -> None:
+        """Count these symbols in the index, or drop it if one is new or has a new spelling."""
+        index, size = self._index, len(self._vocabulary)
+        if index is None:
+            return
+        for symbol in symbols:
+            word_id = self._vocabulary.ids.get(symbol) or index.new_ids.get(symbol)
+            if word_id is None or (
+                word_id >= size
+                and index.new_spellings[word_id - size] != self._counts.spellings[symbol]
+            ):
+                self._index = None
+                return
+            index.counts_by_id[word_id] += 1
+
+    def _current_index(self) -> _Index:
+        if self._index is None:
+            known, words, size = self._vocabulary.ids, self._counts.words, len(self._vocabulary)
+            new_words = sorted(symbol for symbol in words if symbol not in known)
+            new_ids = {symbol: word_id for word_id, symbol in enumerate(new_words, size)}
+            counts_by_id = np.zeros(size + len(new_ids))
+            ids = [known.get(symbol) or new_ids[symbol] for symbol in words]
+            counts_by_id[ids] = list(words.values())
+            spellings = [self._counts.spellings[symbol] for symbol in new_words]
+            self._index = _Index(new_ids, spellings, counts_by_id)
+        return self._index
+
+    def forget(self, word: str) -> None:
+        """Stop suggesting a word, in any letter case and with its possessives.
+
+        This also hides a word that the model itself knows. Learning the word again brings it back.
+        """
+        [word] = require_strings([word])
+        forgotten = BlockList.of_tokens(self._text.tokenizer.tokenize(composed(word)), self._text)
+        self._make(partial(self._remove, forgotten))
+
+    def _remove(self, forgotten: BlockList) -> None:
+        self._counts.remove({symbol for symbol in self._counts.words if symbol in forgotten})
+        self._counts.hidden |= {symbol for symbol in self._vocabulary.ids if symbol in forgotten}
+        self._index = None
+
+    def suggest(self, text: str, n: int = 3, **options: Any) -> list[Suggestion]:
+        """Return `n` suggestions as the model does, with this person's words mixed in."""
+        block = OPTIONS.parse("suggest", options).answering.block
+        [suggestions] = self._keyboard.suggest(require_strings([text]), n, block, self)
+        return suggestions
+
+    def extend_suggester(self, base: Suggester, blocked: BlockList) -> Suggester:
+        """Return the model's suggester, extended by the person's words that the model lacks."""
+        index = self._current_index()
+        if index.suggester is None or index.base_suggester is not base:
+            index.suggester = self._build_suggester(index, base, blocked)
+            index.base_suggester = base
+        if not self._counts.hidden:
+            return index.suggester
+        unigram_probs = index.suggester.unigram_probs.copy()
+        self._zero_hidden(unigram_probs)
+        return replace(index.suggester, unigram_probs=unigram_probs)
+
+    def _build_suggester(self, index: _Index, base: Suggester, blocked: BlockList) -> Suggester:
+        spellings = [*base.spellings, *index.new_spellings]
+        ids = [
+            word_id
+            for word_id in index.new_ids.values()
+            if can_be_suggested(spellings[word_id]) and spellings[word_id] not in blocked
+        ]
+        word_list = WordList(
+            [spellings[word_id] for word_id in ids],
+            np.array(ids, dtype=np.int64),
+            log_priors=np.zeros(len(ids)),
+            casing=self._text.casing,
+        )
+        # Out of context, a new word is taken to be as likely as the model's rarest.
+        rarest_prob = base.unigram_probs[RESERVED:].min()
+        unigram_probs = np.append(base.unigram_probs, np.full(len(index.new_ids), rarest_prob))
+        return Suggester(self._text, spellings, unigram_probs, [*base.word_lists, word_list])
+
+    def interpolate(self, model_probs: Doubles, context: Sequence[str]) -> Doubles:
+        """Return the model's probabilities after `context`, with the person's own mixed in.
+
+        Unigrams are mixed in first, then bigrams, then trigrams. The result covers the new words.
+        """
+        index = self._current_index()
+        word_counts = index.counts_by_id
+        probs = word_counts * (MAX_UNIGRAM_WEIGHT / (word_counts.sum() + TOKENS_FOR_HALF_WEIGHT))
+        probs[: len(model_probs)] += (1 - probs.sum()) * model_probs
+
+        history = (SENTENCE_START, *map(self._text.symbol_of, context[-2:]))[-2:]
+        for length in range(1, len(history) + 1):
+            if followers := self._counts.followers.get(history[-length:]):
+                counts = np.fromiter(followers.values(), float)
+                total = counts.sum() + BACKOFF_PER_FOLLOWER * (len(followers) + 1)
+                backoff_weight = 1 - counts.sum() / total
+                probs *= backoff_weight
+                ids = [self._vocabulary.ids.get(word) or index.new_ids[word] for word in followers]
+                probs[ids] += counts / total
+        self._zero_hidden(probs)
+        return probs
+
+    def _zero_hidden(self, probs: Doubles) -> None:
+        known = self._vocabulary.ids
+        probs[[known[symbol] for symbol in self._counts.hidden if symbol in known]] = 0
+
+    def save(self) -> None:
+        """Write the layer to the file that was given to `personal`.
+
+        Whatever another program has saved there in the meantime is kept, and joins this layer.
+        """
+        if not self._path:
+            raise OptionError(
+                "This layer has no file to be saved in. Make it with `model.personal(path)`.",
+                "personal",
+            )
+        storage.check_kind_at(self._path, _FILE_KIND)
+        with locked(self._path, SAVE_WAIT_SECONDS):
+            self._catch_up(self._path)
+            header = self._counts.to_header()
+            self._saved_checksum = storage.write(
+                self._path, _FILE_KIND, header, {}, is_private=True
+            )
+        self._unsaved.clear()
+
+
+def _is_missing_or_empty(path: Path) -> bool:
+    """Return whether there is no layer to read yet. A folder is left for `storage` to refuse."""
+    return not path.exists() or (not path.is_dir() and path.stat().st_size == 0)
