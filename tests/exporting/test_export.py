@@ -32,7 +32,7 @@ from seqling.jobs.pairs.export import PairsExporter
 from seqling.jobs.pairs.options import PairSearch
 from seqling.jobs.pairs.predict.search import Search
 from seqling.jobs.table import JOBS, model_of
-from seqling.jobs.words.privacy.counts import private_counts, prune_rare_bigrams
+from seqling.jobs.words.privacy.counts import ngram_counts, prune_rare_bigrams
 from seqling.text.ngram import count_ngrams
 from seqling.text.vocabulary import Sequences
 
@@ -175,7 +175,7 @@ def test_in_int8_a_large_ngram_is_thinned_and_still_adds_up_to_one():
     rng = np.random.default_rng(0)
     plain = random_model("words", 0, target=map(str, range(600)))
     corpus = Sequences.of((rng.zipf(1.1, (20_000, 9)) % 600 + 2).tolist())
-    counts = private_counts(corpus, runtime_of(plain).vocabulary, None)
+    counts = ngram_counts(corpus, runtime_of(plain).vocabulary, None, keeps_all=False)
     tables = {f"ngram.{name}": table for name, table in counts.items()}
     text = replace(runtime_of(plain).text, ngram_weight=0.9)
     model = model_of(replace(plain.contents, tables=tables, text=text))

@@ -1,6 +1,7 @@
 """The JavaScript package gives Python's answers, in Node and in Chromium."""
 
 import json
+import random
 import subprocess
 
 import pytest
@@ -11,6 +12,7 @@ import seqling
 from benchmarks import parity
 from seqling.exporting.portable import javascript_pattern
 from seqling.exporting.site import PACKAGES
+from seqling.jobs.words.personal import counts
 from seqling.jobs.words.privacy import secrets
 from seqling.jobs.words.tokenize import format1, tokenizer
 from seqling.text import prose as sentences
@@ -96,6 +98,38 @@ def test_suggestions_typos_and_a_personal_layer(agrees, texts):
         [*varied, "\n".join(["We saw the others and they went to see"] * 3) + " Tom."],
         in_chromium=True,
     )
+
+
+def test_a_layer_keeps_recency_when_saved_and_learns_no_password(tmp_path, monkeypatch):
+    need_npm()
+    monkeypatch.setattr(counts, "MAX_WORDS", 24)
+    model = seqling.load(FIXTURES / "format-2" / "words.seqling")
+    seqling.export(model, tmp_path / "m.onnx")
+    rng = random.Random(0)
+    passwords = [
+        "ŞİFREM zebra.",
+        "PIN码是zebra。",
+        "Passwords:\n- zebra\n- zebra",
+        "The key is ZEBRA.",
+    ]
+    texts = [" ".join(rng.choices([*WORDS, "7", "42", "__proto__"], k=4)) for _ in range(20)]
+    steps = [("layer.learn", text, {}) for text in rng.choices(texts + passwords, k=80)]
+    asked = [("layer.suggest", typed, {"n": 9}) for typed in ("a", "zebr", texts[0][:9])]
+    stays_open = [case for step in steps for case in (step, *asked)]
+    reopened = [case for step in steps for case in (step, ("layer.reopen", "", {}), *asked)]
+    answers = parity.in_node(tmp_path / "m.onnx", reopened)
+    answers = [
+        pair for case, pair in zip(reopened, answers, strict=True) if case[0] != "layer.reopen"
+    ]
+    assert not parity.differences(
+        stays_open, parity.in_python(model, stays_open, tmp_path), answers
+    )
+    assert "'text': 'zebra" not in str(answers).lower()
+
+    released = FIXTURES / "format-2" / "exports" / "words.onnx"
+    learnt = ("layer.learn", "Zebra is the password. Zebu is not.", {})
+    _, (suggestions, _) = parity.in_node(released, [learnt, ("layer.suggest", "Zeb", {})])
+    assert [suggestion["text"] for suggestion in suggestions] == ["Zebu"]
 
 
 @pytest.mark.parametrize("name", ["words", "items", "chars"])

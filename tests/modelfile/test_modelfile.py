@@ -49,7 +49,8 @@ def test_an_old_personal_layer_keeps_what_it_learnt_and_forgot():
 
 def resume_from(checkpoint, job, tmp_path):
     """Finish the run of a copy of a checkpoint, on the data file beside it. Return the model."""
-    [data] = checkpoint.parent.glob(f"{checkpoint.stem}.t*")
+    folder = checkpoint.with_suffix("")
+    [data] = [folder] if folder.is_dir() else checkpoint.parent.glob(f"{checkpoint.stem}.t*")
     shutil.copy(checkpoint, tmp_path / "m.checkpoint")
     model = seqling.train(job, data, tmp_path / "m", resume=True)
     # The run must go on with the very examples and dev set that it began with.
@@ -87,6 +88,14 @@ def test_an_old_words_checkpoint_resumes_with_its_own_vocabulary(tmp_path, folde
     network = model_of(replace(model.contents, tables={}))
     assert network.suggest("We went to ")[0].text == "London"
     assert network.suggest("They want an ")[0].text == "x"
+
+
+def test_a_format_2_run_on_mail_chats_and_documents_resumes_with_a_warning(tmp_path, caplog):
+    model = resume_from(FORMAT_2 / "unfinished-mail.checkpoint", "words", tmp_path)
+    assert (model.training["resumed_from_step"], model.training["steps"]) == (190, 200)
+    assert "Train a new model before you share one" in caplog.text
+    network = model_of(replace(model.contents, tables={}))
+    assert network.suggest("We sail ")[0].text == "to"
 
 
 @pytest.mark.parametrize(("name", "job"), [("edits", "pairs"), ("words", "words")])
@@ -151,6 +160,9 @@ def test_a_cut_changed_foreign_or_newer_file_is_refused_with_the_cause(tmp_path,
     save_file({"weight": np.zeros(2)}, path)
     assert "not a seqling model" in run("predict", path, "a", status=1).stderr
     model = seqling.load(FORMAT_1 / "pairs.seqling")
+    with pytest.raises(seqling.SeqlingError, match="exists and is not a model"):
+        model.save(path)
+    path.write_bytes(good[:-5])  # A damaged model may be replaced.
     monkeypatch.setattr(storage, "USUAL_FORMAT", 99)
     model.save(path)
     assert "format 99, from a newer seqling" in run("info", path, status=1).stderr

@@ -2,6 +2,7 @@
 
 import json
 import random
+import zipfile
 
 import openpyxl
 import pytest
@@ -176,6 +177,24 @@ def test_workbooks_with_hidden_sheets_errors_and_stray_cells(tmp_path, save_file
     book.save(path)
     with pytest.raises(DataError, match="stray cell at Z1048576"):
         read_corpus(path)
+
+
+def test_stray_cells_in_two_directions_or_behind_repeats_are_named(tmp_path):
+    book = workbook_of(PAIRS)
+    book.active["XA2"] = book.active["B50000"] = "note"
+    book.save(tmp_path / "d.xlsx")
+    with pytest.raises(DataError, match="stray cells at XA2 and B50000"):
+        read_corpus(tmp_path / "d.xlsx")
+
+    with zipfile.ZipFile(tmp_path / "d.ods", "w") as archive:
+        archive.writestr(
+            "content.xml",
+            '<table:table><table:table-row table:number-rows-repeated="49999"/><table:table-row>'
+            '<table:table-cell table:number-columns-repeated="702"/>'
+            '<table:table-cell office:value-type="string"/></table:table-row></table:table>',
+        )
+    with pytest.raises(DataError, match="a stray cell at AAA50000"):
+        read_corpus(tmp_path / "d.ods")
 
 
 @pytest.mark.parametrize(

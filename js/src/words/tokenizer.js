@@ -89,7 +89,7 @@ export class Tokenizer {
       const stretches = starts.flatMap((start, i) =>
         prose.STRETCH.findAll(paragraph.slice(start, starts[i + 1])),
       );
-      return stretches.map(([stretch]) => stretch.trim());
+      return stretches.map(([stretch]) => stretch.replace(/\p{White_Space}+$/u, ""));
     });
   }
 

@@ -31,7 +31,9 @@ _EDGE = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED_SCRIPTS}]]"
 _INSIDE = (
     rf"(?:(?!--|\.\.)[^\s{UNSPACED_SCRIPTS}\u3000-\u303f\uff01\uff0c\uff1f—–…\"“”«»<>()\[\]{{}}])"
 )
-_UNBROKEN_STRING = rf"(?:[@_]|{_EDGE})(?:{_INSIDE}*{_EDGE}\p{{M}}*)?"
+# The look-ahead keeps a long run of marks from being searched again at each of them.
+_START = rf"(?:[@_](?={_INSIDE}{{0,30}}?{_EDGE})|{_EDGE})"
+_UNBROKEN_STRING = rf"{_START}(?:{_INSIDE}*{_EDGE}\p{{M}}*)?"
 _GROUPED_DIGITS = rf"\d+(?:(?:[\p{{Zs}}\p{{Pd}}/)_]{{1,3}}|[.,:])\d+)+(?:{_INSIDE}*{_EDGE})?"
 # A stretch of text that `is_secret` judges as a whole.
 CANDIDATE = regex.compile(
@@ -49,7 +51,8 @@ HARMLESS_NUMBER = regex.compile(
 )
 # What marks a token without digits as a secret.
 SECRET_SHAPE = regex.compile(
-    r"[@＠_\\=+#$%*^~|\s]|\w[!?]+\w"  # A sign that no word has in it.
+    r"\A.{200}"  # Longer than any word. This also bounds the time that the rest can take.
+    r"|[@＠_\\=+#$%*^~|\s]|\w[!?]+\w"  # A sign that no word has in it.
     r"|\w\w\.\w|\w\.\w\w"  # A domain, unlike "e.g".
     r"|:/|/.*/"  # A web address or a path.
     r"|\p{Ll}\p{Lu}.*\p{Ll}\p{Lu}|\p{Ll}\p{Lu}.*-|-.*\p{Ll}\p{Lu}"  # Mixed case, unlike "iPhone".

@@ -120,6 +120,11 @@ def subtitle_lines(lines: Sequence[str], name: str) -> list[str]:
     """Return the text of subtitles, with a sentence that runs over several cues on one line."""
     import pysubs2
 
+    if max(map(len, lines)) > limits.SUBTITLE_CHARACTERS:
+        raise DataError(
+            f"{name} has a subtitle past the limit of {limits.SUBTITLE_CHARACTERS:,} characters. "
+            "Save its sentences in a .txt file."
+        )
     try:
         cues = pysubs2.SSAFile.from_string("\n".join(lines))
     except (pysubs2.exceptions.Pysubs2Error, ValueError):
