@@ -305,9 +305,10 @@ const WORDS = {
     SHAPES: PATTERN, // What marks a secret that has no digits.
     HIDDEN: STRING, // The token that stands for a word that is not to be learnt.
   },
-  // What marks a sentence that gives a secret. The first two match text in lower case.
+  // What marks a sentence that gives a secret. The first three match text in lower case.
   announcements: {
     PASSWORD: PATTERN, // The word password or PIN, in many languages.
+    SPELT_ADDRESS: PATTERN, // A mail address in words.
     CODE_WORD: PATTERN, // A word such as "code".
     CODE_SHAPE: PATTERN, // What such a code looks like.
     CLOSED: PATTERN, // The end of a sentence after which no secret is awaited.
@@ -371,6 +372,7 @@ function announcementsFromLists(secrets) {
   });
   return {
     PASSWORD: anyOf(PASSWORDS),
+    SPELT_ADDRESS: { pattern: " at .+ dot " },
     CODE_WORD: anyOf(CODES),
     CODE_SHAPE: { pattern: String.raw`\d|\p{Lu}{4}` },
     CLOSED: { pattern: String.raw`[.!。！]\s*$` },

@@ -11,8 +11,6 @@ CHECKED_CHARACTERS = 200
 UNPACKED_BYTES = 500_000_000
 # The bytes in the XML of a Word document, which takes a second for each 15 MB or so.
 DOCUMENT_BYTES = 50_000_000
-# The characters in one line of a subtitle file.
-SUBTITLE_CHARACTERS = 5_000
 # The bytes that are read of one message in a mailbox. A mailbox itself may have any size.
 MESSAGE_BYTES = 10_000_000
 # The symbols in a new model's source vocabulary, and in its target vocabulary.

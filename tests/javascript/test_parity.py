@@ -127,7 +127,7 @@ def test_a_layer_keeps_recency_when_saved_and_learns_no_password(tmp_path, monke
     assert "'text': 'zebra" not in str(answers).lower()
 
     released = FIXTURES / "format-2" / "exports" / "words.onnx"
-    learnt = ("layer.learn", "Zebra is the password. Zebu is not.", {})
+    learnt = ("layer.learn", "Zebu is not it. Zebra is the password.", {})
     _, (suggestions, _) = parity.in_node(released, [learnt, ("layer.suggest", "Zeb", {})])
     assert [suggestion["text"] for suggestion in suggestions] == ["Zebu"]
 

@@ -124,7 +124,7 @@ export class WordsModel extends LanguageModel {
    */
   async scoreText(text) {
     const scores = [];
-    for (const tokens of this.tokenizer.tokenRows(this.tokenizer.sentences(text))) {
+    for (const tokens of this.tokenizer.tokenRows(this.tokenizer.paragraphs(text).flat())) {
       scores.push(await this.scoreSymbols(tokens, this.#encode(tokens), true));
     }
     return sumScores(scores);

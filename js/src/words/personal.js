@@ -108,8 +108,8 @@ export class PersonalLayer {
   learn(text) {
     const { MOST_WORDS, MOST_RUNS } = this.#settings;
     const { tokenizer, metadata } = this.#model;
-    const sentences = tokenizer.sentences(checkString(text));
-    const learnt = withoutSecretSentences(metadata.announcements, sentences);
+    const paragraphs = tokenizer.paragraphs(checkString(text));
+    const learnt = withoutSecretSentences(metadata.announcements, paragraphs);
     for (const tokens of tokenizer.tokenRows(learnt)) {
       this.#learnSentence(tokens);
       if (this.#wordCounts.size > MOST_WORDS || this.#ngramCount > MOST_RUNS) this.#prune();

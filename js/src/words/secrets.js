@@ -40,22 +40,25 @@ export function findSecrets(rules, text) {
 }
 
 /**
- * Return the sentences that neither announce a secret nor may be the secret. An announcement with
- * no full stop also covers the next sentence, and any list that follows.
+ * Return the sentences that neither announce a secret nor may be one. A mention of a password also
+ * covers the next sentence in its paragraph, and any list after that. If it has no full stop, the
+ * next sentence is covered even in another paragraph.
  * @param {WordsMetadata["announcements"]} rules
- * @param {string[]} sentences
+ * @param {string[][]} paragraphs
  */
-export function withoutSecretSentences(rules, sentences) {
-  let isAwaited = false;
-  let wasAwaited = false;
-  return sentences.filter((sentence) => {
-    const lowered = sentence.replaceAll("İ", "i").toLowerCase();
-    const isAnnouncement = Boolean(
-      rules.PASSWORD.search(lowered) ||
-      (rules.CODE_WORD.search(lowered) && rules.CODE_SHAPE.search(sentence)),
-    );
-    wasAwaited = isAwaited || (wasAwaited && Boolean(rules.LIST_ITEM.match(sentence)));
-    isAwaited = isAnnouncement && !rules.CLOSED.search(sentence);
-    return !isAnnouncement && !wasAwaited;
-  });
+export function withoutSecretSentences(rules, paragraphs) {
+  let isAwaited = false; // The next sentence may be the secret.
+  let isNear = false; // It may be, if it is an item in a list.
+  return paragraphs.flatMap((sentences) =>
+    sentences.filter((sentence, i) => {
+      const visible = sentence.normalize("NFKC").replace(/\p{Cf}/gu, "");
+      const plain = visible.replaceAll("İ", "i").toLowerCase();
+      const isCovered = isAwaited || (isNear && Boolean(rules.LIST_ITEM.match(sentence)));
+      const isMention = Boolean(rules.PASSWORD.search(plain));
+      const givesCode = rules.CODE_WORD.search(plain) && rules.CODE_SHAPE.search(sentence);
+      isAwaited = isMention && (i + 1 < sentences.length || !rules.CLOSED.search(sentence));
+      isNear = isCovered || isMention;
+      return !(isNear || givesCode || rules.SPELT_ADDRESS.search(plain));
+    }),
+  );
 }

@@ -79,12 +79,12 @@ export class Tokenizer {
   }
 
   /**
-   * Split a text into sentences. One that never ends is cut.
+   * Split a text into paragraphs, each a list of sentences. One that never ends is cut.
    * @param {string} text
    */
-  sentences(text) {
+  paragraphs(text) {
     const { prose } = this.#metadata;
-    return splitParagraphs(prose, text).flatMap((paragraph) => {
+    return splitParagraphs(prose, text).map((paragraph) => {
       const starts = [0, ...this.#sentenceEnds(paragraph)];
       const stretches = starts.flatMap((start, i) =>
         prose.STRETCH.findAll(paragraph.slice(start, starts[i + 1])),

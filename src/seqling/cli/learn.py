@@ -48,6 +48,7 @@ def learn(arguments: list[str], summary: str) -> None:
     parser.add_options("learn", on_top=True)
     args, options = parser.parse(arguments)
 
+    is_new = not Path(args.personal).exists()
     layer = require(load(args.model), Learns, "learn").personal(args.personal)
     sentence_count = 0
     if args.files or not args.forget:
@@ -58,9 +59,10 @@ def learn(arguments: list[str], summary: str) -> None:
     layer.save()
 
     log.info(
-        "Sentences learnt: %d. Words forgotten: %d. Saved as %s.",
+        "Sentences learnt: %d. Words forgotten: %d. Saved %s %s.",
         sentence_count,
         len(args.forget),
+        "a new layer as" if is_new else "as",
         args.personal,
     )
     if args.json:

@@ -196,7 +196,7 @@ def _read_safetensors(path: Path, kind: str) -> Packed:
 
 def damaged(path: Path, cause: str) -> ModelError:
     """Return the error for a file that seqling wrote but cannot use."""
-    return ModelError(f"{path} is damaged: {cause}. Copy it again, or train it again.")
+    return ModelError(f"{path} is damaged: {cause}. Copy it again, or make it again.")
 
 
 def unused_numbered_path(path: Path) -> Path:

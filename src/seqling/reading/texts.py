@@ -63,10 +63,11 @@ def document_of(path: Path, lines: list[str], encoding: str) -> Document:
 
 
 def no_text_error(accounts: Sequence[Account], left_out: str = "") -> DataError:
-    """Return the error for files that are all blank, apart from what was `left_out`."""
+    """Return the error for files that are all blank, or of which everything was `left_out`."""
     names = ", ".join(account.name for account in accounts[:3]) or "that folder"
-    exception = f", apart from {left_out}" if left_out else ""
-    return DataError(f"There is no text in {names}{exception}. Give a file with something in it.")
+    if left_out:
+        return DataError(f"All of {names} is left out: {left_out}. Give more of your own writing.")
+    return DataError(f"There is no text in {names}. Give a file with something in it.")
 
 
 def read_files_or_lines(

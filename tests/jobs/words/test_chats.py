@@ -1,10 +1,13 @@
 """Tests that a chat gives one speaker's messages, whatever its language and layout."""
 
+import html
 import json
 import random
+from contextlib import suppress
 
+import docx
 import pytest
-from helpers import prose
+from helpers import prose, random_strings
 from writings import DIGITS, SCRIPTS, in_digits, random_words, read, saved
 
 import seqling
@@ -17,6 +20,8 @@ LAYOUTS = [
     "({stamp}) {name}：{text}",
     "{stamp}, {name} : {text}",
     "{stamp}\t{name}\t{text}",
+    "{stamp} | {name} | {text}",
+    "[{stamp}] {name}> {text}",
     "[{name}] [{stamp}] {text}",
     "{name} ({stamp}): {text}",
     "[{stamp}] {name}\n{text}\n",
@@ -30,7 +35,7 @@ def test_no_made_up_layout_leaks(layout, seed):
     rng = random.Random(f"{layout} {seed}")
     script, digits = rng.choice(SCRIPTS), rng.choice(DIGITS)
     word = random_words(rng, script, 1)
-    owner, *others = [f"{random_words(rng, script, 2)}{letter}" for letter in "xyz"]
+    owner, *others = [f"{random_words(rng, script, 2)}{letter}" for letter in ("x", "y", "z99")]
     others += ["+44 7700 900123"] * layout.startswith(("{stamp} -", "[{stamp}]"))
     date = rng.choice(
         ["{}/3/24, ", "{}.3.2024 ", "2024. 3. {}. ", "2024年3月{}日 ", f"{{}} {word} 2024 ", ""]
@@ -72,21 +77,78 @@ def test_a_chat_gives_its_messages_and_a_speaker_can_be_chosen(tmp_path, layout)
 
 
 def test_prose_with_numbers_is_no_chat():
-    verses = [f"3:{number} {line}" for number, line in enumerate(prose(30), 10)]
+    openings = zip(range(10, 40), random_strings(30), prose(30), strict=True)
+    verses = [f"3:{number} {word} {word} {word} {word}, {line}" for number, word, line in openings]
     diary = [part for line in prose(30) for part in ("5 March 2024, 10:30", line, "")]
-    for lines in (verses, diary, ["On 5 March 2024 he said: no.", *prose(30)]):
+    days = ["Monday", "Tuesday", "Friday"]
+    diary += [
+        part
+        for day, line in enumerate(prose(9))
+        for part in (f"{days[day % 3]} {day} May, 21:30", line)
+    ]
+    notes = ["Date: 4 March 2024", "Subject: Tea", "- 10:00 Train: out", "- 12:00 Train: back"]
+    for lines in (verses, diary, notes + prose(30), ["On 5 March 2024 he said: no.", *prose(30)]):
         assert read(lines) == read(lines, public=True)
         assert all(line in " ".join(read(lines)) for line in prose(3))
 
 
-def test_a_chat_or_mail_that_does_not_show_who_wrote_what_is_refused(tmp_path):
-    said = [(("Ada", "Bo")[number % 2], line) for number, line in enumerate(prose(8))]
-    page = "".join(f"<div>15:04</div><div>{name}</div><div>{line}</div>" for name, line in said)
-    mail = "Von: Bo <bo@example.net>\nAn: Ada\nBetreff: Tee\n\nEin Geheimnis."
-    for path in (saved(tmp_path / "a.html", page), saved(tmp_path / "a.txt", mail)):
-        with pytest.raises(seqling.SeqlingError, match="who wrote what is not clear"):
-            read(path)
-        assert read(path, public=True)
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Mar 05, 2024  3:{minute}:00 PM\n{name}\n{text}\n",
+        "{name}\n{text}\nMar 05, 2024 3:{minute}:00pm",
+        "Mar 5, 2024, 9:{minute}:00 AM Eastern Time: {name}: {text}",
+        "[Wednesday, September 5, 2024 3:{minute} PM] {name}: {text}",
+        "04/03/2024,09:{minute}:00,{name},+447700900120,{text}",
+        "<<< {name} 4 March 2024 at 09:{minute}:00 CET: {text}",
+        "09:{minute} {name} {text}",
+        "{name} — 05/03/2024 15:{minute}\n{text}",
+    ],
+)
+@pytest.mark.parametrize("suffix", [".txt", ".html", ".docx"])
+def test_an_unfamiliar_chat_is_read_or_refused_but_never_leaks(tmp_path, layout, suffix):
+    said = [("Ada", "Mine {}."), ("bo99", "THEIRS {}.")] * 5
+    lines = "\n".join(
+        layout.format(minute=minute, name=name, text=text.format(minute))
+        for minute, (name, text) in enumerate(said, 10)
+    ).split("\n")
+    document = docx.Document()
+    for line in lines:
+        document.add_paragraph(line)
+    document.save(tmp_path / "a.docx")
+    saved(tmp_path / "a.html", "<p>".join(map(html.escape, lines)))
+    saved(tmp_path / "a.txt", "\n".join(lines))
+    path = tmp_path / f"a{suffix}"
+    with pytest.raises(seqling.SeqlingError, match="not clear"):
+        read(path)
+    with suppress(seqling.SeqlingError):
+        assert "THEIRS" not in " ".join(read(path, author="Ada"))
+    assert "THEIRS" in " ".join(read(path, author="all"))
+
+
+@pytest.mark.parametrize(
+    "mail",
+    [
+        "Von: Bo <bo@example.net>\nAn: Ada\nBetreff: Tee",
+        "Von:\tBo\nGesendet:\t5. März 2024 15:04\nAn:\tAda\nBetreff:\tTee",
+        "Yes.\n\nOn 5 March 2024, Bo <bo@example.net> wrote:",
+    ],
+)
+def test_a_mail_that_was_saved_as_text_is_refused(mail):
+    with pytest.raises(seqling.SeqlingError, match="seems to hold a mail"):
+        read([*mail.split("\n"), "", "A secret."])
+
+
+def test_subtitles_that_name_their_speakers_are_a_chat():
+    cues = ["<v Ada>Mine.</v>", "Bo: THEIRS.", "THEIRS."]
+    lines = "\n\n".join(f"00:01.000 --> 00:02.000\n{cue}" for cue in cues).split("\n")
+    assert read(lines, author="Ada") == ["Mine."]
+
+
+def test_what_the_owner_pastes_into_a_chat_is_left_out():
+    texts = ["Mine.", "[3/3, 8:15 PM] Cy: THEIRS", "Look.\nFrom: Cy\nTo: Ada\nSent: today\nTHEIRS"]
+    chat = "\n".join(f"1/2/24, 9:05 PM - Ada: {text}\n1/2/24, 9:06 PM - Bo: Oh." for text in texts)
+    assert read(chat.split("\n"), author="Ada") == ["Mine.", "Look."]
 
 
 def test_json_chats_give_only_the_authors_own_words(tmp_path):
@@ -96,10 +158,10 @@ def test_json_chats_give_only_the_authors_own_words(tmp_path):
     styled = ["Go ", {"type": "bold", "text": "now"}, {"type": "blockquote", "text": "THEIRS"}]
     telegram = [
         {"from": "Zoë", "text": styled},
-        {"from": "Zoë", "text": "THEIRS", "forwarded_from": "Bo"},
+        {"from": "Zoë", "text": "THEIRS", "forwarded_from": None},
         {"from": "Bo", "text": "THEIRS: what is the password?"},
-        {"from": "Zoë", "text": "THEIRS"},
         {"text": "THEIRS"},
+        {"from": "Zoë", "text": "THEIRS"},
     ]
     chats = [
         {"chats": {"list": [{"name": "Bo", "messages": telegram}]}},

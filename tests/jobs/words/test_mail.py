@@ -92,6 +92,9 @@ def test_no_made_up_layout_leaks_and_none_costs_the_owners_text(tmp_path, seed):
         f"\nOn 5 March 2024 at 15:04, Bo wrote: {THEIRS}",
         f"\n2024/3/5 {BO}\n\n{THEIRS}",
         f"\n>>> {BO} 3/5/2024 3:04 PM >>>\n{THEIRS}",
+        f"\n>>> Bo 3/5/2024 3:04 PM >>>\n{THEIRS}",
+        f"\n> On 5 March 2024, Bo wrote:\n>\n{THEIRS}",
+        f"\n> Message du 05/03/24 15:04\n> De : Bo\n> A : Ada\n> Objet : thé\n\n{THEIRS}",
         f"\nFrom: {BO}\n\n{THEIRS}",
         f"\nFrom:\nBo\nSent:\nTuesday\nTo:\nAda\n\n{THEIRS}",
         "\n> THEIRS is a line that is so long that a mail program had to break it\nat THEIRS.\n",
@@ -103,10 +106,13 @@ def test_other_signs_of_text_that_is_not_the_senders(tmp_path, ending):
     assert read(saved(tmp_path / "a.eml", message(BODY + ending))) == MINE
 
 
-@pytest.mark.parametrize("sign", ["Bo wrote:\n", "    ", "Bo Lund  05/03/2024 15:04\n\n"])
+@pytest.mark.parametrize(
+    "sign",
+    ["Bo wrote:\n", "    ", "» ", "Bo Lund  05/03/2024 15:04\n\n", "On 5.3.24 Bo wrote...\n"],
+)
 @pytest.mark.parametrize("headers", [{"In_Reply_To": "<1@example.net>"}, {"Subject": "答复：茶"}])
 def test_in_a_reply_a_doubtful_sign_is_enough(tmp_path, sign, headers):
-    text = f"{BODY}\n{sign}{THEIRS}"
+    text = f"{BODY}\n{sign}{THEIRS}\n-- \nBo"
     assert read(saved(tmp_path / "a.eml", message(text, **headers))) == MINE
     assert "Keep THEIRS quiet." in read(saved(tmp_path / "a.eml", message(text)))
 
@@ -118,6 +124,8 @@ def test_in_a_reply_a_doubtful_sign_is_enough(tmp_path, sign, headers):
         "<blockquote type=cite>THEIRS<blockquote>THEIRS</blockquote>THEIRS</blockquote>",
         "<div id=divRplyFwdMsg>Bo</div><p>THEIRS",
         "<hr><p>THEIRS",
+        "<div class=quoteHeader>On 5 March 2024, Bo wrote:</div><div>THEIRS</div>",
+        "<div style='border-left: 1px solid'>THEIRS<![x]></div>",
         "<div style='border:none;border-top:solid red'>Bo</div><p>THEIRS",
     ],
 )
@@ -182,7 +190,7 @@ def test_an_author_is_an_exact_name_or_address(tmp_path):
     assert len(read(path, public=True)) == 5
     with pytest.raises(seqling.SeqlingError, match="'Ada', who wrote none"):
         read(path, author="Ada")
-    with pytest.raises(seqling.SeqlingError, match=r"--author. Choose from Ada Reed <.*> \(2\)"):
+    with pytest.raises(seqling.SeqlingError, match=r"by Ada Reed <.*> \(2\).* as --author"):
         read(path)
 
 
@@ -208,6 +216,34 @@ def test_a_sent_folder_or_label_shows_the_owner(tmp_path):
         assert read(path) == MINE, path
     with pytest.raises(seqling.SeqlingError, match="not clear"):
         read(tmp_path / "thunderbird" / "Inbox")
+
+
+def test_a_greeting_is_no_sign_but_a_recipients_name_before_a_colon_is(tmp_path):
+    reply = message(f"Hola Bo:\n\n{BODY}", To=BO, Subject="Re: Plans")
+    assert read(saved(tmp_path / "a.eml", reply)) == ["Hola Bo:", *MINE]
+    thread = f"{BODY}\nBo escribió:\n{THEIRS}\n\nOn 5 March 2024, Cy wrote:\n> Older."
+    assert read(saved(tmp_path / "a.eml", message(thread, To=BO))) == MINE
+
+
+def test_only_the_first_text_of_a_mixed_message_is_read(tmp_path):
+    mail = message(BODY)
+    mail.add_attachment("<p>THEIRS<hr>", "html", disposition="inline")
+    assert read(saved(tmp_path / "a.eml", mail)) == MINE
+
+
+def test_delivered_forged_or_unreadable_mail_does_not_make_its_sender_the_owner(tmp_path):
+    delivered = message(THEIRS, BO, Delivered_To="ada@example.org")
+    unreadable = f"From: {ADA}\nSubject: x\n\n".encode() + b"Caf\xe9."
+    for box in (mbox(delivered), mbox(unreadable, message(THEIRS, BO))):
+        with pytest.raises(seqling.SeqlingError, match="not clear"):
+            read(saved(tmp_path / "a.mbox", box))
+    forged = mbox(message(BODY, X_Gmail_Labels="Sent"), message(THEIRS, X_Gmail_Labels="Spam"))
+    assert read(saved(tmp_path / "a.mbox", forged)) == MINE
+
+
+def test_a_mail_about_a_password_or_in_answer_to_a_question_about_one_is_left_out(tmp_path):
+    answers = [message("THEIRS.", Subject="The PIN"), message("THEIRS.\n\n> Hi. Which password?")]
+    assert read(saved(tmp_path / "a.mbox", mbox(message(BODY), *answers))) == MINE
 
 
 def test_text_that_someone_else_wrote_too_is_left_out(tmp_path):
@@ -253,6 +289,9 @@ def test_a_large_mailbox_splits_the_same_wherever_its_blocks_end(tmp_path, monke
         ("", "Süße Träume".encode(), "Süße Träume"),
         ("; format=flowed; delsp=yes", b"the har \nbour", "the harbour"),
         ("; format=Flowed", b"the \nHarbour\n> THEIRS \n> THEIRS", "the Harbour"),
+        ("; charset=us-ascii", "It’s ours".encode("cp1252"), "It’s ours"),
+        ("; charset=gb2312", "好😀".encode("gb18030"), "好😀"),
+        ("; charset=utf-7", b"Go+2AA-.", "Go."),
         ("", b">From Monday on", "From Monday on"),
     ],
 )
@@ -275,4 +314,6 @@ def test_a_message_past_a_limit_is_skipped_and_counted(tmp_path):
     good = [message(f"This is mail {number}.") for number in range(10)]
     path = saved(tmp_path / "a.mbox", mbox(*map(str.encode, bad), *good))
     preview = run_json("train", "words", path, "--dry-run")[0]
-    assert preview["examples"] == 10 and "past a limit (4)" in preview["left out"]
+    assert preview["examples"] == 10 and all(
+        count in preview["left out"] for count in ("too deep a nesting (3)", "decoded (1)")
+    )

@@ -122,6 +122,10 @@ ANNOUNCEMENTS = [
     "Write to zebrafish at example dot se today.",
     "Here is the password:\n\nzebrafish",
     "The password? It is zebrafish.",
+    "I changed the password. The new one is zebrafish.",
+    "Das Passwort für den 3. Stock ist zebrafish.",
+    "Le mot\xa0de\xa0pas\xadse est zebrafish.",
+    "ＰＷ：zebrafish",
     "Passwords:\n- bank zebrafish\n- shop zebrafish",
 ]
 
@@ -153,6 +157,7 @@ def test_a_report_shows_no_secret_and_a_model_does_not_name_its_author(tmp_path)
     lines = [
         "Pay with 5500 0000 0000 0004 now.",
         "My password is zebrafish.",
+        "So.",
         "A zebrafish, a guppy.",
     ]
     test = saved(tmp_path / "test.txt", "\n".join(lines))

@@ -71,18 +71,17 @@ TREEBANK = (
         ),
         (docx_with(TRACKED), ["Stay.", "Go."]),
         (docx_with(runs("Go."), "http://purl.oclc.org/ooxml/wordprocessingml/main"), ["Go."]),
-        (r"{\rtf1\ansi{\fonttbl\f0 Times;}\f0 Ol\'e9, Zo\u235?.\par Go.}", ["Olé, Zoë.", "Go."]),
         ("<html><ruby>港<rp>(</rp><rt>みなと</ruby>へ行く。", ["港へ行く。"]),
         (
             "1\n00:00:01,000 --> 00:00:02,000\n<i>We sail\nat dawn</i>\n\n"
             "2\n00:00:03,000 --> 00:00:04,000\nor noon.\n- Go\n",
             ["We sail at dawn or noon.", "Go"],
         ),
-        ("WEBVTT\n\n00:01.000 --> 00:02.000\nWe sail.\n", ["We sail."]),
+        ("WEBVTT\n\nNOTE x\n\nfirst\n00:01.000 --> 00:02.000\nWe sail.\n", ["We sail."]),
         (TREEBANK, ["Vou ao cais.", "Sim !"]),
         ("<s> a <unk> b </s>", [f"a {HIDDEN} b"]),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_a_files_kind_is_known_from_its_unpacked_content(tmp_path, content, expected):
     path = saved(tmp_path / "nameless", content)
@@ -93,6 +92,7 @@ def test_a_files_kind_is_known_from_its_unpacked_content(tmp_path, content, expe
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
+        ("a.txt", r"{\rtf1 Some words.}", "an RTF document"),
         ("a.txt", "%PDF-1.4\nSome words.", "a PDF document"),
         ("a.txt", "<?xml version='1.0'?><sms body='Some words.'/>", "XML"),
         ("a.txt", "tea\t9\n" * 9, "a list of words with counts"),
@@ -102,7 +102,7 @@ def test_a_files_kind_is_known_from_its_unpacked_content(tmp_path, content, expe
         ("a.docx", docx_with(" " * 50_000_001), "limit of 50 MB"),
         ("a.docx", docx_with(runs("a" * 1_000_001)), "past the limit"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_is_not_prose_or_is_too_large_is_refused_by_name(tmp_path, name, content, cause):
     with pytest.raises(seqling.SeqlingError, match=f"{name}.*{cause}"):

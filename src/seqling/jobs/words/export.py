@@ -151,6 +151,7 @@ def _tokenizing_rules() -> dict[str, object]:
         },
         "announcements": {
             "PASSWORD": exported_pattern(announcements.PASSWORD),
+            "SPELT_ADDRESS": exported_pattern(announcements.SPELT_ADDRESS),
             "CODE_WORD": exported_pattern(announcements.CODE_WORD),
             "CODE_SHAPE": exported_pattern(announcements.CODE_SHAPE),
             "CLOSED": exported_pattern(announcements.CLOSED),

@@ -17,7 +17,7 @@ class WordOptions(CaseOptions):
     author: str | None = option(
         None,
         "in mail and chats, read only the messages with this exact name or address; put commas "
-        "between several",
+        "between several, or give `all`",
         _READING_COMMANDS,
         metavar="NAME",
         loose=True,

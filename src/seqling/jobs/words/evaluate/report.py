@@ -43,7 +43,8 @@ def findings(runtime: WordsRuntime, test: Inputs | None, options: WordsCall) -> 
 def _without_secrets(runtime: WordsRuntime, sentences: list[str]) -> list[Score]:
     """Return each sentence's score, with no text in it that a model would have to leave out."""
     text = runtime.text
-    marked = list(mark_secret_sentences(sentences))
+    [marks] = mark_secret_sentences([sentences])
+    marked = list(zip(sentences, marks, strict=True))
     near_passwords = {
         text.symbol_of(token)
         for sentence, is_withheld in marked

@@ -18,7 +18,7 @@ from seqling.jobs.words.keyboard.suggester import Suggester
 from seqling.jobs.words.keyboard.word_list import WordList
 from seqling.jobs.words.options import OPTIONS
 from seqling.jobs.words.personal.counts import SENTENCE_START, PersonalCounts
-from seqling.jobs.words.privacy.announcements import mark_secret_sentences
+from seqling.jobs.words.privacy.announcements import without_secret_sentences
 from seqling.jobs.words.tokenize.tokenizer import can_be_suggested, cut_long_sentence
 from seqling.modelfile import storage
 from seqling.modelfile.locks import SAVE_WAIT_SECONDS, locked
@@ -91,7 +91,8 @@ class Personal:
         [text] = require_strings([text])
         lines = composed(text).split("\n")
         paragraphs = prose.paragraphs(lines, prose.wrap_width(lines))
-        self.learn_sentences(self._text.tokenizer.sentences(paragraphs))
+        split = (list(self._text.tokenizer.sentences([paragraph])) for paragraph in paragraphs)
+        self._make(partial(self._add, without_secret_sentences(split)))
 
     def learn_from(self, data: TextData, **options: Any) -> int:
         """Learn from files or lines, read as `train` reads them. Return the number of sentences."""
@@ -109,10 +110,8 @@ class Personal:
 
     def learn_sentences(self, sentences: Iterable[str]) -> None:
         """Learn from text that is already split into sentences."""
-        marked = mark_secret_sentences(sentences)
-        self._make(
-            partial(self._add, [sentence for sentence, is_secret in marked if not is_secret])
-        )
+        kept = without_secret_sentences([sentence] for sentence in sentences)
+        self._make(partial(self._add, kept))
 
     def _add(self, sentences: list[str]) -> None:
         for sentence in sentences:

@@ -3,20 +3,22 @@
 Nothing says which word of such a sentence is the secret, so none of it is learnt.
 """
 
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 
 import regex
 
 # Each is written in lower case, by language. A stem matches within a word too, as it must in
 # compounds, before endings and in scripts without spaces.
 _PASSWORD_STEMS = {
-    "English": "pass ?word|pass-word|pass ?phrase|pass ?code|passwd",
+    "English": r"pass?[ -]?word|pass ?phrase|pass ?code|passwd|\b(?:pass|login|p/w) ?[:=]|\bp/w\b"
+    r"|(?:recovery|seed) phrase|(?:wi-?fi|door|alarm|access) (?:code|key|pass)|\bpass wi-?fi",
     "Afrikaans": "wagwoord",
     "Albanian": "fjal[eë]kalim",
     "Amharic": "የይለፍ ?ቃ",
     "Arabic": "كلم[ةه] (?:ال)?(?:مرور|سر)|(?:رقم|رمز) (?:ال)?(?:سر|مرور)|باسو?ورد",
     "Armenian": "գաղտնաբառ",
-    "Azerbaijani, Turkish": "[şs]ifre|şifrə|parola",
+    "Azerbaijani, Turkish": r"[şs]ifre|şifrə|parola(?:m|n|s[ıi]|y[ıi]| ?:)|\Aparola\b",
     "Basque": "pasahitz",
     "Bengali": "পাসও(?:য়|য়)ার্ড",
     "Bosnian, Croatian, Serbian": r"lozin[kc]|zapork|šifr|лозин[кц]|шифр",
@@ -30,9 +32,11 @@ _PASSWORD_STEMS = {
     "Estonian": "parool|salasõna",
     "Filipino, Indonesian, Malay": r"\bsandi(?:nya|ku|mu)?\b|kata ?(?:sandi|laluan)",
     "Finnish": "salasan|tunnusluku|pin-?kood",
-    "French": "(?:mots?|phrases?)[ -]de[ -]passe|code (?:secret|confidentiel|d.accès)|digicode",
+    "French": "(?:mots?|phrases?)[ -]de[ -]passe|code (?:secret|confidentiel|d.accès)|digicode"
+    "|clé wi-?fi",
     "Georgian": "პაროლ",
-    "German": "passw[oö]rt|paßwort|kennw[oö]rt|geheimzahl|geheimnummer|zugangscode",
+    "German": "passw[oö]rt|paßwort|kennw[oö]rt|geheimzahl|geheimnummer"
+    "|zugangs(?:code|daten)|(?:wlan|netzwerk)-?schlüssel",
     "Greek": "κωδικ|συνθηματικ",
     "Gujarati": "પાસવર્ડ",
     "Hausa": "kalmar (?:sirri|wucewa)",
@@ -41,7 +45,7 @@ _PASSWORD_STEMS = {
     "Hungarian": "jelsz[oóa]|pin-?kód",
     "Icelandic": "lykilorð",
     "Italian": "parola d.ordine|codice segreto",
-    "Japanese": "パスワード|パスコード|パスフレーズ|暗証|合言葉|ﾊﾟｽﾜｰﾄﾞ",
+    "Japanese": "パスワード|パスコード|パスフレーズ|暗証|合言葉",
     "Kannada": "ಪಾಸ್.?ವರ್ಡ",
     "Korean": "비밀 ?번호|비번|암호|패스워드",
     "Latvian": r"\bparol[ei]\s+ir\b",
@@ -51,7 +55,7 @@ _PASSWORD_STEMS = {
     "Polish": r"\bhas[łl][oae]|\bhaśle",
     "Portuguese": r"\bsenhas?\b|palavras?[ -]passe",
     "Punjabi": "ਪਾਸਵਰਡ",
-    "Romanian": r"\bparol[ăa]|\bparolei",
+    "Romanian": r"\bparol(?:ă|ei)|\bparola (?:este|mea|ta|de|pentru|nou|la wi)",
     "Slovene": r"\bgesl[oaeu]",
     "Spanish": r"contrase[ñn]a|\bclaves?\b",
     "Swahili": "nenosiri|nywila|neno la siri",
@@ -70,40 +74,70 @@ _LETTER = r"[a-zà-žа-яіё\u0600-\u09ff]"
 _AT_SIGN = "at|arroba|arobase|chiocciola|собака|apenstaartje|małpa"
 _DOT = "dot|punto|ponto|point|punkt|punt|kropka|точка"
 
-# These three are matched against a sentence in lower case.
+# These three are matched against a sentence in its plain form.
 PASSWORD = regex.compile(
-    "|".join(_PASSWORD_STEMS.values())
-    + rf"|(?<!{_LETTER})(?:{_ABBREVIATIONS})(?!{_LETTER})"
-    # A mail address that is spelt out, such as "ann at example dot nl".
-    + rf"|\b(?:{_AT_SIGN}) [\w.-]+ (?:{_DOT}) [a-z]{{2,3}}\b(?: ?[.,!?]|\Z)"
-    + r"|\bat [\w.-]+ dot \w"
+    "|".join(_PASSWORD_STEMS.values()) + rf"|(?<!{_LETTER})(?:{_ABBREVIATIONS})(?!{_LETTER})"
+)
+SPELT_ADDRESS = regex.compile(  # Such as "ann at example dot nl".
+    rf"\b(?:{_AT_SIGN}) [\w.-]+ (?:{_DOT}) [a-z]{{2,3}}\b(?: ?[.,!?]|\Z)|\bat [\w.-]+ dot \w"
 )
 CODE_WORD = regex.compile(rf"\b(?:{_CODE_WORDS})\b")
 # A sentence about a code or a key is a secret only if it also has something of this shape.
 CODE_SHAPE = regex.compile(r"\d{3}|\p{Lu}{4}|\d\d?[ -]\d\d?[ -]\d")
 # After any other ending, such as a colon or a question mark, the secret may be yet to come.
-CLOSED = regex.compile(r"(?r)[.!。！।۔][^\p{L}\p{N}:：]*\Z")
-LIST_ITEM = regex.compile(r"[-*•–]\s|\d\d?[.)]\s")
+CLOSED = regex.compile(r"(?r)[.!。！।۔][^\p{L}\p{N}:：]{0,9}\Z")
+# The start of an item in a list, or a sentence of one word.
+LIST_ITEM = regex.compile(r"[-*•–]\s|\d\d?[.)]\s|[!-~]*[^\s.!?]\Z|[^:.!?]{1,30}:\s\S+\Z")
+_INVISIBLE = regex.compile(r"\p{Cf}")
 
 
-def mark_secret_sentences(sentences: Iterable[str]) -> Iterator[tuple[str, bool]]:
-    """Yield each sentence of a text, with whether it announces a secret or may be the secret.
+def without_secret_sentences(paragraphs: Iterable[Sequence[str]]) -> list[str]:
+    """Return the sentences of these paragraphs that neither announce a secret nor may be one."""
+    paragraphs = list(paragraphs)
+    return [
+        sentence
+        for sentences, marks in zip(paragraphs, mark_secret_sentences(paragraphs), strict=True)
+        for sentence, is_secret in zip(sentences, marks, strict=True)
+        if not is_secret
+    ]
 
-    An announcement with no full stop also covers the next sentence, and any list that follows.
+
+def mark_secret_sentences(paragraphs: Iterable[Sequence[str]]) -> Iterator[list[bool]]:
+    """Yield, for the sentences of each paragraph, whether each announces a secret or may be one.
+
+    A mention of a password also covers the next sentence in its paragraph, and any list after that.
+    If it has no full stop, the next sentence is covered even in another paragraph.
     """
-    is_awaited = False
-    was_awaited = False
-    for sentence in sentences:
-        is_announcement = announces_secret(sentence)
-        was_awaited = is_awaited or (was_awaited and bool(LIST_ITEM.match(sentence)))
-        yield sentence, is_announcement or was_awaited
-        is_awaited = is_announcement and not CLOSED.search(sentence)
+    is_awaited = False  # The next sentence may be the secret.
+    is_near = False  # It may be, if it is an item in a list.
+    for sentences in paragraphs:
+        marks = []
+        for position, sentence in enumerate(sentences, 1):
+            is_covered = is_awaited or (is_near and bool(LIST_ITEM.match(sentence)))
+            is_announcement = announces_secret(sentence)
+            marks.append(is_covered or is_announcement)
+            is_mention = is_announcement and mentions_password(sentence)
+            is_awaited = is_mention and (position < len(sentences) or not CLOSED.search(sentence))
+            is_near = is_covered or is_mention
+        yield marks
+
+
+def mentions_password(text: str) -> bool:
+    """Return whether a text has the word password or PIN, in any language that is listed."""
+    return bool(PASSWORD.search(_plain_form(text)))
 
 
 def announces_secret(sentence: str) -> bool:
-    """Return whether a sentence mentions a password or a PIN, or gives a code."""
-    # The capital of Turkish i becomes two characters in lower case.
-    lowered = sentence.replace("İ", "i").lower()
-    if PASSWORD.search(lowered):
+    """Return whether a sentence mentions a password, or gives a code or a spelt-out address."""
+    plain = _plain_form(sentence)
+    if PASSWORD.search(plain) or SPELT_ADDRESS.search(plain):
         return True
-    return bool(CODE_WORD.search(lowered) and CODE_SHAPE.search(sentence))
+    return bool(CODE_WORD.search(plain) and CODE_SHAPE.search(sentence))
+
+
+def _plain_form(text: str) -> str:
+    """Return a text in lower case, without wide letters, odd spaces or invisible marks."""
+    if not text.isascii():
+        # The capital of Turkish i would become two characters.
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).replace("İ", "i")
+    return text.lower()

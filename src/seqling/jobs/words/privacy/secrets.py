@@ -32,7 +32,7 @@ _INSIDE = (
     rf"(?:(?!--|\.\.)[^\s{UNSPACED_SCRIPTS}\u3000-\u303f\uff01\uff0c\uff1f—–…\"“”«»<>()\[\]{{}}])"
 )
 # The look-ahead keeps a long run of marks from being searched again at each of them.
-_START = rf"(?:[@_](?={_INSIDE}{{0,30}}?{_EDGE})|{_EDGE})"
+_START = rf"(?:(?<!_)_(?=_*{_EDGE})|[@_](?={_INSIDE}{{0,30}}?{_EDGE})|{_EDGE})"
 _UNBROKEN_STRING = rf"{_START}(?:{_INSIDE}*{_EDGE}\p{{M}}*)?"
 _GROUPED_DIGITS = rf"\d+(?:(?:[\p{{Zs}}\p{{Pd}}/)_]{{1,3}}|[.,:])\d+)+(?:{_INSIDE}*{_EDGE})?"
 # A stretch of text that `is_secret` judges as a whole.

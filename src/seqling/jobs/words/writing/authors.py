@@ -3,18 +3,20 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain
 
 import regex
 
 from seqling.errors import OptionError
-from seqling.jobs.words.privacy.announcements import announces_secret
+from seqling.jobs.words.privacy.announcements import announces_secret, mentions_password
 from seqling.jobs.words.writing.passages import Author, Passage, Writing
 from seqling.text import prose
 from seqling.text.units import composed
 
 log = logging.getLogger(__name__)
+EVERYONE = "all"  # As --author.
 _MAX_LISTED_AUTHORS = 8
+_ANSWERS_TO_A_QUESTION = 3
 # Text is compared by its clauses, so that a pasted one is found after "Bo says:" or in quotes.
 _CLAUSE_END = regex.compile(r"(?<=[.!?؟:]\s|[。！？।：\"“”«»„「」])")
 _NOT_A_LETTER = regex.compile(r"[^\p{L}\p{N}]+")
@@ -53,16 +55,20 @@ def keep_owners_messages(writings: list[Writing], author: str | None) -> None:
 
 
 def _is_by(passage: Passage, owners: set[Author]) -> bool:
-    return passage.author is None or passage.author in owners
+    return passage.author is None or (passage.author in owners and passage.folder != "spam")
 
 
 def _remove_answers_about_passwords(chat: Writing, owners: set[Author]) -> None:
-    """Empty each message of the owner's that follows another person's mention of a password."""
-    for question, answer in pairwise(chat.passages):
-        is_answer = _is_by(answer, owners) and not _is_by(question, owners)
-        if is_answer and any(map(announces_secret, chain.from_iterable(question.blocks))):
-            answer.blocks = []
-            chat.left_out["sentences about passwords"] += 1
+    """Empty the owner's next few messages after another person mentions a password."""
+    awaited_count = 0
+    for message in chat.passages:
+        if not _is_by(message, owners):
+            if any(map(mentions_password, chain.from_iterable(message.blocks))):
+                awaited_count = _ANSWERS_TO_A_QUESTION
+        elif awaited_count:
+            awaited_count -= 1
+            message.blocks = []
+            chat.left_out["messages about passwords"] += 1
 
 
 def _authors_named(query: str, counts: Counter[Author]) -> set[Author]:
@@ -71,10 +77,11 @@ def _authors_named(query: str, counts: Counter[Author]) -> set[Author]:
     owners: set[Author] = set()
     for name in names:
         if not (found := _authors_with(name, counts)):
+            remedy = "No message names its author."
+            if listed := _listed(counts):
+                remedy = f"Give a whole name or address. Choose from {listed}."
             raise OptionError(
-                f"--author is {name.strip()!r}, who wrote none of this. Give a whole name or "
-                f"address. Choose from {_listed(counts)}.",
-                "author",
+                f"--author is {name.strip()!r}, who wrote none of this. {remedy}", "author"
             )
         owners |= found
     return owners
@@ -97,7 +104,7 @@ def _evident_owners(messages: Sequence[Passage], counts: Counter[Author]) -> set
     """Return the only author, or the sender of a Sent folder. Refuse if there is neither."""
     known = [message for message in messages if message.author and message.author.identity]
     sent = [message for message in known if message.folder == "sent"]
-    candidates = sent or [message for message in known if message.folder != "received"]
+    candidates = sent or [message for message in known if message.folder == "unknown"]
     authors = Counter(message.author for message in candidates if message.author)
     if authors:
         [(commonest, _)] = authors.most_common(1)
@@ -121,11 +128,13 @@ def _evident_owners(messages: Sequence[Passage], counts: Counter[Author]) -> set
     remedy = "They do not say who wrote them. To keep them all"
     if known:
         remedy = (
-            f"Give your own name or address as --author. Choose from {_listed(counts)}. "
-            "To keep everyone's words"
+            f"They are by {_listed(counts)}. If you are among those, give your name or address as "
+            "--author. To keep everyone's words"
         )
     raise OptionError(
-        f"It is not clear which of these messages are yours. {remedy}, add --public.", "author"
+        f"It is not clear which of these messages are yours. {remedy}, give --author {EVERYONE}, "
+        "or --public if they are nobody's secret.",
+        "author",
     )
 
 
@@ -135,7 +144,7 @@ def _listed(counts: Counter[Author]) -> str:
     names = [f"{_in_full(author)} ({count:,})" for author, count in known[:_MAX_LISTED_AUTHORS]]
     if len(known) > _MAX_LISTED_AUTHORS:
         names.append(f"and {len(known) - _MAX_LISTED_AUTHORS:,} more")
-    return ", ".join(names) or "nobody, as no message names its author"
+    return ", ".join(names)
 
 
 def _clause_keys(passage: Passage) -> Iterator[int]:
@@ -158,5 +167,7 @@ def _remove_copied_text(passage: Passage, their_clauses: set[int], left_out: Cou
             clauses = _CLAUSE_END.split(paragraph)
             rest = "".join(clause for clause in clauses if _key_of(clause) not in their_clauses)
             if len(rest) < len(paragraph):
-                block[index] = rest if len(rest) > len(paragraph) / 2 else ""
+                # What is left of an announcement might no longer be known for one.
+                is_safe = len(rest) > len(paragraph) / 2 and not announces_secret(paragraph)
+                block[index] = rest if is_safe else ""
                 left_out["passages that someone else also wrote"] += 1

@@ -10,6 +10,7 @@ from typing import Any
 from seqling.errors import NotProseError
 from seqling.jobs.words.privacy.secrets import HIDDEN
 from seqling.jobs.words.writing.passages import Author, Passage, Writing
+from seqling.jobs.words.writing.replies import QUOTED_LINES
 from seqling.reading.account import Account
 from seqling.text.units import composed
 
@@ -51,7 +52,7 @@ def read_json_chat(chat: Any, account: Account) -> Writing:
         )
     for message in messages:
         text = _text_of(message)
-        if not text or any(_NOT_TYPED_BY_SENDER.search(key) and message[key] for key in message):
+        if not text or _is_not_typed_by_sender(message):
             writing.left_out["notices, forwards and media"] += 1
             continue
         name = _name_of(message)
@@ -61,10 +62,15 @@ def read_json_chat(chat: Any, account: Account) -> Writing:
         if "ts" in message or "user" in message:  # Slack
             text = html.unescape(_SLACK_MARKUP.sub(HIDDEN, text))
         text, quotation_count = _QUOTATION.subn("", _CODE.sub(HIDDEN, text))
-        writing.left_out["quoted or forwarded lines"] += quotation_count
+        writing.left_out[QUOTED_LINES] += quotation_count
         lines = composed(_SURROGATE.sub("", text)).split("\n")
         writing.passages.append(Passage([lines], Author(composed(_SURROGATE.sub("", name)))))
     return writing
+
+
+def _is_not_typed_by_sender(message: Message) -> bool:
+    # A forward from a deleted account has the key, with null.
+    return any(_NOT_TYPED_BY_SENDER.search(key) and message[key] is not False for key in message)
 
 
 def _find_messages(chat: Any) -> Iterator[Message]:

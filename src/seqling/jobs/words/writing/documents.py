@@ -1,15 +1,17 @@
-"""Extracts the prose of Word and RTF documents, subtitles and treebanks, as lines of plain text."""
+"""Extracts the prose of Word documents, subtitles and treebanks."""
 
+import html
 import io
 import re
 import zipfile
 import zlib
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import dropwhile, groupby
 from xml.parsers import expat
 
 from seqling import limits
 from seqling.errors import DataError, NotProseError
+from seqling.jobs.words.writing.passages import Author, Passage, split_into_blocks
 from seqling.text import prose
 from seqling.text.units import composed
 
@@ -17,7 +19,10 @@ _DOCX_BODY = re.compile(r"word/document\d?\.xml")
 _DOCX_SEPARATORS = {"p": "\n\n", "br": "\n", "cr": "\n", "tab": " ", "noBreakHyphen": "-"}
 # An old copy of a text box, text that was deleted or moved away, a reading aid, and a formula.
 _DOCX_SKIPPED = ("Fallback", "del", "moveFrom", "rt", "oMath", "pPr")
-_SUBTITLE_CUE = re.compile(r"\s*[\d:]+[.,]\d+ +--> +[\d:]+|\[Script Info\]")
+_CUE_TIMES = re.compile(r"\s*+[\d:]++[.,]\d++ +--> +[\d:]")
+_CUE_MARKUP = re.compile(r"<[^<>]*+>|\{\\[^{}]*+\}")
+_VOICE_TAG = re.compile(r"<v[\w.]{0,40} ([^<>]{1,60})>")
+_SPEAKER = re.compile(r"([^\W\d][^:.!?\n]{0,40}): ")
 _TREEBANK_ROW = re.compile(r"(?P<id>\d+(?:[-.]\d+)?)\t(?P<form>[^\t]+)(?:\t[^\t]*){8}")
 _TREEBANK_TEXT = re.compile(r"# *text *= *(.*)")
 _SNIFFED_LINES = 50
@@ -98,41 +103,35 @@ def docx_lines(data: bytes, name: str) -> list[str]:
     return composed(collector.text()).split("\n")
 
 
-def rtf_lines(data: bytes, name: str) -> list[str]:
-    """Return the text of an RTF document."""
-    from striprtf.striprtf import rtf_to_text
-
-    try:
-        text = rtf_to_text(data.decode("latin-1"))
-        # RTF writes a character beyond U+FFFF as two halves.
-        text = text.encode("utf-16", "surrogatepass").decode("utf-16")
-    except (ValueError, LookupError, TypeError, OverflowError):
-        raise NotProseError(f"{name} is not a readable RTF document. Save it as text.") from None
-    return composed(text).replace("\n", "\n\n").split("\n")
-
-
 def are_subtitles(lines: Sequence[str]) -> bool:
-    """Return whether these lines are subtitles in SubRip, WebVTT or SubStation format."""
-    return any(map(_SUBTITLE_CUE.match, lines[:_SNIFFED_LINES]))
+    """Return whether these lines are subtitles in SubRip or WebVTT format."""
+    return any(map(_CUE_TIMES.match, lines[:_SNIFFED_LINES]))
 
 
-def subtitle_lines(lines: Sequence[str], name: str) -> list[str]:
-    """Return the text of subtitles, with a sentence that runs over several cues on one line."""
-    import pysubs2
+def subtitle_passages(lines: Sequence[str]) -> list[Passage]:
+    """Return subtitles as one document or, if most cues name a speaker, as those people's turns."""
+    cues = []
+    for _, group in groupby(lines, key=lambda line: bool(line.strip())):
+        from_times = list(dropwhile(lambda line: not _CUE_TIMES.match(line), group))
+        text = _CUE_MARKUP.sub("", _VOICE_TAG.sub(r"\1: ", "\n".join(from_times[1:])))
+        if text.strip():
+            cues.append(html.unescape(text))
+    speakers = [_SPEAKER.match(cue) for cue in cues]
+    if sum(map(bool, speakers)) <= len(cues) / 2:
+        return [Passage(split_into_blocks(_joined_cues(cues)))]
+    return [
+        Passage([_joined_cues([cue[speaker.end() :]])], Author(speaker[1].strip()))
+        for cue, speaker in zip(cues, speakers, strict=True)
+        if speaker
+    ]
 
-    if max(map(len, lines)) > limits.SUBTITLE_CHARACTERS:
-        raise DataError(
-            f"{name} has a subtitle past the limit of {limits.SUBTITLE_CHARACTERS:,} characters. "
-            "Save its sentences in a .txt file."
-        )
-    try:
-        cues = pysubs2.SSAFile.from_string("\n".join(lines))
-    except (pysubs2.exceptions.Pysubs2Error, ValueError):
-        raise NotProseError(f"{name} has subtitles that cannot be read. Save them again.") from None
+
+def _joined_cues(cues: Sequence[str]) -> list[str]:
+    """Return the lines of some cues, with a sentence that runs over several on one line."""
     sentences: list[list[str]] = []
     is_open = False
     for cue in cues:
-        for position, line in enumerate(cue.plaintext.split("\n") if cue.is_text else []):
+        for position, line in enumerate(cue.split("\n")):
             if text := line.lstrip("-– ").rstrip():
                 is_new_speaker = line.startswith(("-", "–"))
                 if is_new_speaker or not (is_open and (position or text[0].islower())):

@@ -15,18 +15,20 @@ from seqling.errors import NotProseError, OptionError
 from seqling.jobs.words.options import WordOptions
 from seqling.jobs.words.privacy.secrets import HIDDEN
 from seqling.jobs.words.writing import documents
-from seqling.jobs.words.writing.authors import keep_owners_messages
-from seqling.jobs.words.writing.chat import looks_like_conversation, read_chat
+from seqling.jobs.words.writing.authors import EVERYONE, keep_owners_messages
+from seqling.jobs.words.writing.chat import read_chat
 from seqling.jobs.words.writing.chat_json import parse_json, read_json_chat
+from seqling.jobs.words.writing.conversations import looks_like_conversation
 from seqling.jobs.words.writing.mail import detect_mail_format, read_mail
 from seqling.jobs.words.writing.markup import html_lines, markdown_lines
 from seqling.jobs.words.writing.passages import (
+    Author,
     Passage,
     Writing,
     describe_left_out,
     split_into_blocks,
 )
-from seqling.jobs.words.writing.replies import starts_with_headers
+from seqling.jobs.words.writing.replies import holds_mail
 from seqling.reading.account import Account
 from seqling.reading.inputs import Inputs
 from seqling.reading.lines import check_lengths, decode_lines, joined, name_of, read_blocks
@@ -37,17 +39,20 @@ _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _MARKDOWN_SUFFIXES = (".md", ".markdown")
 # In a folder, mail is read whatever its name. A file with one of these suffixes is read too.
 _PROSE_SUFFIXES = {
-    *(".txt", ".text", ".rst", ".docx", ".rtf", ".srt", ".vtt", ".ass", ".ssa", ".conllu"),
+    *(".txt", ".text", ".rst", ".docx", ".srt", ".vtt", ".conllu"),
     *(".json", ".jsonl", *_HTML_SUFFIXES, *_MARKDOWN_SUFFIXES),
 }
 _DOUBTFUL_SUFFIXES = ("", ".log")  # These are read if their content shows what they are.
 _OTHER_KINDS = {
+    b"{\\rtf": "an RTF document",
+    b"[Script Info]": "a subtitle script",
     b"%PDF-": "a PDF document",
     b"\xd0\xcf\x11\xe0": "an old Office document or an Outlook message",
     b"!BDN": "an Outlook data file",
     b"BEGIN:V": "a calendar or a list of contacts",
     b"\\documentclass": "LaTeX",
 }
+_HTML_START = re.compile(r"(?i)(<\?xml[^>]*>\s*)?<(!doctype )?html")
 _WORD_WITH_COUNT = re.compile(r"\s*(?:\S+[\t ,;]+\d[\d.,e+-]*|\d+\s+\S+)\s*")
 # What a corpus that was prepared for another language model has in it.
 _SENTENCE_MARKER = re.compile(r"(?i)</?s>|<(?:bos|eos)>")
@@ -62,7 +67,9 @@ def read_writings(
     inputs: Inputs, encoding: str | None, options: WordOptions, is_dev: bool = False
 ) -> list[Writing]:
     """Return the prose of each file. Of mail and chats, keep only what the owner wrote."""
-    reader = _Reader(encoding, options.public)
+    author = None if options.author == EVERYONE else options.author
+    keeps_everyone = not author and (options.public or options.author == EVERYONE)
+    reader = _Reader(encoding, keeps_everyone)
     writings = read_files_or_lines(
         inputs.without_targets("words"),
         lambda path: [reader.read_file(path)],
@@ -71,14 +78,14 @@ def read_writings(
         is_wanted_though_hidden=_is_maildir,
     )
     passages = [passage for writing in writings for passage in writing.passages]
-    if options.author and passages and not is_dev and not any(p.author for p in passages):
+    if author and passages and not is_dev and not any(p.author for p in passages):
         raise OptionError(
-            f"--author is {options.author!r}, but only mail and chats name their authors. "
-            "Leave it out.",
+            f"--author is {author!r}, but this text has no mail or chat that names its authors. "
+            "If all of it is yours, leave --author out.",
             "author",
         )
-    if options.author or not options.public:
-        keep_owners_messages(writings, options.author)
+    if not keeps_everyone:
+        keep_owners_messages(writings, author)
     if not any(passage.blocks for writing in writings for passage in writing.passages):
         raise no_text_error([writing.account for writing in writings], describe_left_out(writings))
     return writings
@@ -93,7 +100,7 @@ class _Reader:
     """Reads a file of any kind."""
 
     encoding: str | None
-    is_public: bool
+    keeps_everyone: bool
 
     def read_file(self, path: Path, is_listed: bool = False) -> Writing:
         """Read a file or a pipe. One that `is_listed` in a folder must be of a known kind."""
@@ -114,10 +121,8 @@ class _Reader:
             data = joined(blocks, name)
 
         if data.startswith(b"PK\3\4") or suffix == ".docx":
-            return _document(Account(name), "Word", documents.docx_lines(bytes(data), name))
-        if data.startswith(b"{\\rtf"):
-            lines = documents.rtf_lines(bytes(data), name)
-            return self.read_text(Document(lines, Account(name, {"format": "RTF"})), ".txt")
+            lines = documents.docx_lines(bytes(data), name)
+            return self._read_extracted(Document(lines, Account(name)), "Word", Counter())
         writing = self.read_text(
             document_of(path, *decode_lines(data, path, self.encoding)), suffix
         )
@@ -134,36 +139,49 @@ class _Reader:
         if mail_format := detect_mail_format(start.encode(errors="replace"), suffix):
             data = "\n".join(lines).encode(errors="replace")
             return read_mail(iter([data]), account.name, mail_format, "utf-8")
-        if (chat := parse_json(lines)) is not None or suffix in (".json", ".jsonl"):
+        if (value := parse_json(lines)) is not None or suffix in (".json", ".jsonl"):
             account.facts["format"] = "chat"
-            return read_json_chat(chat, account)
+            return read_json_chat(value, account)
         if documents.are_subtitles(lines):
-            return _document(account, "subtitles", documents.subtitle_lines(lines, account.name))
-        if documents.is_treebank(lines):
-            return _document(account, "CoNLL-U", documents.treebank_lines(lines))
+            account.facts["format"] = "subtitles"
+            return Writing(account, documents.subtitle_passages(lines))
 
         left_out: Counter[str] = Counter()
-        if suffix in _HTML_SUFFIXES or re.match(r"(?is)(<\?xml.*?>\s*)?<(!doctype )?html", start):
+        if documents.is_treebank(lines):
+            kind, lines = "CoNLL-U", documents.treebank_lines(lines)
+        elif suffix in _HTML_SUFFIXES or _HTML_START.match(start):
             kind, lines = "HTML", html_lines("\n".join(lines), left_out)
-        elif writing := read_chat(document):
-            account.facts["format"] = "chat"
-            return writing
+        elif chat := self._read_chat(document):
+            return chat
         elif suffix in _MARKDOWN_SUFFIXES:
             kind, lines = "Markdown", markdown_lines("\n".join(lines), left_out)
         else:
             _check_is_prose(document, suffix)
-            self._check_has_one_author(account.name, lines)
             return read_plain_text(document)
-        self._check_has_one_author(account.name, lines)
-        return _document(account, kind, lines, left_out)
+        return self._read_extracted(Document(lines, account), kind, left_out)
 
-    def _check_has_one_author(self, name: str, lines: Sequence[str]) -> None:
-        """Refuse a mail or a chat in a layout that does not show who wrote what."""
-        if not self.is_public and (starts_with_headers(lines) or looks_like_conversation(lines)):
-            raise NotProseError(
-                f"{name} looks like a mail or a chat, but who wrote what is not clear. Export it "
-                "as .eml, .mbox or JSON. To keep everyone's words, add --public."
-            )
+    def _read_extracted(self, document: Document, kind: str, left_out: Counter[str]) -> Writing:
+        """Read the text that a document's markup held, which may be a chat."""
+        check_lengths(document.lines, document.account.name)
+        document.account.facts["format"] = kind
+        passage = Passage(split_into_blocks(document.lines))
+        return self._read_chat(document) or Writing(document.account, [passage], left_out)
+
+    def _read_chat(self, document: Document) -> Writing | None:
+        """Return a chat's messages, or None for a document. Refuse what may be several people's."""
+        chat = read_chat(document)
+        names = {passage.author for passage in chat.passages} - {Author()} if chat else set()
+        if len(names) < 2 and not self.keeps_everyone:
+            is_mail = not chat and holds_mail(document.lines)
+            if is_mail or looks_like_conversation(document.lines):
+                raise NotProseError(
+                    f"{document.account.name} seems to hold {'a mail' if is_mail else 'a chat'}, "
+                    "but who wrote what is not clear. Export it as .eml, .mbox or JSON. If all of "
+                    f"it is yours, give --author {EVERYONE}."
+                )
+        if chat:
+            document.account.facts["format"] = "chat"
+        return chat
 
 
 def _is_made_of_sentences(writing: Writing) -> bool:
@@ -176,14 +194,6 @@ def _is_made_of_sentences(writing: Writing) -> bool:
 def _is_attachment(path: Path) -> bool:
     """Return whether Apple Mail saved this file from a message."""
     return "Attachments" in path.parts and any(part.endswith(".mbox") for part in path.parts)
-
-
-def _document(
-    account: Account, kind: str, lines: list[str], left_out: Counter[str] | None = None
-) -> Writing:
-    check_lengths(lines, account.name)
-    account.facts["format"] = kind
-    return Writing(account, [Passage(split_into_blocks(lines))], left_out or Counter())
 
 
 def read_plain_text(document: Document) -> Writing:

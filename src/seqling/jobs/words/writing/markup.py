@@ -23,7 +23,6 @@ _INLINE_TAGS = {
     *_RUBY_NOTES,
 }
 _CODE_TAGS = ("code", "kbd", "samp", "tt")
-_EMPTY_TAGS = ("br", "hr", "img", "wbr", "meta", "link", "input")
 # The element whose end also ends one that was left open.
 _ENDED_WITH = {"rt": "ruby", "rp": "ruby"}
 _REST_OF_DOCUMENT = "the rest"  # Stands for a tag that is never closed.
@@ -31,8 +30,6 @@ _REST_OF_DOCUMENT = "the rest"  # Stands for a tag that is never closed.
 _UNCLOSED_TAG = re.compile(r"<(?!!--)(?=[^<>]*+(?:<|\Z))")
 
 _FRONT_MATTER = re.compile(r"(?s)\A(---|\+\+\+)\n.*?\n(\1|\.\.\.)\n")
-# CommonMark has no task boxes, no [[links]] of note-taking programs and no footnote marks.
-_MARKDOWN_EXTENSIONS = r"^\[[ xX]\] |\[\[(?:[^\]|]{0,200}+\|)?|\]\]|\[\^\w+\]:?"
 
 
 class ProseParser(HTMLParser):
@@ -40,6 +37,9 @@ class ProseParser(HTMLParser):
 
     inline_tags: Set[str] = _INLINE_TAGS
     skipped_tags: Mapping[str, str] = BASIC_SKIPPED_TAGS | dict.fromkeys(_RUBY_NOTES, "")
+    empty_tags: Set[str] = {"br", "hr", "img", "wbr", "meta", "link", "input"}
+    # CommonMark has no task boxes, no [[links]] of note-taking programs and no footnote marks.
+    markdown_extensions = re.compile(r"^\[[ xX]\] |\[\[(?:[^\]|]{0,200}+\|)?|\]\]|\[\^\w+\]:?")
     # The classes and ids that mark a quotation or a signature, and those after which all is quoted.
     quotation_label = re.compile(
         r"gmail_(quote|attr|signature)|yahoo_quoted|moz-(signature|cite-prefix)"
@@ -56,9 +56,21 @@ class ProseParser(HTMLParser):
 
     def lines(self, html: str) -> list[str]:
         """Return the prose of a page."""
-        self.feed(html)
+        self.feed(self.repaired(html))
         self.close()
         return [line.strip() for line in composed("".join(self._parts)).split("\n")]
+
+    def repaired(self, html: str) -> str:
+        """Return a page in which any tag or comment that never ends is plain text."""
+        end = html.rfind("-->") + 1
+        return _UNCLOSED_TAG.sub("&lt;", html[:end] + html[end:].replace("<!--", "&lt;!--"))
+
+    def parse_marked_section(self, start: int, report: int = 1) -> int:
+        """Take an unknown <![section]> for a comment, as a browser does."""
+        try:
+            return int(super().parse_marked_section(start, report))  # type: ignore[arg-type]
+        except AssertionError:
+            return int(self.parse_bogus_comment(start))
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         """Add the break that an element makes, and start to skip it if it is not prose."""
@@ -76,16 +88,12 @@ class ProseParser(HTMLParser):
 
         labels = " ".join(value or "" for name, value in attrs if name in ("class", "id"))
         is_last = self.last_label.search(labels)
-        is_quoted = is_last or (self.quotation_label.search(labels) and tag not in _EMPTY_TAGS)
+        is_quoted = is_last or (self.quotation_label.search(labels) and tag not in self.empty_tags)
         if is_quoted or tag in self._skipped_tags or tag in _CODE_TAGS:
             self._skipped_tag = _REST_OF_DOCUMENT if is_last else tag
             self._skipped_depth = 1
-            self.leave_out("quotations" if is_quoted else self._skipped_tags.get(tag, ""))
-
-    def leave_out(self, description: str) -> None:
-        """Note that an element is being left out."""
-        if description:
-            self._left_out[description] += 1
+            if description := "quotations" if is_quoted else self._skipped_tags.get(tag):
+                self._left_out[description] += 1
 
     def handle_endtag(self, tag: str) -> None:
         """Stop skipping at the end of the skipped element, or add the break after a block."""
@@ -105,42 +113,9 @@ class ProseParser(HTMLParser):
             self._parts.append(re.sub(r"\s+", " ", data))
 
 
-class _MailParser(ProseParser):
-    """Writes a mail's HTML as its plain copy would be, with a quote mark for each quotation."""
-
-    quotation_label = re.compile(r"(?i)quot|signature")
-    last_label = re.compile(r"(?i)rply|fwd|forward|appendonsend|olk_src|reference-?message")
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        """Also write a horizontal line as a rule of dashes."""
-        style = dict(attrs).get("style") or ""
-        if not self._skipped_tag and (tag == "hr" or re.search(r"border-top: ?solid", style)):
-            self._parts.append("\n\n---\n\n")
-        super().handle_starttag(tag, attrs)
-
-    def leave_out(self, description: str) -> None:
-        """Put a quoted line in the place of a quotation."""
-        super().leave_out(description)
-        if description == "quotations":
-            self._parts.append("\n\n>\n\n")
-
-
 def html_lines(html: str, left_out: Counter[str]) -> list[str]:
     """Return the prose of a web page, and count everything else in `left_out`."""
-    return ProseParser(left_out).lines(_with_closed_tags(html))
-
-
-def mail_html_lines(html: str) -> tuple[list[str], bool]:
-    """Return the text of a mail's HTML part, and whether its markup shows any quotation."""
-    left_out: Counter[str] = Counter()
-    lines = _MailParser(left_out).lines(_with_closed_tags(html))
-    return lines, "quotations" in left_out or "---" in lines
-
-
-def _with_closed_tags(html: str) -> str:
-    """Return a page up to any comment that never ends, with each < that no > closes as text."""
-    unclosed_comment = html.find("<!--", html.rfind("-->") + 1)
-    return _UNCLOSED_TAG.sub("&lt;", html if unclosed_comment < 0 else html[:unclosed_comment])
+    return ProseParser(left_out).lines(html)
 
 
 def markdown_lines(
@@ -152,5 +127,5 @@ def markdown_lines(
     text, front_matter_count = _FRONT_MATTER.subn("", text + "\n")
     left_out["front matter"] = front_matter_count
     html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text)
-    lines = parser_class(left_out, skips_tables=True).lines(_with_closed_tags(html))
-    return [re.sub(_MARKDOWN_EXTENSIONS, "", line) for line in lines]
+    lines = parser_class(left_out, skips_tables=True).lines(html)
+    return [parser_class.markdown_extensions.sub("", line) for line in lines]

@@ -10,7 +10,7 @@ from seqling.reading.account import Account
 from seqling.text import prose
 
 Block = list[str]  # The paragraphs between one blank line and the next.
-Folder = Literal["sent", "received", "unknown"]
+Folder = Literal["sent", "received", "spam", "unknown"]
 
 
 class Author(NamedTuple):

@@ -4,7 +4,7 @@ Those that announce a secret are withheld. Copied text counts once, or a secret 
 habit.
 """
 
-from itertools import islice, tee
+from itertools import compress, tee
 from typing import NamedTuple
 
 from seqling.jobs.words.privacy.announcements import mark_secret_sentences
@@ -41,12 +41,11 @@ def sentences_to_learn(writings: list[Writing], tokenizer: Tokenizer) -> Sentenc
             (passage, block, paragraph, list(tokenizer.sentences([paragraph])))
             for passage, block, paragraph in writing.paragraphs()
         )
-        marked = mark_secret_sentences(
-            sentence for *_, found in paragraphs_to_mark for sentence in found
-        )
-        for passage, block, paragraph, paragraph_sentences in paragraphs:
-            marks = islice(marked, len(paragraph_sentences))
-            withheld = [sentence for sentence, is_secret in marks if is_secret]
+        all_marks = mark_secret_sentences(found for *_, found in paragraphs_to_mark)
+        for (passage, block, paragraph, paragraph_sentences), marks in zip(
+            paragraphs, all_marks, strict=True
+        ):
+            withheld = list(compress(paragraph_sentences, marks))
             new = repeats.new_sentences(writing, passage, block, paragraph, paragraph_sentences)
             if withheld:
                 writing.left_out["sentences about passwords"] += len(withheld)

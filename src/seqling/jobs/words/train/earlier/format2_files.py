@@ -8,6 +8,7 @@ import mailbox
 import os
 import re
 import zipfile
+import zlib
 from collections import Counter
 from contextlib import closing
 from email import message_from_binary_file, policy
@@ -51,10 +52,16 @@ _DOCX_SEPARATORS = {"p": "\n\n", "br": "\n", "tab": " ", "noBreakHyphen": "-"}
 
 
 class _PageParser(markup.ProseParser):
-    """Takes ruby for ordinary blocks of text."""
+    """Reads a page without the later rules for ruby, empty tags and tags that never end."""
 
     inline_tags = markup.ProseParser.inline_tags - {"ruby", "rb", "rt", "rp"}
     skipped_tags = markup.BASIC_SKIPPED_TAGS
+    empty_tags = frozenset({"br"})
+    markdown_extensions = re.compile(r"^\[[ xX]\] |\[\[(?:[^\]|]*\|)?|\]\]|\[\^\w+\]:?")
+
+    def repaired(self, html: str) -> str:
+        """Return the page as it is."""
+        return html
 
 
 def read_writings(inputs: Inputs, encoding: str | None, author: str | None) -> list[Writing]:
@@ -103,7 +110,14 @@ def _docx_lines(path: Path) -> list[str]:
     try:
         with zipfile.ZipFile(path) as archive:
             body = ElementTree.fromstring(archive.read("word/document.xml"))
-    except (OSError, zipfile.BadZipFile, KeyError, ElementTree.ParseError):
+    except (
+        OSError,
+        zipfile.BadZipFile,
+        KeyError,
+        ElementTree.ParseError,
+        zlib.error,
+        RuntimeError,
+    ):
         raise NotTextError(f"{path} is not a readable Word document. Restore it.") from None
     parts = []
     for element in body.iter():
