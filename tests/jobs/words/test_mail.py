@@ -260,7 +260,7 @@ def test_text_that_someone_else_wrote_too_is_left_out(tmp_path):
 def test_a_mailbox_reads_the_same_gzipped_piped_in_utf_16_or_as_lines(tmp_path, served):
     box = mbox(message(BODY), message(THEIRS, BO))
     forms = [gzip.compress(box), box.replace(b"\n", b"\r\n"), box.decode().encode("utf-16")]
-    for form in forms:
+    for form in [*forms, box.replace(b"\n", b"\r")]:
         assert read(saved(tmp_path / "box", form), author=ADA) == MINE
     assert read(box.decode().splitlines(), author=ADA) == MINE
     learn = ["learn", served["typist"], "--personal", tmp_path / "me"]

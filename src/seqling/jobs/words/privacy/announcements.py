@@ -5,6 +5,7 @@ Nothing says which word of such a sentence is the secret, so none of it is learn
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 import regex
 
@@ -124,13 +125,21 @@ def mark_secret_sentences(paragraphs: Iterable[Sequence[str]]) -> Iterator[list[
 
 def mentions_password(text: str) -> bool:
     """Return whether a text has the word password or PIN, in any language that is listed."""
-    return bool(PASSWORD.search(_plain_form(text)))
+    plain = _plain_form(text)
+    return any(map(_may_start_mention, plain.split())) and bool(PASSWORD.search(plain))
+
+
+@lru_cache(maxsize=1 << 17)
+def _may_start_mention(word: str) -> bool:
+    """Return whether PASSWORD may match from within a word. The cache spares most searches."""
+    match = PASSWORD.search(f"{word} ", partial=True)
+    return bool(match and match.start() < len(word))
 
 
 def announces_secret(sentence: str) -> bool:
     """Return whether a sentence mentions a password, or gives a code or a spelt-out address."""
     plain = _plain_form(sentence)
-    if PASSWORD.search(plain) or SPELT_ADDRESS.search(plain):
+    if mentions_password(plain) or SPELT_ADDRESS.search(plain):
         return True
     return bool(CODE_WORD.search(plain) and CODE_SHAPE.search(sentence))
 

@@ -137,7 +137,7 @@ def _find_starts(lines: Sequence[str]) -> tuple[_Layout, dict[int, _Start]]:
         matches = ((index, layout.pattern.match(head)) for index, head in heads.items())
         starts = {index: _start_of(match) for index, match in matches if match}
         count = _count_sure_starts(layout, list(starts.values()))
-        is_early = min(starts, default=0) <= _MAX_TITLE_LINES and count > len(heads) / 2
+        is_early = min(starts, default=0) <= _MAX_TITLE_LINES and count > max(len(heads) / 2, 1)
         # A layout that finds only one name may have taken a part of the stamp for it.
         rank = len({start.name for start in starts.values()}) > 1, count
         if count > len(starts) / 2 and (is_early or count >= min_count) and rank > best_rank:

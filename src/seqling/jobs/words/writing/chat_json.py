@@ -47,9 +47,8 @@ def read_json_chat(chat: Any, account: Account) -> Writing:
     writing = Writing(account)
     messages = list(_find_messages(chat))
     if not messages:
-        raise NotProseError(
-            f"{account.name} is JSON, but not a chat's messages. Save its prose as text."
-        )
+        cause = "not valid JSON" if chat is None else "JSON, but not a chat's messages"
+        raise NotProseError(f"{account.name} is {cause}. Export it again, or save it as text.")
     for message in messages:
         text = _text_of(message)
         if not text or _is_not_typed_by_sender(message):

@@ -54,7 +54,7 @@ def _possible_names(
     # These may be a diary's days of the week, which the date beside them would show.
     for position, word in enumerate(_WORD.findall(before)[:_SEARCHED_WORDS]):
         yield ("before", position), (word, day_of(before))
-    for offset in (-1, 1):
+    for offset in (-2, -1, 1):
         line = heads[index + offset] if 0 <= index + offset < len(heads) else ""
         is_name = len(line) <= _MAX_NAME_LENGTH and not regex.search(r"[.!?。]\Z", line)
         if line and is_name and not _TIME.search(line):

@@ -78,7 +78,12 @@ def read_writings(
         is_wanted_though_hidden=_is_maildir,
     )
     passages = [passage for writing in writings for passage in writing.passages]
-    if author and passages and not is_dev and not any(p.author for p in passages):
+    if (
+        author
+        and any(p.blocks for p in passages)
+        and not is_dev
+        and not any(p.author for p in passages)
+    ):
         raise OptionError(
             f"--author is {author!r}, but this text has no mail or chat that names its authors. "
             "If all of it is yours, leave --author out.",
@@ -144,7 +149,10 @@ class _Reader:
             return read_json_chat(value, account)
         if documents.are_subtitles(lines):
             account.facts["format"] = "subtitles"
-            return Writing(account, documents.subtitle_passages(lines))
+            passages = documents.subtitle_passages(lines)
+            if not passages[0].author:
+                self._check_has_one_author(document)
+            return Writing(account, passages)
 
         left_out: Counter[str] = Counter()
         if documents.is_treebank(lines):
@@ -171,17 +179,20 @@ class _Reader:
         """Return a chat's messages, or None for a document. Refuse what may be several people's."""
         chat = read_chat(document)
         names = {passage.author for passage in chat.passages} - {Author()} if chat else set()
-        if len(names) < 2 and not self.keeps_everyone:
-            is_mail = not chat and holds_mail(document.lines)
-            if is_mail or looks_like_conversation(document.lines):
-                raise NotProseError(
-                    f"{document.account.name} seems to hold {'a mail' if is_mail else 'a chat'}, "
-                    "but who wrote what is not clear. Export it as .eml, .mbox or JSON. If all of "
-                    f"it is yours, give --author {EVERYONE}."
-                )
+        if len(names) < 2:
+            self._check_has_one_author(document)
         if chat:
             document.account.facts["format"] = "chat"
         return chat
+
+    def _check_has_one_author(self, document: Document) -> None:
+        is_mail = not self.keeps_everyone and holds_mail(document.lines)
+        if is_mail or (not self.keeps_everyone and looks_like_conversation(document.lines)):
+            raise NotProseError(
+                f"{document.account.name} seems to hold {'a mail' if is_mail else 'a chat'}, but "
+                "who wrote what is not clear. Export it as .eml, .mbox or JSON. If all of it is "
+                f"yours, give --author {EVERYONE}."
+            )
 
 
 def _is_made_of_sentences(writing: Writing) -> bool:

@@ -64,7 +64,8 @@ class _ShortHeaders(Compat32):
 def detect_mail_format(first_bytes: bytes, suffix: str) -> str | None:
     """Return "mbox" for a mailbox, "mail" for a single message, and None for any other file."""
     # A Maildir's messages have no suffix, and are known by their headers.
-    start = first_bytes.removeprefix(b"\xef\xbb\xbf").lstrip().replace(b"\r", b"")
+    start = first_bytes.removeprefix(b"\xef\xbb\xbf").lstrip()
+    start = re.sub(rb"\r\n?", b"\n", start)
     header_block, _, _ = start.partition(b"\n\n")
     names = {name.lower() for name in _COMMON_HEADER.findall(header_block)}
     # Minutes and notes may well begin with a date and a subject.
@@ -89,6 +90,8 @@ def read_mail(
     start = next(blocks).removeprefix(b"\xef\xbb\xbf").lstrip()
     character_count = 0
     blocks = chain([b"\n", start], blocks)
+    if b"\n" not in start:  # An old Mac's lines end in CR.
+        blocks = (block.replace(b"\r", b"\n") for block in blocks)
     for data in _split_messages(blocks, is_mailbox=mail_format == "mbox"):
         passage = Passage([], Author(), folder)
         try:
