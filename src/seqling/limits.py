@@ -15,6 +15,8 @@ DOCUMENT_BYTES = 50_000_000
 MESSAGE_BYTES = 10_000_000
 # The symbols in a new model's source vocabulary, and in its target vocabulary.
 VOCABULARY = 60_000
+# The words of a --word-list that are kept.
+LISTED_WORDS = 500_000
 # The beam size, and the number of answers to one input (--nbest).
 BEAM = 1_000
 # The cost of one search: an input's characters times the beam size.

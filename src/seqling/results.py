@@ -9,6 +9,7 @@ Figures = dict[str, float]  # Measurements by name. The whole numbers are counts
 # The names of the figures that are percentages.
 PERCENTAGES = (
     "answers_changed",
+    "baseline_keystroke_savings",
     "keystroke_savings",
     "level_endings",
     "model_wer",

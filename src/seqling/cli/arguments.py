@@ -19,6 +19,7 @@ _UNREPEATABLE_FLAGS = (
     "--lexicon",
     "--prefer",
     "--source-column",
+    "--word-list",
 )
 _METAVARS = {int: "N", float: "X", str: "TEXT"}
 # Put before an argument so that it cannot look like a flag. No real argument can hold a NUL.

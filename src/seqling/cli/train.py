@@ -21,6 +21,7 @@ _EVERYDAY_OPTIONS = (
     "target_column",
     "author",
     "public",
+    "word_list",
     "block",
     "read_as",
 )

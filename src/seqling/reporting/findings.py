@@ -56,6 +56,7 @@ class Findings:
 
     figures: dict[str, Estimate] = field(default_factory=dict)
     summary: str = ""  # How good the model is, beside a trivial baseline.
+    advice: str = ""  # In place of the general advice on more time or more data.
     bands: Sequence[Band] = ()
     bands_heading: str = ""  # The heading for the bands' values.
     unknown: Sequence[tuple[str, int]] = ()  # Tokens outside the vocabulary, with their counts.

@@ -47,6 +47,11 @@ def advice(training: Record) -> str:
         )
     dev_loss = getattr(last_check, _dev_loss_field(training))
     losses = f"({dev_loss:.3g} on dev, {last_check.train_loss:.3g} in training)"
+    if dev_loss != last_check.dev_loss:
+        losses = (
+            f"{losses[:-1]}, for the network alone; these count all unknown words as one token, "
+            "whereas the loss among the figures charges for each)"
+        )
     if dev_loss > (1 + _OVERFITTING_GAP) * last_check.train_loss:
         return (
             "More data is likely to help most, and more time only a little: the loss is clearly "

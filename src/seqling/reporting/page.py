@@ -36,6 +36,7 @@ _FIGURE_LABELS = {
     "top1": "First suggestion right",
     "top3": "One of three suggestions right",
     "keystroke_savings": "Keystrokes saved",
+    "baseline_keystroke_savings": "Keystrokes saved by the commonest words",
     "rules_obeyed": "Answers in form",
     "level_endings": "Answers that end on a level tone",
 }
@@ -56,7 +57,7 @@ def write_report(
     findings = collect_findings()
     figures = findings.figures or {name: Estimate(value) for name, value in training.dev.items()}
     summary = findings.summary or _dev_summary(training.dev, info["vocabulary"]["target"])
-    advice = learning.advice(training)
+    advice = findings.advice or learning.advice(training)
     page = _template().render(
         vars(findings),
         figures=figures,

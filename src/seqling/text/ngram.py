@@ -264,11 +264,22 @@ def mix(ngram_weight: float, ngram_probs: Doubles, lstm_probs: Doubles) -> Doubl
     return ngram_weight * ngram_probs + (1 - ngram_weight) * lstm_probs
 
 
-def fit_mix(ngram_probs: Doubles, lstm_probs: Doubles) -> float:
-    """Return the n-gram weight that makes these tokens likeliest, by expectation-maximisation."""
-    weight = 0.5
+def fit_weights(probs: Doubles, prior_tokens: float = 0.0) -> Doubles:
+    """Return the weights [K] of the likeliest mixture of K models, by expectation-maximisation.
+
+    `probs` [K, N] are theirs for N tokens. Each model is credited with `prior_tokens` more.
+    """
+    weights = np.full(len(probs), 1 / len(probs))
     for _ in range(_EM_ITERATIONS):
-        responsibilities = weight * ngram_probs / mix(weight, ngram_probs, lstm_probs)
-        weight = float(np.mean(responsibilities))
+        joint_probs = weights[:, None] * probs
+        responsibilities = joint_probs / np.maximum(joint_probs.sum(axis=0), np.finfo(float).tiny)
+        weights = responsibilities.sum(axis=1) + prior_tokens
+        weights /= weights.sum()
+    return weights
+
+
+def fit_mix(ngram_probs: Doubles, lstm_probs: Doubles) -> float:
+    """Return the n-gram weight that makes these tokens likeliest."""
+    weight, _ = fit_weights(np.array([ngram_probs, lstm_probs])).tolist()
     # A small dev set is not evidence enough to drop either model.
     return min(max(weight, 0.01), 0.99)

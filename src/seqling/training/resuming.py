@@ -14,7 +14,7 @@ from seqling.training.checkpoint import Checkpoint
 from seqling.training.plan import Plan
 
 # These say how the data is saved, or what does the work, so they may differ on resuming.
-_MAY_CHANGE = ("threads", "device", "block", "encoding", "format", "sheet", "header")
+_MAY_CHANGE = ("threads", "device", "block", "word_list", "encoding", "format", "sheet", "header")
 _REMEDY = "Restore it, or leave out --resume to start afresh."
 
 

@@ -1,6 +1,6 @@
 """Defines the list of words that a words model must never suggest or write."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -54,6 +54,17 @@ class BlockList:
             _fold_case(part) in self.words or contains(hashes, part)
             for part in {word, *word.split("'")}
         )
+
+    def makes_blocked_word(self, endings: Iterable[str]) -> Callable[[str], bool]:
+        """Return a test of whether a stem is blocked, by itself or with any of these endings."""
+        rests = {"", *(_fold_case(ending).partition("'")[0] for ending in endings)}
+        stems = {
+            word[:length]
+            for word in self.words
+            for length in range(len(word))
+            if word[length:] in rests
+        }
+        return lambda stem: stem in self or _fold_case(stem).rpartition("'")[2] in stems
 
 
 def _fold_case(word: str) -> str:

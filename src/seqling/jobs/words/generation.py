@@ -19,6 +19,8 @@ from seqling.text.vocabulary import Sequences, unknown_among
 log = logging.getLogger(__name__)
 MAX_GENERATED_TOKENS = 60  # In one sentence, unless the options set a length.
 _SENTENCES_PER_BATCH = 250
+# A model reads one sentence at a time, so it cannot pair these. They are drawn, but not written.
+PAIRED_MARKS = "\"'“”„‘’‚«»‹›()[]{}「」『』《》（）"
 
 
 class WordSampler(Sampler):
@@ -36,6 +38,8 @@ class WordSampler(Sampler):
         self._mask = np.zeros(len(runtime.vocabulary), np.float32)  # Added to log-probabilities.
         self._mask[UNKNOWN] = -np.inf
         self._mask[RESERVED:][is_blocked] = -np.inf
+        spellings = enumerate(runtime.spellings, RESERVED)
+        self._paired_ids = [token for token, spelling in spellings if _is_paired_mark(spelling)]
 
     def attempts(self, prompt: str) -> Attempts:
         """Return the continuations of `prompt`, each as its words with the spaces before them."""
@@ -54,24 +58,33 @@ class WordSampler(Sampler):
         runtime, options = self._runtime, self._options
         max_tokens = options.length or MAX_GENERATED_TOKENS
         token_count = 0
+        typed = sentence
         while token_count < max_tokens:
             log_probs = np.log(runtime.distribution(sentence)).astype(np.float32) + self._mask
-            if not sentence:
+            written = [token for token in sentence if not _is_paired_mark(token)]
+            if not written:
                 log_probs[END] = -np.inf
+            if sentence and _is_paired_mark(sentence[-1]):  # Or the model might write nothing.
+                log_probs[self._paired_ids] = -np.inf
             token = draw(log_probs, options, rng)
             if token == END:
                 if token_count and options.length is None:
                     return
-                sentence = []
+                sentence = typed = []
                 continue
             spelling = runtime.spellings[token - RESERVED]
             word = runtime.text.casing.match_typed(spelling, "", starts_sentence(sentence))
-            yield self._space_before(word, sentence, last_character) + word
+            if not _is_paired_mark(word):
+                # A mark at the end of the prompt is written, and decides the first space.
+                yield (
+                    self._space_before(word, written if token_count else typed, last_character)
+                    + word
+                )
+                last_character = word[-1]
+                token_count += 1
             sentence = [*sentence, word]
             if len(sentence) >= MAX_SENTENCE_TOKENS:
                 sentence = []
-            last_character = word[-1]
-            token_count += 1
 
     def _space_before(self, word: str, sentence: list[str], last_character: str) -> str:
         if not last_character.strip():
@@ -79,6 +92,10 @@ class WordSampler(Sampler):
         # A new sentence is spaced as it would be after the full stop of its script.
         full_stop = "。" if prose.is_unspaced(last_character) else "."
         return self._runtime.text.tokenizer.space_between(sentence or [full_stop], word)
+
+
+def _is_paired_mark(token: str) -> bool:
+    return len(token) == 1 and token in PAIRED_MARKS
 
 
 def sample_texts(runtime: WordsRuntime, count: int) -> list[str]:

@@ -55,6 +55,12 @@ class WordsModel(LanguageModel):
         suggestions = self._keyboard.suggest(texts, n, answering.block, layer)
         return suggestions[0] if is_single(text) else suggestions
 
+    def splice(self, text: str, caret: int, suggestion: Suggestion) -> tuple[str, int]:
+        """Put a suggestion for `text[:caret]` into the text. Return the new text and caret."""
+        from seqling.jobs.words.keyboard.splice import splice
+
+        return splice(text, caret, suggestion)
+
     def personal(self, path: FilePath | None = None) -> "Personal":
         """Return a layer that learns one person's words, and leaves the model unchanged.
 
@@ -74,9 +80,10 @@ class WordsModel(LanguageModel):
         self, data: TextData, *, targets: FilePath | None = None, **options: Any
     ) -> Figures:
         """Return the perplexity of held-out text, and how well the suggestions serve a typist."""
+        from seqling.jobs.words.evaluate.baseline import warn_if_beaten
         from seqling.jobs.words.evaluate.evaluation import measure, read_sentences
 
         call = OPTIONS.parse("evaluate", options)
         sentences = read_sentences(self._runtime, Inputs(data, targets), call)
         layer = self.personal() if call.answering.as_you_go else None
-        return measure(self._keyboard, sentences, layer)
+        return warn_if_beaten(measure(self._keyboard, sentences, layer))

@@ -14,6 +14,11 @@ class WordOptions(CaseOptions):
     """How the text is used."""
 
     block: str | None = option(None, "a file of words that the model must not learn", local=True)
+    word_list: str | None = option(
+        None,
+        "more words to offer: a list with or without counts, or an Android or Hunspell dictionary",
+        local=True,
+    )
     author: str | None = option(
         None,
         "in mail and chats, read only the messages with this exact name or address; put commas "

@@ -1,5 +1,6 @@
 """Gives a words model's probabilities, which are the network's interpolated with the n-gram's."""
 
+import math
 from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -7,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from seqling.ids import END, Doubles, Floats
-from seqling.jobs.base.language.runtime import LanguageRuntime, row_totals
+from seqling.jobs.base.language.runtime import UNSEEN_COST, LanguageRuntime, row_totals
 from seqling.jobs.words.blocking import BlockList
+from seqling.jobs.words.open_vocabulary.mixture import OpenVocabulary
 from seqling.jobs.words.text import Context, WordText
 from seqling.jobs.words.tokenize.tokenizer import cut_long_sentence
 from seqling.modelfile.contents import Contents, arrays_under
@@ -41,6 +43,7 @@ class WordsRuntime(LanguageRuntime):
         self.ngram = NGram(tables) if tables else None
         # Each symbol as it is usually written, such as London for london.
         self.spellings = [self.text.spellings.get(word, word) for word in contents.target_symbols]
+        self.open_vocabulary = OpenVocabulary(self.text, contents.tables, self.spellings)
         # Replaced whole and never changed, so that threads can share the model.
         self._cache: dict[Context, _Prediction] = {}
 
@@ -106,6 +109,10 @@ class WordsRuntime(LanguageRuntime):
             for tokens, ids in zip(text_tokens, text_ids, strict=True):
                 unknown += unknown_among(tokens, ids)
             log_prob = sum(islice(totals, len(text_ids)), 0.0)
+            # A listed word has its share of UNKNOWN's probability, on top of an unseen word's.
+            shares = [self.open_vocabulary.listed_share(token) for token in unknown]
+            log_prob += sum(math.log1p(share * math.exp(UNSEEN_COST)) for share in shares)
+            unknown = [token for token, share in zip(unknown, shares, strict=True) if not share]
             token_count = sum(len(ids) + 1 for ids in text_ids)  # Each row ends in END.
             scores.append(Score(text, log_prob, token_count, unknown))
         return scores

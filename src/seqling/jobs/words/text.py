@@ -1,7 +1,7 @@
 """Defines how a words model turns text into symbols."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from seqling.jobs.words.tokenize.casing import Casing, plain_spelling
@@ -17,7 +17,7 @@ Context = tuple[int, ...]  # The ids of a sentence's first tokens.
 class WordText(TextSettings):
     """The text settings of a words model, as its file keeps them."""
 
-    long_fields = ("spellings", "cased")
+    long_fields = ("spellings", "cased", "open_weights")
 
     lowercase: bool
     wrapped: bool  # The training text was hard-wrapped, so a line break is only a space.
@@ -27,6 +27,9 @@ class WordText(TextSettings):
     is_turkic: bool = False
     cased: Sequence[str] = ()  # Words that keep their capital, as Sie does to differ from sie.
     has_block_list: bool = False
+    open_weights: dict[str, float] = field(default_factory=dict, metadata={"since_format": 3})
+    # What parts the words of segmented text, if that is not a space.
+    separator: str = field(default="", metadata={"since_format": 3})
 
     def fixed_options(self) -> OptionValues:
         """Return the training options that a run with --from must take from this model."""
@@ -39,7 +42,7 @@ class WordText(TextSettings):
             from seqling.jobs.words.tokenize.format1 import PatternTokenizer
 
             return PatternTokenizer()
-        return UnicodeTokenizer(is_segmented=self.bounds == "segmented")
+        return UnicodeTokenizer(self.bounds == "segmented", self.separator)
 
     @cached_property
     def casing(self) -> Casing:

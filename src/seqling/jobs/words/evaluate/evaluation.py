@@ -1,12 +1,14 @@
 """Measures a words model on held-out sentences, for `evaluate`."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from seqling.ids import END, Doubles
 from seqling.jobs.base.options import CallOptions
+from seqling.jobs.words.evaluate.baseline import PrefixBaseline
 from seqling.jobs.words.evaluate.typist import BAR_SIZE, Typist
 from seqling.jobs.words.keyboard.bar import Keyboard
 from seqling.jobs.words.options import WordOptions, WordSampling
@@ -64,6 +66,11 @@ def measure(
     return {"examples": len(sentences), **figures, **typist.figures()}
 
 
+@lru_cache(maxsize=1)
+def _baseline_of(runtime: WordsRuntime) -> PrefixBaseline:
+    return PrefixBaseline(runtime, BAR_SIZE)
+
+
 def _type_sentence(keyboard: Keyboard, sentence: str, layer: "Personal | None") -> TypedSentence:
     """Have a new typist type one sentence."""
     runtime = keyboard.runtime
@@ -82,7 +89,7 @@ def _type_sentence(keyboard: Keyboard, sentence: str, layer: "Personal | None") 
         return precomputed[key] if key in precomputed else runtime.distribution(context)
 
     suggester = keyboard.suggester(runtime.block_list(None), layer)
-    typist = Typist(runtime.text)
+    typist = Typist(runtime.text, _baseline_of(runtime))
     bar = keyboard.bar(suggester, BAR_SIZE, distribution, layer)
-    typist.type(sentence, tokens, bar, suggester.has_prefix)
+    typist.type(sentence, tokens, bar, suggester.can_offer)
     return TypedSentence(typist, len(tokens))

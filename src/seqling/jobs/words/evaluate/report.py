@@ -1,43 +1,54 @@
 """Gathers a report's findings: samples, figures, and the test sentences that are least expected."""
 
-from collections import Counter
 from dataclasses import replace
 from functools import partial
 
+from seqling.jobs.words.evaluate.baseline import comparison
+from seqling.jobs.words.evaluate.coverage import HIGH_UNKNOWN_RATE, ways_to_more_words
 from seqling.jobs.words.evaluate.evaluation import WordsCall, measure, read_sentences
-from seqling.jobs.words.evaluate.typist import BAR_SIZE
 from seqling.jobs.words.generation import sample_texts
 from seqling.jobs.words.keyboard.bar import Keyboard
 from seqling.jobs.words.privacy.announcements import mark_secret_sentences
 from seqling.jobs.words.privacy.secrets import is_secret
 from seqling.jobs.words.runtime import WordsRuntime
-from seqling.jobs.words.text import WordText
-from seqling.jobs.words.tokenize.tokenizer import is_word
 from seqling.reading.inputs import Inputs
 from seqling.reporting.findings import Findings, likelihood_findings
 from seqling.reporting.intervals import random_parts
-from seqling.results import Score, percent
+from seqling.results import Score
 
 _MASK = "[left out]"
 
 
 def findings(runtime: WordsRuntime, test: Inputs | None, options: WordsCall) -> Findings:
     """Return samples of the model's writing and, given `test`, its results on that text."""
-    samples = sample_texts(runtime, count=8)
-    if test is None:
-        return Findings(samples=samples)
-    sentences = read_sentences(runtime, test, options)
-    measure_part = partial(measure, Keyboard(runtime), cache={})
-    results = likelihood_findings(
-        measure_part, sentences, random_parts(sentences), _without_secrets(runtime, sentences)
+    results, figures = Findings(), runtime.contents.record.dev
+    if test is not None:
+        sentences = read_sentences(runtime, test, options)
+        measure_part = partial(measure, Keyboard(runtime), cache={})
+        scores = _without_secrets(runtime, sentences)
+        results = likelihood_findings(measure_part, sentences, random_parts(sentences), scores)
+        figures = {name: estimate.value for name, estimate in results.figures.items()}
+    summary = ""
+    if "baseline_keystroke_savings" in figures:  # An older model's dev figures lack it.
+        summary = (
+            f"{comparison(figures)} The next word is among the model's three suggestions "
+            f"{figures['top3']:.0f}% of the time."
+        )
+    advice = _advice(runtime, figures["unknown_rate"])
+    return replace(results, samples=sample_texts(runtime, count=8), summary=summary, advice=advice)
+
+
+def _advice(runtime: WordsRuntime, unknown_rate: float) -> str:
+    """Return advice for a model that lacks too many words, or else ""."""
+    record = runtime.contents.record
+    if unknown_rate < HIGH_UNKNOWN_RATE or not record.finished:
+        return ""
+    has_list = runtime.open_vocabulary.list_probs_by_id is not None
+    remedies = ways_to_more_words(record.settings.get("public", False), has_list)
+    return (
+        f"More words are likely to help most, and more time is not: {unknown_rate:.0f}% of the "
+        f"tokens are unknown to the model. {remedies}"
     )
-    top3 = results.figures["top3"].value
-    baseline = _unigram_top3(runtime.text, sentences)
-    summary = (
-        f"The next word is among the model's three suggestions {top3:.0f}% of the time. "
-        f"Always offering the three commonest words would be right {baseline:.0f}% of the time."
-    )
-    return replace(results, samples=samples, summary=summary)
 
 
 def _without_secrets(runtime: WordsRuntime, sentences: list[str]) -> list[Score]:
@@ -64,11 +75,3 @@ def _without_secrets(runtime: WordsRuntime, sentences: list[str]) -> list[Score]
         unknown = [token for token in score.unknown if token not in private]
         scores.append(replace(score, input=_MASK if is_withheld else sentence, unknown=unknown))
     return scores
-
-
-def _unigram_top3(text: WordText, sentences: list[str]) -> float:
-    """Return the percentage of the words in these sentences that their three commonest make up."""
-    tokens = (token for sentence in sentences for token in text.tokenizer.tokenize(sentence))
-    word_counts = Counter(text.casing.lower(token) for token in tokens if is_word(token))
-    hits = sum(count for _, count in word_counts.most_common(BAR_SIZE))
-    return percent(hits, word_counts.total())

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from seqling.jobs.words.evaluate.baseline import PrefixBaseline
 from seqling.jobs.words.keyboard.bar import Bar
 from seqling.jobs.words.text import WordText
 from seqling.jobs.words.tokenize.tokenizer import is_word
@@ -16,12 +17,14 @@ class Typist:
     """Types sentences with the help of a suggestion bar, and counts the keystrokes."""
 
     text: WordText
+    baseline: PrefixBaseline | None = None
     words: int = 0
     # The words that were the first suggestion, or any suggestion, before a letter was typed.
     top1_hits: int = 0
     top3_hits: int = 0
     keys_unaided: int = 0
     keys_pressed: int = 0
+    baseline_keys: int = 0  # Those pressed with the baseline's help.
 
     def type(
         self,
@@ -62,6 +65,8 @@ class Typist:
             # Taking a suggestion is one key, and brings the space with it.
             keys_pressed = typed_length + 1
             break
+        letters = self.baseline.letters_to_offer(word) if self.baseline else None
+        self.baseline_keys += keys_unaided if letters is None else letters + 1
         self.words += 1
         self.keys_unaided += keys_unaided
         self.keys_pressed += keys_pressed
@@ -82,6 +87,7 @@ class Typist:
         self.top3_hits += other.top3_hits
         self.keys_unaided += other.keys_unaided
         self.keys_pressed += other.keys_pressed
+        self.baseline_keys += other.baseline_keys
 
     def figures(self) -> dict[str, float]:
         """Return the number of words, and the accuracies and keystroke savings in percent."""
@@ -90,6 +96,9 @@ class Typist:
             "top1": percent(self.top1_hits, self.words),
             "top3": percent(self.top3_hits, self.words),
             "keystroke_savings": percent(self.keys_unaided - self.keys_pressed, self.keys_unaided),
+            "baseline_keystroke_savings": percent(
+                self.keys_unaided - self.baseline_keys, self.keys_unaided
+            ),
         }
 
 

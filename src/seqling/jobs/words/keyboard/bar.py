@@ -15,6 +15,7 @@ from seqling.errors import OptionError
 from seqling.ids import RESERVED, Doubles
 from seqling.jobs.words.blocking import BlockList
 from seqling.jobs.words.keyboard.suggester import NextTokenProbs, Suggester
+from seqling.jobs.words.keyboard.unknown_words import UnknownWords
 from seqling.jobs.words.keyboard.word_list import WordList
 from seqling.jobs.words.runtime import WordsRuntime
 from seqling.jobs.words.tokenize.tokenizer import can_be_suggested
@@ -39,6 +40,7 @@ class Keyboard:
 
     def __init__(self, runtime: WordsRuntime) -> None:
         self.runtime = runtime
+        self._unknown_words = UnknownWords(runtime)
         # A suggester is slow to make, so the one for the latest block list is kept.
         self._suggesters: dict[BlockList, Suggester] = {}
 
@@ -60,7 +62,7 @@ class Keyboard:
 
         @lru_cache(maxsize=2)  # Each letter of a word asks about the same one or two contexts.
         def probs_after(context: tuple[str, ...]) -> Doubles:
-            model_probs = distribution(context)
+            model_probs = self.runtime.open_vocabulary.opened(distribution(context))
             return layer.interpolate(model_probs, context) if layer else model_probs
 
         def suggest(text: str) -> list[Suggestion]:
@@ -94,4 +96,11 @@ class Keyboard:
             np.log(unigram_probs[ids]),
             runtime.text.casing,
         )
-        return Suggester(runtime.text, spellings, unigram_probs, [word_list])
+        return Suggester(
+            runtime.text,
+            spellings,
+            unigram_probs,
+            [word_list],
+            self._unknown_words,
+            lambda word: word not in blocked,
+        )

@@ -1,12 +1,15 @@
 """Ranks next words, completions and corrections by a language model's probabilities."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import regex
 
 from seqling.ids import UNKNOWN, Doubles, Ids
+from seqling.jobs.words.keyboard.unknown_words import MIN_FORM_PROB, Offers, UnknownWords
 from seqling.jobs.words.keyboard.word_list import Candidates, WordList
 from seqling.jobs.words.text import WordText
 from seqling.jobs.words.tokenize.tokenizer import Typed, starts_sentence
@@ -22,6 +25,8 @@ UNIGRAM_WEIGHT = 0.15
 # A finished word is corrected only if it has this many letters, and its typos cost few nats.
 _MIN_FINISHED_LENGTH = 3
 MAX_FINISHED_COST = 6.0
+# Text with one of these is an address or a number, which is never corrected.
+NEVER_CORRECTED = regex.compile(r"[\p{N}@＠.:/\\_=#%]")
 _SPELLINGS_PER_WORD = 3  # A model that keeps case has each word in up to about this many.
 
 
@@ -32,7 +37,9 @@ class Suggester:
     text: WordText
     spellings: Sequence[str]  # By id.
     unigram_probs: Doubles  # By id: each word's probability in any context.
-    word_lists: Sequence[WordList]  # The words that may be suggested.
+    word_lists: Sequence[WordList]  # The words with ids that may be suggested.
+    unknown_words: UnknownWords
+    is_allowed: Callable[[str], bool]  # Whether an unknown word is neither blocked nor forgotten.
 
     @cached_property
     def suggestable_ids(self) -> Ids:
@@ -41,12 +48,18 @@ class Suggester:
 
     def has_prefix(self, partial: str) -> bool:
         """Return whether any word starts with this text, if case and accents are ignored."""
-        return any(word_list.has_prefix(partial) for word_list in self.word_lists)
+        word_lists = [*self.word_lists, self.unknown_words.word_list]
+        return any(word_list.has_prefix(partial) for word_list in word_lists)
+
+    def can_offer(self, word: str) -> bool:
+        """Return whether a word could ever be suggested."""
+        return self.has_prefix(word) or self.unknown_words.can_offer(word)
 
     def suggest(self, typed: Typed, count: int, probs_after: NextTokenProbs) -> list[Suggestion]:
         """Return up to `count` suggestions, best first.
 
-        Inside a word, a probability is a share of all the words that the typed text may stand for.
+        Inside a word, a probability is a share of all the words that the typed text may stand for,
+        which include right words that the model lacks.
         """
         if not typed.partial:
             return self._suggest_next_word(typed, count, probs_after)
@@ -59,9 +72,8 @@ class Suggester:
     ) -> list[Suggestion]:
         """Return suggestions between words, perhaps with a correction of the word before."""
         # These probabilities are not normalized. The rest belongs to marks and to unseen words.
-        ids = self.suggestable_ids
-        probs = probs_after(typed.context)[ids]
-        next_words = self._rank(ids, probs, count, is_first_word=starts_sentence(typed.context))
+        offers = self._next_offers(probs_after(typed.context), count)
+        next_words = self._rank(offers, count, is_first_word=starts_sentence(typed.context))
         correction = self._correct_finished_word(typed, probs_after) if count > 1 else None
         if correction is None:
             return next_words
@@ -70,34 +82,59 @@ class Suggester:
         probability = kept[-1].probability / 2 if kept else 0.0
         return [*kept, replace(correction, probability=probability)]
 
+    def _next_offers(self, probs: Doubles, count: int) -> Offers:
+        ids = self.suggestable_ids
+        listed = self.unknown_words.next_words(count, self.is_allowed)
+        return self._offers(ids, probs[ids], count) + _scaled(listed, probs[UNKNOWN])
+
     def _correct_finished_word(
         self, typed: Typed, probs_after: NextTokenProbs
     ) -> Suggestion | None:
-        """Return a correction for an unknown word that a space has just ended, or None."""
+        """Return a correction for an unknown word that a space has just ended, or None.
+
+        The correction must be likelier than that the word is right.
+        """
         word = typed.finished.rstrip(" ")
-        if len(word) < _MIN_FINISHED_LENGTH or not word[1:].islower() or self._is_known(word):
+        is_plain = word[1:].islower() and not NEVER_CORRECTED.search(word)
+        if len(word) < _MIN_FINISHED_LENGTH or not is_plain or self._is_known(word):
             return None
+        probs = probs_after(typed.context[:-1])
         ids, costs, _ = self._candidates(word, allows_typos=True)
         is_close = (costs > 0) & (costs <= MAX_FINISHED_COST)
         ids, costs = ids[is_close], costs[is_close]
-        weights = probs_after(typed.context[:-1])[ids] * np.exp(-costs)
-        best = self._rank(ids, weights, 1, partial=word, is_correction=True)
-        return replace(best[0], replaces=typed.finished) if best else None
+        listed = self.unknown_words.match(word, 1, MAX_FINISHED_COST, self.is_allowed).corrections
+        offers = self._offers(ids, probs[ids] * np.exp(-costs), 1) + _scaled(listed, probs[UNKNOWN])
+        best = self._rank(offers, 1, partial=word, is_correction=True)
+        if best and best[0].probability > probs[UNKNOWN] * self.unknown_words.unlisted_prob(word):
+            return replace(best[0], replaces=typed.finished)
+        return None
 
     def _complete_or_correct(self, partial: str, count: int, probs: Doubles) -> list[Suggestion]:
         """Return suggestions for a word that is partly typed."""
-        ids, costs, exact_ids = self._candidates(partial, allows_typos=True)
+        allows_typos = not NEVER_CORRECTED.search(partial)
+        ids, costs, exact_ids = self._candidates(partial, allows_typos)
         has_typos = costs > 0
         # The noisy channel: P(word | typed) is in proportion to P(word) * P(typos).
         priors = probs[ids]
         priors[has_typos] += UNIGRAM_WEIGHT * self.unigram_probs[ids[has_typos]]
         posteriors = priors * np.exp(-costs)
-        posteriors /= posteriors.sum() or 1
+        max_cost = math.inf if allows_typos else 0
+        unknown = self.unknown_words.match(partial, count, max_cost, self.is_allowed)
+        total = posteriors.sum() + probs[UNKNOWN] * unknown.total or 1
+        posteriors /= total
+        unknown_scale = probs[UNKNOWN] / total
 
-        completions = self._rank(ids[~has_typos], posteriors[~has_typos], count, partial)
-        corrections = self._rank(
-            ids[has_typos], posteriors[has_typos], count, partial, is_correction=True
-        )
+        offers = self._offers(ids[~has_typos], posteriors[~has_typos], count)
+        offers += _scaled(unknown.completions, unknown_scale)
+        offers += [
+            form for form in _scaled(unknown.forms, unknown_scale) if form[1] >= MIN_FORM_PROB
+        ]
+        completions = self._rank(offers, count, partial)
+        if not allows_typos:
+            return completions
+        offers = self._offers(ids[has_typos], posteriors[has_typos], count)
+        offers += _scaled(unknown.corrections, unknown_scale)
+        corrections = self._rank(offers, count, partial, is_correction=True)
         # Corrections take the places that completions leave, and otherwise one at most.
         correction_count = max(count - len(completions), 1)
         suggestions = _distinct_best_first(completions + corrections[:correction_count])[:count]
@@ -105,7 +142,8 @@ class Suggester:
         if count > 1 and any(suggestion.correction for suggestion in suggestions):
             # A word that was typed rightly then stays in sight.
             is_exact = (ids[:, None] == exact_ids).any(axis=1)
-            exact = self._rank(ids[is_exact], posteriors[is_exact], 1, partial)
+            offers = self._offers(ids[is_exact], posteriors[is_exact], 1)
+            exact = self._rank(offers + _scaled(unknown.exact, unknown_scale), 1, partial)
             shown = [suggestion.text.casefold() for suggestion in suggestions]
             if exact and exact[0].text.casefold() not in shown:
                 suggestions[count - 1] = exact[0]
@@ -122,12 +160,16 @@ class Suggester:
         probs = probs_after(context)
         ids, _, exact_ids = self._candidates(partial, allows_typos=False)
         longer_ids = ids[~np.isin(ids, exact_ids)]
+        unknown = self.unknown_words.match(partial, count + 1, 0, self.is_allowed)
+        listed = [offer for offer in unknown.completions if offer not in unknown.exact]
+        listed = _scaled(listed, probs[UNKNOWN])
         ended_prob = probs[exact_ids].sum() or probs[UNKNOWN] * UNSEEN_SHARE
-        total = ended_prob + probs[longer_ids].sum()
+        total = ended_prob + probs[longer_ids].sum() + sum(prob for _, prob in listed)
 
-        completions = self._rank(longer_ids, probs[longer_ids] / total, count, partial)
-        next_probs = probs_after([*context, partial])[self.suggestable_ids] * (ended_prob / total)
-        next_words = self._rank(self.suggestable_ids, next_probs, count)
+        longer = self._offers(longer_ids, probs[longer_ids], count) + listed
+        completions = self._rank(_scaled(longer, 1 / total), count, partial)
+        next_offers = self._next_offers(probs_after([*context, partial]), count)
+        next_words = self._rank(_scaled(next_offers, ended_prob / total), count)
         return _distinct_best_first(completions + next_words)[:count]
 
     def _rejoin_half_word(self, context: list[str], partial: str) -> tuple[list[str], str]:
@@ -144,7 +186,8 @@ class Suggester:
         return context, partial
 
     def _is_known(self, word: str) -> bool:
-        return len(self._candidates(word, allows_typos=False).exact_ids) > 0
+        word_lists = [*self.word_lists, self.unknown_words.word_list]
+        return any(len(word_list.candidates(word, False).exact_ids) for word_list in word_lists)
 
     def _candidates(self, partial: str, allows_typos: bool) -> Candidates:
         """Return the candidates of all the word lists together."""
@@ -154,10 +197,15 @@ class Suggester:
         ids, costs, exact_ids = zip(*by_list, strict=True)
         return Candidates(np.concatenate(ids), np.concatenate(costs), np.concatenate(exact_ids))
 
+    def _offers(self, ids: Ids, probs: Doubles, count: int) -> Offers:
+        """Return the likeliest of these words, and enough for `count` that differ beyond case."""
+        best = _likeliest(ids, probs, _SPELLINGS_PER_WORD * count)
+        spellings = [self.spellings[word_id] for word_id in ids[best].tolist()]
+        return list(zip(spellings, probs[best].tolist(), strict=True))
+
     def _rank(
         self,
-        ids: Ids,
-        probs: Doubles,
+        offers: Offers,
         count: int,
         partial: str = "",
         *,
@@ -169,13 +217,12 @@ class Suggester:
         Spellings that differ only in case become one, with their probabilities added.
         """
         casing = self.text.casing
-        best = _likeliest(ids, probs, _SPELLINGS_PER_WORD * count)
         best_spellings: dict[str, str] = {}  # By the word in lower case, as are the totals.
         totals: dict[str, float] = {}
-        for token, probability in zip(ids[best].tolist(), probs[best].tolist(), strict=True):
+        for spelling, probability in offers:
             if probability:  # A word that has been forgotten has none.
-                word = casing.lower(self.spellings[token])
-                best_spellings.setdefault(word, self.spellings[token])
+                word = casing.lower(spelling)
+                best_spellings.setdefault(word, spelling)
                 totals[word] = totals.get(word, 0.0) + probability
 
         suggestions = []
@@ -183,6 +230,10 @@ class Suggester:
             text = casing.match_typed(best_spellings[word], partial, is_first_word)
             suggestions.append(Suggestion(text, totals[word], partial, is_correction))
         return suggestions
+
+
+def _scaled(offers: Offers, factor: float) -> Offers:
+    return [(spelling, float(factor * probability)) for spelling, probability in offers]
 
 
 def _likeliest(ids: Ids, probs: Doubles, count: int) -> Ids:

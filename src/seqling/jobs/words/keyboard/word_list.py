@@ -1,11 +1,12 @@
 """Finds the words that a typed text may stand for, each with the cost of the typos it takes."""
 
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -17,7 +18,8 @@ from seqling.jobs.words.keyboard.typos import (
     UNFINISHED_COST,
     typo_cost,
 )
-from seqling.jobs.words.tokenize.casing import Casing, is_all_caps_greek
+from seqling.jobs.words.open_vocabulary.weighted import starting_with
+from seqling.jobs.words.tokenize.casing import Casing, is_all_caps_greek, without_optional_marks
 
 MAX_CORRECTED_LENGTH = 40
 # `typo_cost` is slow, so only this many words get it, chosen by a rough cost in nats for each edit.
@@ -31,8 +33,7 @@ _SOUND_ALIKE_EDITS = 2  # A word that sounds like the typed one counts as at mos
 _MIN_PREFIX_LENGTH = 3  # A typo in an unfinished word is looked for once this much is typed.
 _MAX_WEIGHED_PREFIXES = 2 * MAX_WEIGHED_WORDS
 _MAX_WORDS_PER_PREFIX = 200
-_MAX_EXACT_MATCHES = 8  # An exact match sorts before its completions, so it is among the first.
-_LAST_CHARACTER = "\U0010ffff"
+_CACHED_TEXTS = 4096
 
 
 class Candidates(NamedTuple):
@@ -53,96 +54,119 @@ class WordList:
     def __init__(
         self, spellings: Sequence[str], ids: Ids, log_priors: Doubles, casing: Casing
     ) -> None:
-        sort_keys = [_bare_and_keys(casing, spelling) for spelling in spellings]
-        order = sorted(range(len(spellings)), key=sort_keys.__getitem__)
-        sort_keys.sort()
+        # One text with a word on each line needs each rule only once.
+        key_text = casing.keys("\n".join(spellings))
+        keys = key_text.split("\n")[: len(spellings)]
+        stripped = without_optional_marks(key_text).split("\n")
+        bare = [word or word_keys for word, word_keys in zip(stripped, keys, strict=False)]
+        order = sorted(range(len(keys)), key=keys.__getitem__)
+        order.sort(key=bare.__getitem__)
         self.ids = ids[order]
-        self._bare = [bare for bare, _ in sort_keys]
-        self._keys = [keys for _, keys in sort_keys]
+        self._bare = [bare[index] for index in order]
+        self._keys = np.array([keys[index] for index in order], dtype=np.dtypes.StringDType())
         self._log_priors = log_priors[order]  # Rough ones, which take no account of context.
         self._casing = casing
-        self._words_by_length: dict[int, tuple[list[str], Ids]] = {}
-        self._prefixes_by_length: dict[int, list[str]] = {}
-        self.candidates = lru_cache(maxsize=8192)(self._find_candidates)
+        self.candidates = lru_cache(maxsize=_CACHED_TEXTS)(self._find_candidates)
+        self._letters_after = lru_cache(maxsize=_CACHED_TEXTS)(self._find_letters_after)
+        self._words_near = cache(self._find_words_near)
 
     def has_prefix(self, partial: str) -> bool:
         """Return whether any word starts with this text, if case and accents are ignored."""
-        return bool(self._starting_with(self._casing.bare_keys(partial)))
-
-    def _starting_with(self, bare: str) -> range:
-        """Return the indices of the words whose bare form starts with `bare`."""
-        return range(bisect_left(self._bare, bare), bisect_left(self._bare, bare + _LAST_CHARACTER))
+        words = starting_with(self._bare, self._casing.bare_keys(partial))
+        return bool(words.start < words.stop)
 
     def _find_candidates(self, partial: str, allows_typos: bool) -> Candidates:
         """Return the completions of a partly typed word and, if allowed, its corrections."""
         bare = self._casing.bare_keys(partial)
         keys = self._casing.keys(partial)
-        can_correct = allows_typos and 1 < len(bare) <= MAX_CORRECTED_LENGTH
-        costs = self._corrections(bare) if can_correct else {}
+        costs = np.full(len(self._bare), np.inf)  # By index.
+        if allows_typos and self._bare and 1 < len(bare) <= MAX_CORRECTED_LENGTH:
+            self._add_whole_word_corrections(bare, costs)
+            if len(bare) >= _MIN_PREFIX_LENGTH:
+                self._add_prefix_corrections(bare, costs)
 
-        ignores_accents = is_all_caps_greek(partial)
-        completions = self._starting_with(bare)
-        for index in completions:
-            if ignores_accents or self._keys[index].startswith(keys):
-                costs[index] = 0.0
-            elif self._bare[index] == bare:
-                costs[index] = MARKS_COST
-            else:
-                costs[index] = MARKS_COST + UNFINISHED_COST / 2
-        exact = [index for index in completions[:_MAX_EXACT_MATCHES] if self._keys[index] == keys]
-        return Candidates(self.ids[list(costs)], np.array([*costs.values()]), self.ids[exact])
+        completions = starting_with(self._bare, bare)
+        same_words = slice(completions.start, bisect_right(self._bare, bare))  # They sort first.
+        costs[completions] = MARKS_COST + UNFINISHED_COST / 2
+        costs[same_words] = MARKS_COST
+        begins_as_typed = np.strings.startswith(self._keys[completions], keys)
+        costs[completions][begins_as_typed | is_all_caps_greek(partial)] = 0.0
+        indices = np.flatnonzero(costs < np.inf)
+        exact_ids = self.ids[same_words][self._keys[same_words] == keys]
+        return Candidates(self.ids[indices], costs[indices], exact_ids)
 
-    def _corrections(self, bare: str) -> dict[int, float]:
-        """Return the cost, by index, of each word that may have been mistyped as `bare`."""
-        costs = self._whole_word_corrections(bare)
-        if len(bare) < _MIN_PREFIX_LENGTH:
-            return costs
-        # The text may also be the start of a longer word, with one typo.
-        prefixes = self._prefixes_near(len(bare))
-        edits = _edit_distances(bare, prefixes, max_edits=1)
-        for prefix_index in np.flatnonzero(edits == 1)[:_MAX_WEIGHED_PREFIXES]:
-            prefix = prefixes[prefix_index]
-            cost = typo_cost(bare, prefix) + UNFINISHED_COST
-            for index in self._starting_with(prefix)[:_MAX_WORDS_PER_PREFIX]:
-                costs[index] = min(costs.get(index, cost), cost)
-        return costs
-
-    def _whole_word_corrections(self, bare: str) -> dict[int, float]:
-        """Return the cost, by index, of the likeliest words that look or sound like `bare`."""
+    def _add_whole_word_corrections(self, bare: str, costs: Doubles) -> None:
+        """Fill in the costs of the likeliest words that look or sound like `bare`."""
         max_edits = _max_edits(len(bare))
-        words, indices = self._words_near(len(bare))
-        edits = _edit_distances(bare, words, max_edits)
+        indices, letter_sets = self._words_near(len(bare))
+        # An edit adds at most one letter to a word's set, and removes at most one.
+        [typed_set] = _letter_sets([bare])
+        may_be_close = np.bitwise_count(typed_set & ~letter_sets) <= max_edits
+        may_be_close &= np.bitwise_count(letter_sets & ~typed_set) <= max_edits
+        indices = indices[may_be_close]
+        edits = _edit_distances(bare, self._bare_array[indices].tolist(), max_edits)
         is_close = edits <= max_edits
         edit_counts = dict(zip(indices[is_close].tolist(), edits[is_close].tolist(), strict=True))
         sound_alikes = self._sound_alikes(bare)
         for index in sound_alikes:
             edit_counts[index] = min(edit_counts.get(index, _SOUND_ALIKE_EDITS), _SOUND_ALIKE_EDITS)
 
-        def rough_cost(index: int) -> float:
-            return _ROUGH_EDIT_COST * edit_counts[index] - self._log_priors[index]
-
-        costs = {}
-        for index in sorted(edit_counts, key=rough_cost)[:MAX_WEIGHED_WORDS]:
+        indices = np.fromiter(edit_counts, np.int64)
+        rough_costs = _ROUGH_EDIT_COST * np.fromiter(edit_counts.values(), float)
+        rough_costs -= self._log_priors[indices]
+        for index in indices[rough_costs.argsort(kind="stable")[:MAX_WEIGHED_WORDS]].tolist():
             cost = typo_cost(bare, self._bare[index])
             costs[index] = cost * SOUND_ALIKE_FACTOR if index in sound_alikes else cost
-        return costs
 
-    def _words_near(self, length: int) -> tuple[list[str], Ids]:
-        """Return the bare forms of about this length, and their indices."""
-        if length not in self._words_by_length:
-            shortest, longest = length - _MAX_EXTRA_LETTERS, length + _MAX_MISSING_LETTERS
-            indices = [i for i, bare in enumerate(self._bare) if shortest <= len(bare) <= longest]
-            words = [self._bare[index] for index in indices]
-            self._words_by_length[length] = words, np.array(indices, dtype=np.int64)
-        return self._words_by_length[length]
+    def _add_prefix_corrections(self, bare: str, costs: Doubles) -> None:
+        """Lower the costs of the longer words whose start is `bare` with one typo."""
+        prefixes = sorted(filter(self._starts_longer_word, self._one_edit_from(bare)))
+        for prefix in prefixes[:_MAX_WEIGHED_PREFIXES]:
+            word_costs = costs[starting_with(self._bare, prefix)][:_MAX_WORDS_PER_PREFIX]
+            np.minimum(word_costs, typo_cost(bare, prefix) + UNFINISHED_COST, out=word_costs)
 
-    def _prefixes_near(self, length: int) -> list[str]:
-        """Return the bare forms' proper prefixes within one letter of this length, sorted."""
-        if length not in self._prefixes_by_length:
-            stops = range(max(length - 1, _MIN_PREFIX_LENGTH), length + 2)
-            prefixes = {bare[:stop] for stop in stops for bare in self._bare if stop < len(bare)}
-            self._prefixes_by_length[length] = sorted(prefixes)
-        return self._prefixes_by_length[length]
+    def _one_edit_from(self, bare: str) -> set[str]:
+        """Return the strings that are one edit away, less many that can start no word."""
+        variants = set()
+        for position in range(len(bare) + 1):
+            head, rest = bare[:position], bare[position:]
+            if not (letters := self._letters_after(head)):
+                break
+            variants |= {head + rest[1:], head + rest[1:2] + rest[:1] + rest[2:]}
+            variants.update(
+                [head + letter + tail for tail in (rest, rest[1:]) for letter in letters]
+            )
+        return variants - {bare}
+
+    def _starts_longer_word(self, prefix: str) -> bool:
+        index = bisect_right(self._bare, prefix)
+        is_start = index < len(self._bare) and self._bare[index].startswith(prefix)
+        return is_start and len(prefix) >= _MIN_PREFIX_LENGTH
+
+    def _find_letters_after(self, head: str) -> list[str]:
+        """Return the letters that follow `head` in any bare form."""
+        letters = []
+        index, stop = bisect_right(self._bare, head), starting_with(self._bare, head).stop
+        while index < stop:
+            letters.append(self._bare[index][len(head)])
+            index = starting_with(self._bare, head + letters[-1]).stop
+        return letters
+
+    def _find_words_near(self, length: int) -> tuple[Ids, NDArray[np.uint64]]:
+        """Return the indices of the words of about this length, and their sets of letters."""
+        lengths, letter_sets = self._lengths_and_letter_sets
+        is_near = (lengths >= length - _MAX_EXTRA_LETTERS) & (
+            lengths <= length + _MAX_MISSING_LETTERS
+        )
+        return np.flatnonzero(is_near), letter_sets[is_near]
+
+    @cached_property
+    def _lengths_and_letter_sets(self) -> tuple[Ids, NDArray[np.uint64]]:
+        return np.fromiter(map(len, self._bare), np.int64), _letter_sets(self._bare)
+
+    @cached_property
+    def _bare_array(self) -> NDArray[np.object_]:
+        return np.array(self._bare, dtype=object)
 
     def _sound_alikes(self, bare: str) -> list[int]:
         """Return the indices of the words that have the same phonetic key as `bare`."""
@@ -160,9 +184,11 @@ class WordList:
         return indices
 
 
-@lru_cache(maxsize=32_768)  # A personal layer's list is made again whenever it grows.
-def _bare_and_keys(casing: Casing, word: str) -> tuple[str, str]:
-    return casing.bare_keys(word), casing.keys(word)
+def _letter_sets(words: Sequence[str]) -> NDArray[np.uint64]:
+    """Return each word's set of letters, as bits. Several letters may share a bit."""
+    codes = np.frombuffer("".join(words).encode("utf-32-le", "surrogatepass"), np.uint32)
+    lengths = np.fromiter(map(len, words), np.int64)
+    return np.bitwise_or.reduceat(np.uint64(1) << (codes % 64), lengths.cumsum() - lengths)
 
 
 def _max_edits(typed_length: int) -> int:

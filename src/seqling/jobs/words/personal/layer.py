@@ -154,12 +154,14 @@ class Personal:
         This also hides a word that the model itself knows. Learning the word again brings it back.
         """
         [word] = require_strings([word])
-        forgotten = BlockList.of_tokens(self._text.tokenizer.tokenize(composed(word)), self._text)
-        self._make(partial(self._remove, forgotten))
+        self._make(partial(self._remove, self._text.tokenizer.tokenize(composed(word))))
 
-    def _remove(self, forgotten: BlockList) -> None:
+    def _remove(self, tokens: list[str]) -> None:
+        forgotten = BlockList.of_tokens(tokens, self._text)
         self._counts.remove({symbol for symbol in self._counts.words if symbol in forgotten})
         self._counts.hidden |= {symbol for symbol in self._vocabulary.ids if symbol in forgotten}
+        offered = filter(self._keyboard.runtime.open_vocabulary.can_offer, tokens)
+        self._counts.hidden.update(map(self._text.symbol_of, offered))
         self._index = None
 
     def suggest(self, text: str, n: int = 3, **options: Any) -> list[Suggestion]:
@@ -178,7 +180,14 @@ class Personal:
             return index.suggester
         unigram_probs = index.suggester.unigram_probs.copy()
         self._zero_hidden(unigram_probs)
-        return replace(index.suggester, unigram_probs=unigram_probs)
+
+        def is_allowed(word: str) -> bool:
+            symbol = self._text.symbol_of(word)
+            return base.is_allowed(word) and self._counts.hidden.isdisjoint(
+                [symbol, *symbol.split("'")]
+            )
+
+        return replace(index.suggester, unigram_probs=unigram_probs, is_allowed=is_allowed)
 
     def _build_suggester(self, index: _Index, base: Suggester, blocked: BlockList) -> Suggester:
         spellings = [*base.spellings, *index.new_spellings]
@@ -196,7 +205,10 @@ class Personal:
         # Out of context, a new word is taken to be as likely as the model's rarest.
         rarest_prob = base.unigram_probs[RESERVED:].min()
         unigram_probs = np.append(base.unigram_probs, np.full(len(index.new_ids), rarest_prob))
-        return Suggester(self._text, spellings, unigram_probs, [*base.word_lists, word_list])
+        word_lists = [*base.word_lists, word_list]
+        return replace(
+            base, spellings=spellings, unigram_probs=unigram_probs, word_lists=word_lists
+        )
 
     def interpolate(self, model_probs: Doubles, context: Sequence[str]) -> Doubles:
         """Return the model's probabilities after `context`, with the person's own mixed in.

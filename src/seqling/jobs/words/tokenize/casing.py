@@ -1,6 +1,7 @@
 """Handles letter case as each language has it, and spells a word as the keys that type it."""
 
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 
@@ -17,6 +18,9 @@ GREEK_ACCENT = regex.compile(r"(?<=\p{Greek}\u0308?)[\u0301\u0342\u0300]")
 OPTIONAL_MARKS = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f'׳״]")
 # What people type for the letters that Unicode does not split into a base letter and a mark.
 BARE_LETTERS = str.maketrans({"ı": "i", "ł": "l", "ø": "o", "đ": "d", "œ": "oe", "æ": "ae"})
+_HANGUL = regex.compile(r"\p{Hangul}")
+# A start such as "THa" comes of letting go of the shift key too late.
+LATE_SHIFT = regex.compile(r"\p{Lu}\p{Lu}\p{Ll}+")
 # Korean vowels that take two keys.
 _COMPOUND_VOWELS = dict(
     zip("ㅘㅙㅚㅝㅞㅟㅢ", ["ㅗㅏ", "ㅗㅐ", "ㅗㅣ", "ㅜㅓ", "ㅜㅔ", "ㅜㅣ", "ㅡㅣ"], strict=True)
@@ -28,7 +32,7 @@ def plain_spelling(token: str) -> str:
     """Return a token with straight apostrophes, and without invisible marks."""
     if token.isascii():
         return token
-    return token.translate(PLAIN_SPELLING) or token
+    return _replaced(token, PLAIN_SPELLING) or token
 
 
 def looks_turkic(text: str) -> bool:
@@ -47,7 +51,7 @@ class Casing:
         """Return a token's plain spelling in lower case."""
         token = plain_spelling(token)
         if self.is_turkic:
-            return token.translate(TURKIC_LOWER).lower()
+            return _replaced(token, TURKIC_LOWER).lower()
         return token.replace("İ", "i").lower()
 
     def upper(self, word: str) -> str:
@@ -65,14 +69,16 @@ class Casing:
     def keys(self, word: str) -> str:
         """Return the keys that type a word, without case. A Korean syllable is its letters."""
         word = self.lower(word)
-        return word if word.isascii() else "".join(map(korean_keys, word.casefold()))
+        return (
+            word
+            if word.isascii()
+            else _HANGUL.sub(lambda match: korean_keys(match[0]), word.casefold())
+        )
 
     def bare_keys(self, word: str) -> str:
         """Return a word's keys without the accents and apostrophes that people leave out."""
         keys = self.keys(word)
-        if not keys.isascii():
-            keys = unicodedata.normalize("NFD", keys).translate(BARE_LETTERS)
-        return OPTIONAL_MARKS.sub("", keys) or keys
+        return without_optional_marks(keys) or keys
 
     def match_typed(self, word: str, partial: str, is_first_word: bool) -> str:
         """Return a word with the case and apostrophe that its typed part, or its place, asks for.
@@ -85,7 +91,7 @@ class Casing:
             needs_capital = partial[0].isupper() if partial else is_first_word and word.islower()
             if needs_capital:
                 word = self.capitalize(word)
-            if partial[1:] != partial[1:].lower():
+            if partial[1:] != partial[1:].lower() and not LATE_SHIFT.fullmatch(partial):
                 word = self._keep_typed_capitals(word, partial)
         if "’" in partial:
             return word.replace("'", "’")
@@ -98,6 +104,21 @@ class Casing:
             if typed.isupper() and self.lower(typed) == self.lower(letter):
                 letters[index] = typed
         return "".join(letters)
+
+
+def without_optional_marks(keys: str) -> str:
+    """Return keys without the accents and apostrophes that people leave out."""
+    if not keys.isascii():
+        keys = _replaced(unicodedata.normalize("NFD", keys), BARE_LETTERS)
+    return OPTIONAL_MARKS.sub("", keys)
+
+
+def _replaced(text: str, table: Mapping[int, int | str | None]) -> str:
+    """Do what `str.translate` does, but far sooner on a long text and with a short table."""
+    for code in table:
+        if chr(code) in text:
+            text = text.replace(chr(code), chr(code).translate(table))
+    return text
 
 
 def is_all_caps(text: str) -> bool:
@@ -113,7 +134,7 @@ def is_all_caps_greek(text: str) -> bool:
 @cache
 def korean_keys(character: str) -> str:
     """Return the letters that type a Korean syllable. Any other character is returned as it is."""
-    if not regex.match(r"\p{Hangul}", character):
+    if not _HANGUL.match(character):
         return character
     keys = []
     for jamo in unicodedata.normalize("NFD", character):

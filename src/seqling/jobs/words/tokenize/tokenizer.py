@@ -18,6 +18,8 @@ LOOK_BACK = 2000
 
 UNSPACED_CHARACTER = regex.compile(rf"[{UNSPACED_SCRIPTS}]")
 UNSPACED_RUN = regex.compile(rf"([{UNSPACED_SCRIPTS}][{UNSPACED_SCRIPTS}\p{{M}}]*)")
+_UNSPACED_WORD = regex.compile(rf"((?:(?=\p{{L}})[{UNSPACED_SCRIPTS}]\p{{M}}*)+)")
+ZERO_WIDTH_SPACE = "\u200b"
 ENDS_IN_ABBREVIATION = regex.compile(rf"(?r)(?:\b(?i:{prose.TITLES})|\b[A-HJ-Z]|\.\p{{L}})\.\s*\Z")
 ENDS_IN_QUOTE = regex.compile(rf"(?r){prose.CLOSERS}\s+\Z")
 # A French or Italian word that has lost its vowel and is joined to the next, such as l' or dell'.
@@ -26,12 +28,12 @@ ELIDED = regex.compile(
     r"(?=[aeiouyhà-ÿœ]|\Z)"
 )
 EMOJI = regex.compile(r"[\p{Emoji_Presentation}\p{Regional_Indicator}]|.\ufe0f")
-# What ends a word in finished text, but not while it is typed: an apostrophe, a lone Korean letter.
-CONTINUES_WORD = regex.compile(r"['’]|[ㄱ-ㅣ]+")
+# What ends a word in finished text, but not while it is typed: an inner mark, a lone Korean letter.
+CONTINUES_WORD = regex.compile(r"['’·‧״]|[ㄱ-ㅣ]+")
 NEVER_IN_WORD = regex.compile(r"[.,:/@\s]")
 LAST_WORD = regex.compile(r"(?r)\w[\w'’]*\Z")
 NO_SPACE_AFTER = "([{“‘¿¡$£#-/"
-NO_SPACE_BEFORE = ".,;:!?)]}”’'…%-/।॥،؟۔"
+NO_SPACE_BEFORE = ".,;:!?)]}”’'…%-/।॥،؟۔។៕၊။"
 _BLANK_LINE = regex.compile(r"\n[ \t\r]*\n")
 
 # A text's language is judged by this much of its start.
@@ -128,6 +130,24 @@ class UnicodeTokenizer(Tokenizer):
     """
 
     is_segmented: bool  # Spaces already part the words of scripts that usually have none.
+    separator: str = ""  # What parts those words, if it is not a space.
+
+    @property
+    def segmented_word(self) -> "regex.Pattern[str]":
+        """The pattern of one word in segmented text. Only a space parts a mark from a word."""
+        return _UNSPACED_WORD if self.separator else UNSPACED_RUN
+
+    def space_between(self, sentence: Sequence[str], token: str) -> str:
+        """Return the space or separator, or "", that goes between a sentence and its next token."""
+        space = super().space_between(sentence, token)
+        is_separated = space and self.separator and is_word(sentence[-1])
+        if (
+            is_separated
+            and UNSPACED_CHARACTER.match(sentence[-1])
+            and UNSPACED_CHARACTER.match(token)
+        ):
+            return self.separator
+        return space
 
     def sentence_ends(self, paragraph: str) -> Iterator[int]:
         """Yield the index just past each sentence."""
@@ -176,7 +196,7 @@ class UnicodeTokenizer(Tokenizer):
         from icu4py.breakers import WordBreaker
 
         # In segmented text, a run of Chinese or Thai is one word. `split` puts it at an odd index.
-        parts = UNSPACED_RUN.split(text) if self.is_segmented else [text]
+        parts = self.segmented_word.split(text) if self.is_segmented else [text]
         tokens = []
         for index, part in enumerate(parts):
             segments = [part] if index % 2 else WordBreaker(part, "und")
@@ -202,13 +222,17 @@ def _is_between_words(typed: str) -> bool:
     return not typed[-1:].strip()
 
 
-def looks_segmented(paragraphs: Iterable[str]) -> bool:
-    """Return whether spaces already part the words of the scripts that usually have none."""
+def looks_segmented(paragraphs: Iterable[str], separator: str = " ") -> bool:
+    """Return whether a separator parts the words of the scripts that usually have none."""
     sample = "\n".join(islice(paragraphs, SAMPLED_PARAGRAPHS))[:SAMPLED_CHARACTERS]
     runs = UNSPACED_RUN.findall(sample)
-    spaces = regex.findall(rf"[{UNSPACED_SCRIPTS}\p{{M}}] (?=[{UNSPACED_SCRIPTS}])", sample)
+    spaces = regex.findall(
+        rf"[{UNSPACED_SCRIPTS}\p{{M}}]{separator}(?=[{UNSPACED_SCRIPTS}])", sample
+    )
     runs_are_spaced = len(spaces) > len(runs) / 2
-    runs_are_short = sum(map(len, runs)) < _MAX_MEAN_WORD_LENGTH * len(runs)
+    # Spaces may part phrases, as in Thai, but another separator has no use except between words.
+    max_length = _MAX_MEAN_WORD_LENGTH * (1 if separator == " " else 2)
+    runs_are_short = sum(map(len, runs)) < max_length * len(runs)
     return runs_are_spaced and runs_are_short
 
 

@@ -16,11 +16,14 @@ from seqling.jobs.base.data import (
     DataRequest,
     choose_dev,
     fingerprint,
+    sample,
     show_tokens,
     warn_of_overlap,
 )
 from seqling.jobs.words.blocking import BlockList
+from seqling.jobs.words.evaluate.coverage import warn_of_unknown_words, ways_to_more_words
 from seqling.jobs.words.generation import sample_sentences
+from seqling.jobs.words.lists.files import read_word_list
 from seqling.jobs.words.options import WordOptions
 from seqling.jobs.words.privacy.counts import ngram_counts
 from seqling.jobs.words.privacy.secrets import HIDDEN, is_secret
@@ -30,13 +33,16 @@ from seqling.jobs.words.tokenize.casing import looks_turkic
 from seqling.jobs.words.tokenize.tokenizer import (
     SAMPLED_CHARACTERS,
     SAMPLED_PARAGRAPHS,
+    ZERO_WIDTH_SPACE,
     looks_segmented,
 )
+from seqling.jobs.words.train.open_words import form_tables, list_tables, listed_words
 from seqling.jobs.words.train.word_counts import WordCounts
 from seqling.jobs.words.writing.files import read_writings
 from seqling.jobs.words.writing.passages import Writing, all_blocks, describe_left_out
 from seqling.jobs.words.writing.sentences import all_sentences, sentences_to_learn
 from seqling.modelfile.contents import Contents
+from seqling.modelfile.storage import Arrays
 from seqling.options import FileOptions, TrainOptions
 from seqling.reading.account import Account
 from seqling.results import percent
@@ -71,6 +77,8 @@ class WordsData(Data):
     uses_ngram: bool
     is_public: bool
     base: Contents | None  # The --from model.
+    # Makes the tables of the open vocabulary, which a dry run has no use for.
+    open_tables: Callable[[], Arrays] = dict
 
     @cached_property
     def ngram_tables(self) -> Tables:
@@ -170,17 +178,56 @@ def build_vocabulary_and_encode(
         text = replace(text, cased=counts.cased_words(text))
     symbol_counts = counts.by_symbol(text)
     blocked = BlockList.read(request.options.block, text, request.base)
+    secrets = counts.secret_symbols(text, symbol_counts) | find_passwords(text, symbol_counts)
     if request.resumed:
         vocabulary = Vocabulary(request.resumed.target_symbols)
     else:
-        secrets = counts.secret_symbols(text, symbol_counts) | find_passwords(text, symbol_counts)
         vocabulary = _choose_vocabulary(request, symbol_counts, blocked, secrets)
 
     corpus = replace(corpus, text=text)
     data = encode_corpus(corpus, counts, symbol_counts, vocabulary, blocked, request)
     # A hash of the list itself would let anyone test a guess at what is in it.
     allowed = fingerprint(symbol for symbol in vocabulary.symbols if symbol not in blocked)
-    return replace(data, fingerprints=data.fingerprints | {"vocabulary or --block list": allowed})
+    fingerprints = data.fingerprints | {"vocabulary or --block list": allowed}
+    word_counts = Counter(
+        {
+            symbol: count
+            for symbol, count in symbol_counts.items()
+            if symbol not in secrets and symbol not in blocked
+        }
+    )
+    return _with_open_vocabulary(
+        replace(data, fingerprints=fingerprints), word_counts, blocked, request
+    )
+
+
+def _with_open_vocabulary(
+    data: WordsData, word_counts: Counter[str], blocked: BlockList, request: WordsRequest
+) -> WordsData:
+    """Read any --word-list, and warn if many words are unknown even so."""
+    options, text = request.options, data.text
+    new_words = (
+        read_word_list(options.word_list, request.files.encoding) if options.word_list else {}
+    )
+    listed = listed_words(new_words, request.base)
+    facts = {"word list": f"{len(listed):,} words"} if listed else {}
+
+    sentences = sample(data.dev, _MAX_DEV_SENTENCES)
+    tokens = (token for sentence in sentences for token in text.tokenizer.tokenize(sentence))
+    dev_words = [text.casing.lower(token) for token in tokens if token[0].isalpha()]
+    known = set(text.casing.lower("\n".join([*data.target.symbols, *listed])).split("\n"))
+    rare = () if options.public else word_counts
+    warn_of_unknown_words(dev_words, known, rare, ways_to_more_words(options.public, bool(listed)))
+
+    def open_tables() -> Arrays:
+        forms = form_tables(word_counts, listed, _min_count(options), text, blocked, request.base)
+        return forms | list_tables(listed, text, data.target, blocked)
+
+    return replace(data, facts=data.facts | facts, open_tables=open_tables)
+
+
+def _min_count(options: WordOptions) -> int:
+    return options.min_count or (1 if options.public else DEFAULT_MIN_COUNT)
 
 
 def encode_corpus(
@@ -193,7 +240,10 @@ def encode_corpus(
 ) -> WordsData:
     """Turn the training sentences into ids of this vocabulary."""
     text, base = corpus.text, request.base
-    spellings = counts.usual_spellings(text) | (base.text_as(WordText).spellings if base else {})
+    spellings = counts.usual_spellings(text)
+    if base:  # Its own words keep their spellings, which it learnt from more text.
+        earlier = base.text_as(WordText).spellings
+        spellings |= {symbol: earlier.get(symbol, symbol) for symbol in base.target_symbols}
     left_out = len(symbol_counts.keys() - vocabulary.ids.keys() - {HIDDEN})
     facts = corpus.facts | {
         "split": f"{len(corpus.train):,} sentences to train on, {len(corpus.dev):,} for dev",
@@ -232,7 +282,8 @@ def _read_corpus(request: WordsRequest) -> Corpus:
     """Read the training sentences, and either read a dev set or hold one out."""
     inputs, options, encoding = request.inputs, request.options, request.files.encoding
     writings = read_writings(inputs, encoding, options)
-    text = request.inherited_text(WordText) or detect_text_settings(writings, options)
+    text = request.inherited_text(WordText)
+    text = text or _with_separator(detect_text_settings(writings, options), writings)
     train, withheld = sentences_to_learn(writings, text.tokenizer)
     if inputs.dev:
         dev_writings = read_writings(inputs.dev, encoding, options, is_dev=True)
@@ -246,14 +297,21 @@ def _read_corpus(request: WordsRequest) -> Corpus:
 
 def detect_text_settings(writings: list[Writing], options: WordOptions) -> WordText:
     """Return the settings that suit this text, as yet without its spellings."""
-    sample = list(islice(chain.from_iterable(all_blocks(writings)), SAMPLED_PARAGRAPHS))
+    paragraphs = list(islice(chain.from_iterable(all_blocks(writings)), SAMPLED_PARAGRAPHS))
     return WordText(
         lowercase=options.lowercase is not False,
         wrapped=_wrapped_percent(writings) > 50,
         spellings={},
-        bounds="segmented" if looks_segmented(sample) else "unicode",
-        is_turkic=looks_turkic("".join(sample)[:SAMPLED_CHARACTERS]),
+        bounds="segmented" if looks_segmented(paragraphs) else "unicode",
+        is_turkic=looks_turkic("".join(paragraphs)[:SAMPLED_CHARACTERS]),
     )
+
+
+def _with_separator(text: WordText, writings: list[Writing]) -> WordText:
+    """Return the settings for text in which zero-width spaces part the words, if it is such."""
+    if looks_segmented(chain.from_iterable(all_blocks(writings)), ZERO_WIDTH_SPACE):
+        return replace(text, bounds="segmented", separator=ZERO_WIDTH_SPACE)
+    return text
 
 
 def _wrapped_percent(writings: list[Writing]) -> float:
@@ -289,8 +347,7 @@ def _choose_vocabulary(
         for symbol, count in symbol_counts.items()
         if is_allowed(symbol) and symbol != HIDDEN
     }
-    min_count = request.options.min_count or (1 if request.options.public else DEFAULT_MIN_COUNT)
-    new = commonest(allowed_counts, min_count)[:MAX_WORDS]
+    new = commonest(allowed_counts, _min_count(request.options))[:MAX_WORDS]
     return Vocabulary([*kept, *new])
 
 
@@ -306,6 +363,7 @@ def _settings_to_save(
             for symbol, spelling in spellings.items()
             if spelling != symbol and symbol in vocabulary.ids
         },
-        ngram_weight=0.0,  # The dev set fits this after training.
+        ngram_weight=0.0,  # The dev set fits this and the next after training.
+        open_weights={},
         has_block_list=bool(blocked.words or blocked.hashes),
     )

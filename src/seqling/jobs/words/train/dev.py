@@ -1,4 +1,4 @@
-"""Checks a run on held-out sentences, and fits the n-gram's weight on them."""
+"""Checks a run on held-out sentences, and fits the weights of the model's mixtures on them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,17 +9,21 @@ from seqling.ids import UNKNOWN, Doubles
 from seqling.jobs.base.data import sample
 from seqling.jobs.base.dev import DevCheck, DevSet
 from seqling.jobs.base.language.runtime import UNSEEN_COST
+from seqling.jobs.words.evaluate.baseline import warn_if_beaten
 from seqling.jobs.words.evaluate.evaluation import measure
 from seqling.jobs.words.generation import sample_texts
 from seqling.jobs.words.keyboard.bar import Keyboard
+from seqling.jobs.words.open_vocabulary.mixture import OpenVocabulary
 from seqling.jobs.words.privacy.memorisation import MemorisationTest
+from seqling.jobs.words.privacy.secrets import is_secret
 from seqling.jobs.words.runtime import WordsRuntime
-from seqling.jobs.words.tokenize.tokenizer import cut_long_sentence
+from seqling.jobs.words.tokenize.tokenizer import can_be_suggested, cut_long_sentence
 from seqling.jobs.words.train.data import WordsData
+from seqling.jobs.words.train.open_words import fit_open_weights
 from seqling.modelfile.contents import Contents
 from seqling.results import Figures
 from seqling.text.ngram import NGram, fit_mix, mix
-from seqling.text.vocabulary import Sequences
+from seqling.text.vocabulary import Sequences, unknown_among
 
 # The output layer is most of a check's cost, so a vocabulary past this size gets fewer tokens.
 _USUAL_VOCABULARY_SIZE = 10_000
@@ -34,11 +38,17 @@ class WordsDev(DevSet[WordsRuntime]):
         checked = _sample_dev(data, tokens=max(2000, 60 * check_work / cost_per_token))
         self.reported = _sample_dev(data, tokens=max(500, 25 * report_work / cost_per_token))
         self.closing_cost = 2 + _TYPING_COST * len(self.reported) / len(checked)
-        self._rows = Sequences.of(
-            data.text.encode(tokens, data.target)
-            for sentence in checked
-            for tokens in cut_long_sentence(data.text.tokenizer.tokenize(sentence))
-        )
+        tokenize = data.text.tokenizer.tokenize
+        token_rows = [row for sentence in checked for row in cut_long_sentence(tokenize(sentence))]
+        id_rows = [data.text.encode(tokens, data.target) for tokens in token_rows]
+        self._rows = Sequences.of(id_rows)
+        self._unknown_words = [
+            data.text.casing.lower(token)
+            for tokens, ids in zip(token_rows, id_rows, strict=True)
+            for token in unknown_among(tokens, ids)
+            if can_be_suggested(token) and not is_secret(token)
+        ]
+        self._open_tables = data.open_tables()
         memorisation_tokens = int(max(10_000, 60 * check_work) / cost_per_token)
         self._memorisation = None
         if not data.is_public:
@@ -69,15 +79,20 @@ class WordsDev(DevSet[WordsRuntime]):
         )
 
     def finish(self, runtime: WordsRuntime) -> Contents:
-        """Return the model's contents, with the n-gram's tables and its fitted weight."""
-        weight, _ = self._interpolate(runtime.network_log_probs(self._rows))
+        """Return the model's contents, with the n-gram, the open vocabulary and their weights."""
+        weight, log_probs = self._interpolate(runtime.network_log_probs(self._rows))
+        open_vocabulary = OpenVocabulary(runtime.text, self._open_tables, runtime.spellings)
+        open_weights = fit_open_weights(
+            open_vocabulary, self._rows.ids, np.exp(log_probs), self._unknown_words
+        )
+        text = replace(runtime.text, ngram_weight=weight, open_weights=open_weights._asdict())
         tables = {f"ngram.{name}": table for name, table in self._ngram_tables.items()}
-        text = replace(runtime.text, ngram_weight=weight)
+        tables |= self._open_tables
         return replace(runtime.contents, text=text, tables=runtime.contents.tables | tables)
 
     def measure(self, runtime: WordsRuntime, examples: Sequence[str]) -> Figures:
         """Return the figures that `evaluate` would give for these sentences."""
-        return measure(Keyboard(runtime), examples)
+        return warn_if_beaten(measure(Keyboard(runtime), examples))
 
 
 def _sample_dev(data: WordsData, tokens: float) -> list[str]:

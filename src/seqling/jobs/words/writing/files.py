@@ -12,6 +12,7 @@ from pathlib import Path
 import regex
 
 from seqling.errors import NotProseError, OptionError
+from seqling.jobs.words.lists.files import looks_like_word_list
 from seqling.jobs.words.options import WordOptions
 from seqling.jobs.words.privacy.secrets import HIDDEN
 from seqling.jobs.words.writing import documents
@@ -227,12 +228,12 @@ def _without_markers(line: str) -> str:
 
 
 def _check_is_prose(document: Document, suffix: str) -> None:
-    """Refuse a frequency list, XML, a table, and a file of unknown kind that is full of signs."""
+    """Refuse a word list, XML, a table, and a file of unknown kind that is full of signs."""
     name = document.account.name
-    if is_frequency_list(document.lines):
+    if is_frequency_list(document.lines) or looks_like_word_list(document.lines):
         raise NotProseError(
-            f"{name} is a list of words with counts. A words model learns from sentences: "
-            "give it running text."
+            f"{name} is a list of words, but seqling learns from sentences. Give running text, and "
+            "give the list to `train` as --word-list."
         )
     text = _without_markers("\n".join(document.lines[:_SNIFFED_LINES]))[:_SNIFFED_BYTES]
     if text.startswith("<?xml"):

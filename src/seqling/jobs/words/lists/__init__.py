@@ -1,0 +1,1 @@
+"""Reads a --word-list: `files.py` reads each kind, and `hunspell.py` expands a dictionary."""
