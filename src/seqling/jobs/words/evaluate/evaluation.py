@@ -1,6 +1,7 @@
 """Measures a words model on held-out sentences, for `evaluate`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -91,5 +92,6 @@ def _type_sentence(keyboard: Keyboard, sentence: str, layer: "Personal | None") 
     suggester = keyboard.suggester(runtime.block_list(None), layer)
     typist = Typist(runtime.text, _baseline_of(runtime))
     bar = keyboard.bar(suggester, BAR_SIZE, distribution, layer)
-    typist.type(sentence, tokens, bar, suggester.can_offer)
+    quick_bar = keyboard.bar(replace(suggester, corrects=False), BAR_SIZE, distribution, layer)
+    typist.type(sentence, tokens, bar, suggester.can_offer, quick_bar)
     return TypedSentence(typist, len(tokens))

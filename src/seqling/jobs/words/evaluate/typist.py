@@ -32,8 +32,13 @@ class Typist:
         tokens: Sequence[str],
         bar: Bar,
         is_known: Callable[[str], bool] = lambda _: True,
+        quick_bar: Bar | None = None,
     ) -> None:
-        """Type the words of a sentence, given its tokens. Marks are not counted."""
+        """Type the words of a sentence, given its tokens. Marks are not counted.
+
+        A `quick_bar` has every completion that `bar` has, and is asked first.
+        """
+        bars = [quick_bar, bar] if quick_bar else [bar]
         end = 0
         for token in tokens:
             start = sentence.index(token, end)
@@ -43,19 +48,22 @@ class Typist:
             before = sentence[:start]
             # The bar is not asked about a word that it cannot know, which costs most to search for.
             is_hopeless = before.endswith(" ") and not is_known(token)
-            self._type_word(before, token, _empty_bar if is_hopeless else bar)
+            self._type_word(before, token, [_empty_bar] if is_hopeless else bars)
 
-    def _type_word(self, before: str, word: str, bar: Bar) -> None:
-        """Type a word letter by letter after the text `before`, until the bar suggests it."""
+    def _type_word(self, before: str, word: str, bars: Sequence[Bar]) -> None:
+        """Type a word letter by letter after the text `before`, until the bars suggest it."""
         tokenizer = self.text.tokenizer
         needs_space = not (tokenizer.is_unspaced(word) or tokenizer.is_elided(word))
         keys_unaided = len(word) + 1 if needs_space else len(word)
         keys_pressed = keys_unaided
         for typed_length in range(len(word)):
-            is_right = [
-                self._is_right(suggestion, before, word, typed_length)
-                for suggestion in bar(before + word[:typed_length])
-            ]
+            for bar in bars:
+                is_right = [
+                    self._is_right(suggestion, before, word, typed_length)
+                    for suggestion in bar(before + word[:typed_length])
+                ]
+                if not any(is_right):
+                    break
             if not any(is_right):
                 continue
             if typed_length == 0:

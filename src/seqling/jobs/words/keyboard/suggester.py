@@ -40,6 +40,7 @@ class Suggester:
     word_lists: Sequence[WordList]  # The words with ids that may be suggested.
     unknown_words: UnknownWords
     is_allowed: Callable[[str], bool]  # Whether an unknown word is neither blocked nor forgotten.
+    corrects: bool = True
 
     @cached_property
     def suggestable_ids(self) -> Ids:
@@ -74,7 +75,9 @@ class Suggester:
         # These probabilities are not normalized. The rest belongs to marks and to unseen words.
         offers = self._next_offers(probs_after(typed.context), count)
         next_words = self._rank(offers, count, is_first_word=starts_sentence(typed.context))
-        correction = self._correct_finished_word(typed, probs_after) if count > 1 else None
+        correction = (
+            self._correct_finished_word(typed, probs_after) if count > 1 and self.corrects else None
+        )
         if correction is None:
             return next_words
         # The correction takes the last place, with half the probability of the word before it.
@@ -111,7 +114,7 @@ class Suggester:
 
     def _complete_or_correct(self, partial: str, count: int, probs: Doubles) -> list[Suggestion]:
         """Return suggestions for a word that is partly typed."""
-        allows_typos = not NEVER_CORRECTED.search(partial)
+        allows_typos = self.corrects and not NEVER_CORRECTED.search(partial)
         ids, costs, exact_ids = self._candidates(partial, allows_typos)
         has_typos = costs > 0
         # The noisy channel: P(word | typed) is in proportion to P(word) * P(typos).
@@ -120,23 +123,30 @@ class Suggester:
         posteriors = priors * np.exp(-costs)
         max_cost = math.inf if allows_typos else 0
         unknown = self.unknown_words.match(partial, count, max_cost, self.is_allowed)
-        total = posteriors.sum() + probs[UNKNOWN] * unknown.total or 1
+        uncorrected_total = (
+            posteriors[~has_typos].sum() + probs[UNKNOWN] * unknown.completions_total
+        )
+        total = (
+            uncorrected_total
+            + posteriors[has_typos].sum()
+            + probs[UNKNOWN] * unknown.corrections_total
+            or 1
+        )
         posteriors /= total
         unknown_scale = probs[UNKNOWN] / total
 
-        offers = self._offers(ids[~has_typos], posteriors[~has_typos], count)
-        offers += _scaled(unknown.completions, unknown_scale)
-        offers += [
-            form for form in _scaled(unknown.forms, unknown_scale) if form[1] >= MIN_FORM_PROB
-        ]
-        completions = self._rank(offers, count, partial)
+        words = self._offers(ids[~has_typos], posteriors[~has_typos], count)
+        words += _scaled(unknown.completions, unknown_scale)
+        min_prob = MIN_FORM_PROB * uncorrected_total / total
+        forms = [form for form in _scaled(unknown.forms, unknown_scale) if form[1] >= min_prob]
+        completions = self._rank(words + forms, count, partial)
         if not allows_typos:
             return completions
         offers = self._offers(ids[has_typos], posteriors[has_typos], count)
         offers += _scaled(unknown.corrections, unknown_scale)
         corrections = self._rank(offers, count, partial, is_correction=True)
-        # Corrections take the places that completions leave, and otherwise one at most.
-        correction_count = max(count - len(completions), 1)
+        # Corrections take the places that real words leave, and otherwise one at most.
+        correction_count = max(count - len(self._rank(words, count)), 1)
         suggestions = _distinct_best_first(completions + corrections[:correction_count])[:count]
 
         if count > 1 and any(suggestion.correction for suggestion in suggestions):

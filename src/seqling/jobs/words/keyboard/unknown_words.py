@@ -13,8 +13,8 @@ from seqling.jobs.words.open_vocabulary.forms import likeliest
 from seqling.jobs.words.open_vocabulary.spelling import BOUNDARY
 from seqling.jobs.words.runtime import WordsRuntime
 
-# A made-up form may be no word at all, so it needs this share of all that the text may stand for.
-MIN_FORM_PROB = 0.01
+# A made-up form may be no word at all, so it needs this share of all words that start as typed.
+MIN_FORM_PROB = 0.002
 MAX_SPELT_LENGTH = 40
 _TRIED_PER_OFFER = 4  # Some of the likeliest words may be blocked.
 
@@ -28,7 +28,8 @@ class Matches(NamedTuple):
     completions: Offers  # Of listed words, with the exact one.
     corrections: Offers  # To listed words, less the cost of the typos.
     forms: Offers
-    total: float  # Of every unknown word that the text may stand for, offered or not.
+    completions_total: float  # Of every unknown word that starts as typed, offered or not.
+    corrections_total: float
 
 
 class UnknownWords:
@@ -70,13 +71,14 @@ class UnknownWords:
             for form, prob in forms.best.items()
             if form not in self._vocabulary.ids and is_allowed(form)
         ]
-        total = probs.sum() + weights.forms * forms.total_prob + self._spelt_prob(lowered)
+        unlisted_total = weights.forms * forms.total_prob + self._spelt_prob(lowered)
         return Matches(
             self._offers(exact_ids, self._listed_probs[exact_ids], 1, is_allowed),
             self._offers(ids[is_completion], probs[is_completion], count, is_allowed),
             self._offers(ids[is_correction], probs[is_correction], count, is_allowed),
             form_offers,
-            float(total),
+            float(probs[is_completion].sum() + unlisted_total),
+            float(probs[~is_completion].sum()),
         )
 
     def unlisted_prob(self, word: str) -> float:
