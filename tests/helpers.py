@@ -10,6 +10,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -102,6 +103,19 @@ def random_strings(count, seed=0, alphabet="abcdefgh", lengths=(3, 7)):
         length = rng.randint(*lengths)
         strings["".join(rng.choices(alphabet, k=length))] = None
     return list(strings)
+
+
+def inflected_sentences(count, seed=0):
+    """Return sentences in a made-up language, whose endings take the last vowel of their stem."""
+    rng = random.Random(seed)
+    stems = ["".join(letters) for letters in product("bdgkmst", "ae", "lrn", "aeou", "kt")]
+    endings = ["", "l{}r", "d{}n", "l{}rd{}n", "m{}z", "s{}n{}z", "l{}rm{}z"]
+
+    def word():
+        stem = rng.choice(stems)
+        return stem + rng.choice(endings).replace("{}", stem[-2])
+
+    return [f"Bu {word()} sadece {word()}." for _ in range(count)]
 
 
 def spelled(word):

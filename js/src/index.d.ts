@@ -17,6 +17,8 @@ export interface Model {
   explain(input: string, output: string, options?: PredictOptions): Promise<Explanation>;
   /** Return next words after a space, or completions and corrections inside a word (words). */
   suggest(text: string, n?: number | { n?: number }): Promise<Suggestion[]>;
+  /** Put a suggestion for the text before the caret into the text, with its spaces (words). */
+  splice(text: string, caret: number, suggestion: Suggestion): { text: string; caret: number };
   /** Return a layer that learns (words): new, or as `save()` or `seqling learn` wrote it. */
   personal(saved?: string | Uint8Array | null): Personal;
   /** Continue a prompt (words, chars). With `count`, return a list of continuations. */

@@ -9,7 +9,7 @@ import { sum } from "./text.js";
 
 // The methods that only some jobs have.
 const ASYNC_METHODS = ["predict", "explain", "suggest", "generate"];
-const SYNC_METHODS = ["personal", "stream"];
+const SYNC_METHODS = ["splice", "personal", "stream"];
 
 /**
  * Answer one input with one result, or a list of inputs with a list.

@@ -250,6 +250,48 @@ const CHARS = {
   },
 };
 
+/** A pattern that older exports lack, and that then matches nothing. */
+const LATER_PATTERN = withDefault(PATTERN, { pattern: "(?!)" });
+/** Strings in sorted order, each with a weight. */
+const WEIGHTED_WORDS = { words: listOf(STRING), weights: listOf(NUMBER) };
+const NO_WORDS = { words: [], weights: [] };
+
+/** What gives a probability to the words that the network lacks. */
+const OPEN_VOCABULARY = {
+  listed: WEIGHTED_WORDS, // The words of a --word-list that the network lacks.
+  list_by_id: listOf(NUMBER), // The list's probability of each id. It is empty without a list.
+  stems: WEIGHTED_WORDS,
+  endings: WEIGHTED_WORDS, // Each is a stem's last letters, a tab and an ending.
+  weights: {
+    unknown_floor: NUMBER, // The probability that is added to UNKNOWN's.
+    whole_list: NUMBER, // The weight of `list_by_id` beside the model.
+    listed: NUMBER, // This and the next two are the shares of UNKNOWN's probability.
+    forms: NUMBER,
+    spelling: NUMBER,
+  },
+  forms: { MIN_STEM_LENGTH: NUMBER, CONTEXT_LETTERS: NUMBER, BACKOFF_PER_ENDING: NUMBER },
+  spelling: {
+    SAMPLED_WORDS: NUMBER,
+    CONTEXT_LETTERS: NUMBER,
+    SMOOTHING: NUMBER, // A shorter context weighs as much as this many occurrences.
+    UNSEEN_LETTER_PROB: NUMBER,
+    MAX_LETTERS: NUMBER,
+    POWER: NUMBER, // Flattens the probabilities.
+  },
+};
+const CLOSED_VOCABULARY = {
+  listed: NO_WORDS,
+  list_by_id: [],
+  stems: NO_WORDS,
+  endings: NO_WORDS,
+  ...Object.fromEntries(
+    /** @type {const} */ (["weights", "forms", "spelling"]).map((group) => [
+      group,
+      Object.fromEntries(Object.keys(OPEN_VOCABULARY[group]).map((key) => [key, 0])),
+    ]),
+  ),
+};
+
 const WORDS = {
   ...LANGUAGE,
   description: {},
@@ -259,6 +301,7 @@ const WORDS = {
   blocked: listOf(NUMBER), // The ids that are never generated.
   // Each id's unigram probability, which is levels[places[id]].
   usual: { levels: listOf(NUMBER), places: listOf(NUMBER) },
+  open: withDefault(OPEN_VOCABULARY, CLOSED_VOCABULARY),
   is_turkic: BOOLEAN, // Whether I goes with ı, and İ with i.
   wrapped: BOOLEAN, // Whether the training text was hard-wrapped, so a line break is a space.
   // How words are found: by format 1's patterns, by Unicode's rules, or by those rules in text
@@ -269,6 +312,7 @@ const WORDS = {
   model: {
     REMEMBERED_CONTEXTS: NUMBER, // How many contexts keep their network state between calls.
     LONGEST_GENERATED_SENTENCE: NUMBER, // In tokens.
+    PAIRED_MARKS: withDefault(STRING, ""), // Marks that are drawn, but not written.
   },
   prose: PROSE,
   // What is added to Unicode's rules for words and sentences.
@@ -279,6 +323,7 @@ const WORDS = {
     CLOSERS: STRING, // Marks that take no space before them.
     UNSPACED: PATTERN, // A character of a script that is written without spaces.
     UNSPACED_RUN: PATTERN, // A run of those, as a captured group.
+    SEPARATOR: withDefault(STRING, ""), // What parts segmented words, if it is not a space.
     ABBREVIATION: PATTERN, // A final full stop that ends no sentence.
     QUOTED: PATTERN, // A final closing quote or bracket.
     ELIDED: PATTERN, // A word such as l' that is joined to the next.
@@ -294,6 +339,7 @@ const WORDS = {
     TURKIC_UPPER: TRANSLATION,
     BARE: TRANSLATION, // Letters such as ø, as they are typed without their marks.
     LEFT_OUT: PATTERN, // An accent or apostrophe, which people leave out.
+    LATE_SHIFT: LATER_PATTERN, // A start such as "THa", whose second capital is a slip.
     GREEK_ACCENT: PATTERN, // Greek in capitals has none.
   },
   pressed: TRANSLATION, // The keys that are pressed for each Korean letter.
@@ -317,6 +363,8 @@ const WORDS = {
   suggestions: {
     UNSEEN_SHARE: NUMBER, // One unseen word's share of UNKNOWN, in a script without spaces.
     USUAL_SHARE: NUMBER, // The weight of a correction's unigram probability.
+    NEVER_CORRECTED: LATER_PATTERN, // A sign of an address or a number.
+    MIN_FORM_PROB: withDefault(NUMBER, 0), // A made-up form needs this share of the completions.
     PLAIN_SLIP: NUMBER, // In nats: the dearest typo for which a finished word is questioned.
   },
   typos: {

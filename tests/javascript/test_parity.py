@@ -6,7 +6,15 @@ import subprocess
 
 import pytest
 import regex
-from helpers import FIXTURES, TINY, need_npm, prose, random_model, random_strings
+from helpers import (
+    FIXTURES,
+    TINY,
+    inflected_sentences,
+    need_npm,
+    prose,
+    random_model,
+    random_strings,
+)
 
 import seqling
 from benchmarks import parity
@@ -98,6 +106,21 @@ def test_suggestions_typos_and_a_personal_layer(agrees, texts):
         [*varied, "\n".join(["We saw the others and they went to see"] * 3) + " Tom."],
         in_chromium=True,
     )
+
+
+def test_listed_words_made_up_forms_quotes_and_zero_width_spaces(agrees, tmp_path):
+    listed = [*random_strings(300, alphabet="abdeékl"), "北京大学", "Sadeceler"]
+    (tmp_path / "list.txt").write_text("\n".join(listed), encoding="utf-8")
+    lines = [*inflected_sentences(400), *['Bu "sadece" (bu).'] * 60]
+    model = seqling.train("words", lines, steps=10, word_list=tmp_path / "list.txt", **TINY)
+    new = [
+        f"{line[:-1]} {word}"
+        for line, word in zip(inflected_sentences(90, 1), listed[::-1], strict=False)
+    ]
+    agrees(model, [*new, *["SAdece", "bu@sad", "北京大学"] * 3], in_chromium=True)
+
+    separated = ["\u200b".join([subject, "ចង់ទៅ", "ផ្សារ។"]) for subject in ("គាត់", "យើង")] * 20
+    agrees(seqling.train("words", separated, steps=10, **TINY), separated)
 
 
 def test_a_layer_keeps_recency_when_saved_and_learns_no_password(tmp_path, monkeypatch):

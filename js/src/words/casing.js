@@ -109,7 +109,9 @@ export class Casing {
         : startsSentence && isLower(word);
       if (needsCapital) word = this.#capitalize(word);
       const rest = withoutFirstCharacter(partial);
-      if (rest !== rest.toLowerCase()) word = this.#keepTypedCapitals(word, partial);
+      const hasInnerCapital = rest !== rest.toLowerCase();
+      if (hasInnerCapital && !this.#rules.LATE_SHIFT.fullmatch(partial))
+        word = this.#keepTypedCapitals(word, partial);
     }
     if (partial.includes("’")) return word.replaceAll("'", "’");
     return partial.includes("'") ? word.replaceAll("’", "'") : word;

@@ -2,13 +2,16 @@
 import { checkOptions, checkString, SeqlingError, wholeNumber } from "../errors.js";
 import { LanguageModel } from "../language.js";
 import { sumScores } from "../model.js";
-import { lastCharacter } from "../text.js";
+import { lastCharacter, sum } from "../text.js";
 import { END, RESERVED, UNKNOWN } from "../vocabulary.js";
 import { Casing } from "./casing.js";
+import { OpenVocabulary } from "./open-vocabulary.js";
 import { PersonalLayer } from "./personal.js";
+import { splice } from "./splice.js";
 import { Suggester } from "./suggester.js";
 import { startsSentence, Tokenizer } from "./tokenizer.js";
 import { TypoModel } from "./typos.js";
+import { UnknownWords } from "./unknown-words.js";
 import { createEntry, WordList } from "./word-list.js";
 
 /** @import { ExportFile } from "../file.js" */
@@ -30,11 +33,14 @@ export class WordsModel extends LanguageModel {
 
   /** @param {ExportFile} file */
   constructor(file) {
-    super(file, ["suggest", "personal"], {});
+    super(file, ["suggest", "splice", "personal"], {});
     const { cased, usual, spellings, suggestable } = this.metadata;
     this.tokenizer = new Tokenizer(this.metadata);
     this.casing = new Casing(this.metadata);
     this.typos = new TypoModel(this.metadata);
+    this.openVocabulary = new OpenVocabulary(this.metadata, this.casing);
+    /** @type {UnknownWords} */
+    this.unknownWords = new UnknownWords(this);
     this.#casedWords = new Set(cased);
     const unigramProbs = usual.places.map((place) => usual.levels[place]);
     const entries = suggestable.map((id) =>
@@ -73,7 +79,8 @@ export class WordsModel extends LanguageModel {
     const longest = prefixes.sort((a, b) => a.ids.length - b.ids.length).at(-1);
     if (longest?.ids.length === ids.length) return longest;
     const step = await this.read(ids.slice(longest?.ids.length ?? 0), longest?.step);
-    const entry = { ids, step, probs: new Float64Array(step.logProbs).map(Math.exp) };
+    const probs = this.openVocabulary.opened(new Float64Array(step.logProbs).map(Math.exp));
+    const entry = { ids, step, probs };
     this.#cache = [...this.#cache, entry].slice(-this.metadata.model.REMEMBERED_CONTEXTS);
     return entry;
   }
@@ -111,6 +118,21 @@ export class WordsModel extends LanguageModel {
   }
 
   /**
+   * Put a suggestion for the text before the caret into the text. Return the new text and caret.
+   * @param {string} text
+   * @param {number} caret
+   * @param {{text: string, replaces: string}} suggestion
+   */
+  splice(text, caret, suggestion) {
+    const isCaret = Number.isInteger(caret) && caret >= 0 && caret <= checkString(text).length;
+    const spliced = isCaret && splice(text, caret, suggestion);
+    if (spliced) return spliced;
+    throw new SeqlingError(
+      "This suggestion is not for the text before the caret. Call `suggest` with that text.",
+    );
+  }
+
+  /**
    * Return a layer that learns one person's words, either new or as it was saved.
    * @param {string | Uint8Array | null} [saved]
    */
@@ -127,7 +149,15 @@ export class WordsModel extends LanguageModel {
     for (const tokens of this.tokenizer.tokenRows(this.tokenizer.paragraphs(text).flat())) {
       scores.push(await this.scoreSymbols(tokens, this.#encode(tokens), true));
     }
-    return sumScores(scores);
+    const score = sumScores(scores);
+    // A listed word has its share of UNKNOWN's probability, on top of an unseen word's.
+    const shares = score.unknown.map((token) => this.openVocabulary.listedShare(token));
+    const unseenOdds = Math.exp(this.metadata.unseen_cost);
+    return {
+      ...score,
+      log_prob: score.log_prob + sum(shares.map((share) => Math.log1p(share * unseenOdds))),
+      unknown: score.unknown.filter((_, i) => !shares[i]),
+    };
   }
 
   /**
@@ -158,20 +188,33 @@ export class WordsModel extends LanguageModel {
     const { spellings, splitting, model } = this.metadata;
     const maxTokens = sampling.length ?? model.LONGEST_GENERATED_SENTENCE;
     let tokenCount = 0;
+    let typed = sentence;
     while (tokenCount < maxTokens) {
       const id = sampling.pickToken(await this.#allowedLogProbs(sentence));
       if (id === END) {
         if (tokenCount > 0 && !sampling.length) return;
-        sentence = [];
+        sentence = typed = [];
         continue;
       }
       const token = this.casing.matchTyped(spellings[id], "", startsSentence(sentence));
-      yield this.#spaceBefore(token, sentence, previousCharacter) + token;
+      if (!this.#isPairedMark(token)) {
+        // A mark at the end of the prompt is written, and decides the first space.
+        const written = tokenCount ? sentence.filter((other) => !this.#isPairedMark(other)) : typed;
+        yield this.#spaceBefore(token, written, previousCharacter) + token;
+        previousCharacter = lastCharacter(token);
+        tokenCount += 1;
+      }
       sentence = [...sentence, token];
       if (sentence.length >= splitting.LONGEST_SENTENCE) sentence = [];
-      previousCharacter = lastCharacter(token);
-      tokenCount += 1;
     }
+  }
+
+  /**
+   * Return whether a token is a quotation mark or a bracket, which is drawn but not written.
+   * @param {string} token
+   */
+  #isPairedMark(token) {
+    return token.length === 1 && this.metadata.model.PAIRED_MARKS.includes(token);
   }
 
   /**
@@ -182,7 +225,13 @@ export class WordsModel extends LanguageModel {
     const { step } = await this.#readContext(sentence);
     const logProbs = step.logProbs.with(UNKNOWN, -Infinity);
     for (const id of this.metadata.blocked) logProbs[id] = -Infinity;
-    if (!sentence.length) logProbs[END] = -Infinity;
+    if (sentence.every((token) => this.#isPairedMark(token))) logProbs[END] = -Infinity;
+    // Or the model might write nothing.
+    if (this.#isPairedMark(sentence.at(-1) ?? "")) {
+      for (const [id, spelling] of this.metadata.spellings.entries()) {
+        if (this.#isPairedMark(spelling)) logProbs[id] = -Infinity;
+      }
+    }
     return logProbs;
   }
 

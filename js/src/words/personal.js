@@ -229,10 +229,10 @@ export class PersonalLayer {
    * @param {string} word
    */
   forget(word) {
-    const { tokenizer, casing, vocabulary } = this.#model;
+    const { tokenizer, casing, vocabulary, openVocabulary } = this.#model;
     const keyOf = (/** @type {string} */ text) => casefold(casing.lower(text)).replaceAll("ı", "i");
-    const forgottenKeys = tokenizer
-      .tokenize(checkString(word).normalize())
+    const tokens = tokenizer.tokenize(checkString(word).normalize());
+    const forgottenKeys = tokens
       .filter((token) => tokenizer.canBeSuggested(token) && !tokenizer.isElided(token))
       .map(keyOf);
     const isForgotten = (/** @type {string} */ symbol) =>
@@ -242,6 +242,9 @@ export class PersonalLayer {
     this.#keepOnly(new Set(remaining), 1);
     for (const symbol of vocabulary.ids.keys()) {
       if (isForgotten(symbol)) this.#hidden.add(symbol);
+    }
+    for (const token of tokens) {
+      if (openVocabulary.canOffer(token)) this.#hidden.add(this.#model.symbolOf(token));
     }
   }
 
@@ -276,7 +279,11 @@ export class PersonalLayer {
     }
     for (const id of this.#hiddenIds()) unigramProbs[id] = 0;
     const wordLists = [...base.wordLists, new WordList(entries, casing, typos)];
-    return new Suggester(this.#model, spellings, unigramProbs, wordLists);
+    const isAllowed = (/** @type {string} */ word) => {
+      const symbol = this.#model.symbolOf(word);
+      return ![symbol, ...symbol.split("'")].some((part) => this.#hidden.has(part));
+    };
+    return new Suggester(this.#model, spellings, unigramProbs, wordLists, isAllowed);
   }
 
   /**

@@ -6,6 +6,7 @@ import { startsSentence } from "./tokenizer.js";
 /** @import { Suggestion } from "../index.js" */
 /** @import { WordsModel } from "./model.js" */
 /** @import { Typed } from "./tokenizer.js" */
+/** @import { IsAllowed, Offers } from "./unknown-words.js" */
 /** @import { Candidates, WordList } from "./word-list.js" */
 /**
  * Returns the next token's probabilities, by id, after these tokens of a sentence.
@@ -50,26 +51,36 @@ function likeliest(words, count) {
   return best.slice(0, count);
 }
 
+/** @param {Offers} offers @param {number} factor @returns {Offers} */
+function scaled(offers, factor) {
+  return offers.map(([spelling, probability]) => [spelling, factor * probability]);
+}
+
 /** Ranks the next words, completions and corrections for a typed text. */
 export class Suggester {
   #settings;
   #tokenizer;
   #casing;
+  #unknownWords;
+  #isAllowed;
   #suggestableIds;
 
   /**
    * @param {WordsModel} model
    * @param {string[]} spellings By id.
    * @param {number[]} unigramProbs By id: each word's probability in any context.
-   * @param {WordList[]} wordLists The words that may be suggested.
+   * @param {WordList[]} wordLists The words with ids that may be suggested.
+   * @param {IsAllowed} [isAllowed] Whether an unknown word has not been forgotten.
    */
-  constructor({ metadata, tokenizer, casing }, spellings, unigramProbs, wordLists) {
+  constructor(model, spellings, unigramProbs, wordLists, isAllowed = () => true) {
     this.spellings = spellings;
     this.unigramProbs = unigramProbs;
     this.wordLists = wordLists;
-    this.#settings = metadata.suggestions;
-    this.#tokenizer = tokenizer;
-    this.#casing = casing;
+    this.#settings = model.metadata.suggestions;
+    this.#tokenizer = model.tokenizer;
+    this.#casing = model.casing;
+    this.#unknownWords = model.unknownWords;
+    this.#isAllowed = isAllowed;
     this.#suggestableIds = wordLists.flatMap((list) => list.entries.map((entry) => entry.id));
   }
 
@@ -86,14 +97,21 @@ export class Suggester {
     const probs = await probsAfter(context);
     if (partial) return this.#completeOrCorrect(partial, count, probs);
 
-    const words = this.#suggestableIds.map((id) => ({ id, probability: probs[id] }));
-    const nextWords = this.#rank(words, count, { isFirstWord: startsSentence(context) });
+    const offers = this.#nextOffers(probs, count);
+    const nextWords = this.#rank(offers, count, { isFirstWord: startsSentence(context) });
     const correction = count > 1 ? await this.#correctFinishedWord(typed, probsAfter) : null;
     if (!correction) return nextWords;
     // The correction takes the last place, with half the probability of the word before it.
     const kept = nextWords.slice(0, count - 1);
     const probability = (kept.at(-1)?.probability ?? 0) / 2;
     return [...kept, { ...correction, probability }];
+  }
+
+  /** @param {Float64Array} probs @param {number} count */
+  #nextOffers(probs, count) {
+    const words = this.#suggestableIds.map((id) => ({ id, probability: probs[id] }));
+    const listed = this.#unknownWords.nextWords(count, this.#isAllowed);
+    return [...this.#offers(words, count), ...scaled(listed, probs[UNKNOWN])];
   }
 
   /** @param {string} partial @param {boolean} allowsTypos @returns {Candidates} */
@@ -107,7 +125,8 @@ export class Suggester {
 
   /** @param {string} text */
   #isKnownWord(text) {
-    return this.#candidates(text, false).exactIds.length > 0;
+    const wordLists = [...this.wordLists, this.#unknownWords.wordList];
+    return wordLists.some((list) => list.candidates(text, false).exactIds.length > 0);
   }
 
   /**
@@ -117,29 +136,45 @@ export class Suggester {
    * @param {Float64Array} probs
    */
   #completeOrCorrect(partial, count, probs) {
-    const { costs, exactIds } = this.#candidates(partial, true);
+    const allowsTypos = !this.#settings.NEVER_CORRECTED.search(partial);
+    const { costs, exactIds } = this.#candidates(partial, allowsTypos);
     // A noisy channel: the word's probability, times that of the typos.
     const weights = costs.map(([id, cost]) => {
       if (!cost) return probs[id];
       // A misspelt word is often one that its context did not expect, so its unigram counts too.
       return (probs[id] + this.#settings.USUAL_SHARE * this.unigramProbs[id]) * Math.exp(-cost);
     });
-    const total = sum(weights) || 1;
+    const maxCost = allowsTypos ? Infinity : 0;
+    const unknown = this.#unknownWords.match(partial, count, maxCost, this.#isAllowed);
+    const uncorrectedTotal =
+      sum(weights.filter((_, i) => !costs[i][1])) + probs[UNKNOWN] * unknown.completionsTotal;
+    const correctedTotal =
+      sum(weights.filter((_, i) => costs[i][1])) + probs[UNKNOWN] * unknown.correctionsTotal;
+    const total = uncorrectedTotal + correctedTotal || 1;
+    const unknownScale = probs[UNKNOWN] / total;
     const words = costs.map(([id, cost], i) => ({ id, cost, probability: weights[i] / total }));
 
     const withoutTypos = words.filter(({ cost }) => cost === 0);
+    const realWords = this.#offers(withoutTypos, count);
+    realWords.push(...scaled(unknown.completions, unknownScale));
+    const minProb = (this.#settings.MIN_FORM_PROB * uncorrectedTotal) / total;
+    const forms = scaled(unknown.forms, unknownScale).filter(([, prob]) => prob >= minProb);
+    const completions = this.#rank([...realWords, ...forms], count, { partial });
+    if (!allowsTypos) return completions;
     const withTypos = words.filter(({ cost }) => cost > 0);
-    const completions = this.#rank(withoutTypos, count, { partial });
-    const corrections = this.#rank(withTypos, count, { partial, isCorrection: true });
-    // Corrections take the places that completions leave, and otherwise one at most.
-    const correctionCount = Math.max(count - completions.length, 1);
+    const corrected = this.#offers(withTypos, count);
+    corrected.push(...scaled(unknown.corrections, unknownScale));
+    const corrections = this.#rank(corrected, count, { partial, isCorrection: true });
+    // Corrections take the places that real words leave, and otherwise one at most.
+    const correctionCount = Math.max(count - this.#rank(realWords, count, {}).length, 1);
     const contenders = [...completions, ...corrections.slice(0, correctionCount)];
     const suggestions = distinctBestFirst(contenders).slice(0, count);
 
     if (count > 1 && suggestions.some(({ correction }) => correction)) {
       // A word that was typed rightly then stays in sight.
       const exactWords = words.filter(({ id }) => exactIds.includes(id));
-      const [exact] = this.#rank(exactWords, 1, { partial });
+      const offers = [...this.#offers(exactWords, 1), ...scaled(unknown.exact, unknownScale)];
+      const [exact] = this.#rank(offers, 1, { partial });
       const shown = suggestions.map(({ text }) => casefold(text));
       if (exact && !shown.includes(casefold(exact.text))) suggestions[count - 1] = exact;
     }
@@ -147,21 +182,26 @@ export class Suggester {
   }
 
   /**
-   * Return a correction for an unknown word that a space has just ended, or null.
+   * Return a correction for an unknown word that a space has just ended, or null. It must be likelier
+   * than that the word is right.
    * @param {Typed} typed
    * @param {NextTokenProbs} probsAfter
    */
   async #correctFinishedWord({ context, finished }, probsAfter) {
     const word = finished.trimEnd();
     if (characterCount(word) < MIN_QUESTIONED_LENGTH) return null;
+    if (this.#settings.NEVER_CORRECTED.search(word)) return null;
     if (!isLower(withoutFirstCharacter(word)) || this.#isKnownWord(word)) return null;
     const { costs } = this.#candidates(word, true);
     const probs = await probsAfter(context.slice(0, -1));
     const words = costs
       .filter(([, cost]) => cost > 0 && cost <= this.#settings.PLAIN_SLIP)
       .map(([id, cost]) => ({ id, probability: probs[id] * Math.exp(-cost) }));
-    const [best] = this.#rank(words, 1, { partial: word, isCorrection: true });
-    return best ? { ...best, replaces: finished } : null;
+    const listed = this.#unknownWords.match(word, 1, this.#settings.PLAIN_SLIP, this.#isAllowed);
+    const offers = [...this.#offers(words, 1), ...scaled(listed.corrections, probs[UNKNOWN])];
+    const [best] = this.#rank(offers, 1, { partial: word, isCorrection: true });
+    const isLikelier = best?.probability > probs[UNKNOWN] * this.#unknownWords.unlistedProb(word);
+    return isLikelier ? { ...best, replaces: finished } : null;
   }
 
   /**
@@ -174,7 +214,8 @@ export class Suggester {
       if (context.length < tokenCount) continue;
       const joined = context.slice(-tokenCount).join("") + partial;
       const bare = this.#casing.bareKeys(joined);
-      const startsWord = this.wordLists.some((list) => list.startingWith(bare, 1).length > 0);
+      const wordLists = [...this.wordLists, this.#unknownWords.wordList];
+      const startsWord = wordLists.some((list) => list.startingWith(bare, 1).length > 0);
       if (startsWord && !this.#isKnownWord(joined)) {
         return { context: context.slice(0, -tokenCount), partial: joined };
       }
@@ -196,39 +237,51 @@ export class Suggester {
     const { costs, exactIds } = this.#candidates(partial, false);
     const longerIds = costs.map(([id]) => id).filter((id) => !exactIds.includes(id));
 
+    const unknown = this.#unknownWords.match(partial, count + 1, 0, this.#isAllowed);
+    const longerListed = unknown.completions.filter(([word]) => word !== unknown.exact[0]?.[0]);
+    const listed = scaled(longerListed, probs[UNKNOWN]);
+
     const unseenWordProb = probs[UNKNOWN] * this.#settings.UNSEEN_SHARE;
     const endedProb = sum(exactIds.map((id) => probs[id])) || unseenWordProb;
-    const total = endedProb + sum(longerIds.map((id) => probs[id]));
-    const endedShare = endedProb / total;
-    const longerWords = longerIds.map((id) => ({ id, probability: probs[id] / total }));
-    const nextWords = this.#suggestableIds.map((id) => ({
-      id,
-      probability: nextProbs[id] * endedShare,
-    }));
+    const longerWords = longerIds.map((id) => ({ id, probability: probs[id] }));
+    const total =
+      endedProb + sum(longerIds.map((id) => probs[id])) + sum(listed.map(([, prob]) => prob));
+    const longer = [...this.#offers(longerWords, count), ...listed];
     const contenders = [
-      ...this.#rank(longerWords, count, { partial }),
-      ...this.#rank(nextWords, count, {}),
+      ...this.#rank(scaled(longer, 1 / total), count, { partial }),
+      ...this.#rank(scaled(this.#nextOffers(nextProbs, count), endedProb / total), count, {}),
     ];
     return distinctBestFirst(contenders).slice(0, count);
   }
 
   /**
+   * Return the likeliest of these words, and enough for `count` that differ beyond case.
+   * @param {ScoredWord[]} words
+   * @param {number} count
+   * @returns {Offers}
+   */
+  #offers(words, count) {
+    const best = likeliest(words, SPELLINGS_PER_WORD * count);
+    return best.map(({ id, probability }) => [this.spellings[id], probability]);
+  }
+
+  /**
    * Return the best `count` words as suggestions. Spellings that differ only in case become one,
    * with their probabilities added.
-   * @param {ScoredWord[]} words
+   * @param {Offers} offers
    * @param {number} count
    * @param {{partial?: string, isFirstWord?: boolean, isCorrection?: boolean}} situation
    */
-  #rank(words, count, { partial = "", isFirstWord = false, isCorrection = false }) {
+  #rank(offers, count, { partial = "", isFirstWord = false, isCorrection = false }) {
     /** @type {Map<string, Suggestion>} */
     const byLowerCase = new Map();
-    for (const { id, probability } of likeliest(words, SPELLINGS_PER_WORD * count)) {
-      const key = this.#casing.lower(this.spellings[id]);
+    for (const [spelling, probability] of offers) {
+      const key = this.#casing.lower(spelling);
       const twin = byLowerCase.get(key);
       if (twin) {
         twin.probability += probability;
-      } else {
-        const text = this.#casing.matchTyped(this.spellings[id], partial, isFirstWord);
+      } else if (probability) {
+        const text = this.#casing.matchTyped(spelling, partial, isFirstWord);
         byLowerCase.set(key, { text, probability, replaces: partial, correction: isCorrection });
       }
     }

@@ -242,6 +242,9 @@ export class Tokenizer {
       return "";
     const isInQuotes = sentence.filter((earlier) => earlier === '"').length % 2 === 1;
     if (isInQuotes && (previous === '"' || token === '"')) return "";
-    return this.#rules.OPENERS.includes(previous) || this.#rules.CLOSERS.includes(token) ? "" : " ";
+    const { OPENERS, CLOSERS, UNSPACED, SEPARATOR } = this.#rules;
+    if (OPENERS.includes(previous) || CLOSERS.includes(token)) return "";
+    const isSeparated = isWord(previous) && UNSPACED.match(previous) && UNSPACED.match(token);
+    return (isSeparated && SEPARATOR) || " ";
   }
 }

@@ -25,6 +25,7 @@ PACKAGES = {
 # worker.
 _RELATIVE_IMPORTS = {
     b'from "seqling";': b'from "./seqling/index.js";',
+    b'from "seqling/splice";': b'from "./seqling/words/splice.js";',
     b'"onnxruntime-web/wasm"': b'"../onnxruntime-web/ort.wasm.bundle.min.js"',
     b'"@noble/hashes/blake2.js"': b'"../hashes/blake2.js"',
 }
@@ -47,8 +48,7 @@ def write_site(exporter: Exporter, folder: Path, int8: bool, title: str) -> dict
         _MODEL_FILE: export,
         ".nojekyll": b"",  # Or GitHub Pages would leave out files whose names start with "_".
     }
-    for path in [*_PLAYGROUND.glob("*.js"), *_PLAYGROUND.glob("*.css")]:
-        files[path.name] = _read_with_relative_imports(path)
+    files |= playground_files()
     # The playground then runs the model in the page, and asks no server.
     files["models.js"] = files.pop("models-in-page.js")
     for path in library.rglob("*.js"):
@@ -62,6 +62,13 @@ def write_site(exporter: Exporter, folder: Path, int8: bool, title: str) -> dict
             raise cannot_write(folder, error) from None
         storage.write_atomically(folder / name, content)
     return figures
+
+
+def playground_files() -> dict[str, bytes]:
+    """Return the playground's scripts and styles by path, with the one that they import."""
+    paths = [*_PLAYGROUND.glob("*.js"), *_PLAYGROUND.glob("*.css")]
+    files = {path.name: _read_with_relative_imports(path) for path in paths}
+    return files | {"seqling/words/splice.js": (_library_folder() / "words/splice.js").read_bytes()}
 
 
 def _check_folder(folder: Path) -> None:
@@ -80,7 +87,7 @@ def _library_folder() -> Path:
         if (folder / "index.js").is_file():
             return folder
     raise OutputError(
-        "This copy of seqling lacks its JavaScript files, so it cannot write a page. "
+        "This copy of seqling lacks its JavaScript files, so it cannot make a page. "
         "Install seqling again."
     )
 

@@ -1,4 +1,5 @@
 // The view of a words model: a text box with a suggestion bar, as on a phone's keyboard.
+import { splice } from "seqling/splice";
 import { element, find, startTask } from "./common.js";
 
 /** @import { Suggestion } from "seqling" */
@@ -6,10 +7,6 @@ import { element, find, startTask } from "./common.js";
 
 /** Characters sent to the model. Only the last sentence matters, and the server has a limit. */
 const LOOK_BACK = 2000;
-/** How far past the caret the rest of a word is looked for. */
-const LOOK_AHEAD = 60;
-const ENDS_UNSPACED =
-  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー]\p{M}*$/u;
 const STARTS_WITH_CLOSING_MARK = /^[.,;:!?…%)\]}”’।،؟]/;
 
 /**
@@ -22,41 +19,16 @@ function recentText(text) {
 }
 
 /**
- * Return where the end of a text that a suggestion replaces begins, or -1. `replaces` is in
- * composed form, which may be shorter or longer than what was typed.
- * @param {string} text
- * @param {string} replaces
+ * Make a text box hold a new text, by one edit that can be undone and that ends at the caret.
+ * @param {HTMLTextAreaElement} box
+ * @param {{text: string, caret: number}} spliced
+ * @param {number} start The edit begins no later than this.
  */
-function replacedStart(text, replaces) {
-  let start = text.length;
-  while (start >= 0 && text.slice(start).normalize() !== replaces) start -= 1;
-  return start;
-}
-
-/**
- * Return how much of the text after the caret is the rest of the word that is being replaced.
- * @param {string} typed The part of that word before the caret.
- * @param {string} after
- * @param {string} word The word that takes its place.
- */
-function restOfWordLength(typed, after, word) {
-  const missing = word.slice(typed.length);
-  if (ENDS_UNSPACED.test(word) && missing && after.startsWith(missing)) return missing.length;
-  if (!typed.trim() || typed.endsWith(" ")) return 0;
-  const segments = new Intl.Segmenter(undefined, { granularity: "word" }).segment(typed + after);
-  const { index = 0, segment = "" } = segments.containing(typed.length - 1) ?? {};
-  return index + segment.length - typed.length;
-}
-
-/** @param {string} word @param {string} before The text before it. */
-function needsSpaceBefore(word, before) {
-  return !ENDS_UNSPACED.test(word) && /[.,;:!?]$/.test(before);
-}
-
-/** @param {string} word @param {string} after The text after it. */
-function needsSpaceAfter(word, after) {
-  if (ENDS_UNSPACED.test(word) || /['’]$/.test(word)) return false;
-  return !STARTS_WITH_CLOSING_MARK.test(after) && !/^["'-]/.test(after);
+function edit(box, { text, caret }, start) {
+  while (box.value.slice(0, start) !== text.slice(0, start)) start -= 1;
+  box.setSelectionRange(start, box.value.length - (text.length - caret));
+  // No other way of inserting text can be undone.
+  document.execCommand("insertText", false, text.slice(start, caret));
 }
 
 /**
@@ -88,21 +60,14 @@ export function setUpWords(view, model) {
     const { before, suggestions } = /** @type {NonNullable<typeof lastRequest>} */ (lastRequest);
     const suggestion = (await suggestions).find(({ text }) => text === word);
     if (!suggestion || before !== textBeforeCaret()) return;
-    const start = replacedStart(before, suggestion.replaces);
-    if (start < 0) return;
-
-    const afterCaret = box.value.slice(box.selectionEnd, box.selectionEnd + LOOK_AHEAD);
-    const restLength = restOfWordLength(before.slice(start), afterCaret, word);
-    const afterWord = afterCaret.slice(restLength);
-    const opening = !suggestion.replaces && needsSpaceBefore(word, before) ? " " : "";
-    const closing = needsSpaceAfter(word, afterWord) ? " " : "";
-    const reusesSpace = Boolean(closing) && afterWord.startsWith(" ");
-    let stop = box.selectionEnd + restLength;
-    if (reusesSpace) stop += 1;
-    box.setSelectionRange(start, stop);
-    // No other way of inserting text can be undone.
-    document.execCommand("insertText", false, opening + word + closing);
-    trailingSpace = closing ? { before: textBeforeCaret(), wasThere: reusesSpace } : null;
+    const after = box.value.slice(box.selectionEnd);
+    const spliced = splice(before + after, before.length, suggestion);
+    if (!spliced) return;
+    const rest = spliced.text.slice(spliced.caret);
+    const wasThere = after.endsWith(` ${rest}`);
+    edit(box, spliced, Math.max(before.length - suggestion.replaces.length, 0));
+    const endsInSpace = textBeforeCaret().endsWith(" ");
+    trailingSpace = endsInSpace ? { before: textBeforeCaret(), wasThere } : null;
     refreshBar();
   }
 

@@ -20,6 +20,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from seqling.errors import ModelError
+from seqling.exporting.site import playground_files
 from seqling.jobs.base.model import Model
 from seqling.results import Explanation, Verdict
 from seqling.serving import schemas
@@ -153,12 +154,10 @@ def _add_playground(app: FastAPI) -> None:
 
         return send
 
-    for file in (files("seqling") / "playground").iterdir():
-        extension = file.name.rpartition(".")[-1]
-        if extension in _MEDIA_TYPES:
-            path = "/" if file.name == "index.html" else f"/{file.name}"
-            route = make_route(file.read_bytes(), _MEDIA_TYPES[extension])
-            app.add_api_route(path, route, include_in_schema=False)
+    index = (files("seqling") / "playground" / "index.html").read_bytes()
+    for name, content in {"": index, **playground_files()}.items():
+        route = make_route(content, _MEDIA_TYPES[name.rpartition(".")[-1] or "html"])
+        app.add_api_route(f"/{name}", route, include_in_schema=False)
 
 
 async def _refuse(_: Request, error: Exception) -> Response:

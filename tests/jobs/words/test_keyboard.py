@@ -6,6 +6,7 @@ import pytest
 from helpers import TINY, prose
 
 import seqling
+from seqling.jobs.base.model import runtime_of
 from seqling.jobs.words.tokenize.tokenizer import UnicodeTokenizer
 
 LINES = [
@@ -98,3 +99,35 @@ def test_sentences_end_as_each_script_ends_them():
     text = "وہ آیا۔ ہم گئے۔ Πού είναι; Εδώ. Col·lecció nova."
     assert len(list(tokenizer.sentences([text]))) >= 4
     assert tokenizer.tokenize("la col·lecció") == ["la", "col·lecció"]
+
+
+def test_a_second_capital_by_a_slip_is_dropped_but_an_inner_one_is_kept(model):
+    assert model.suggest("We went to LOn")[0].text == "London"
+    assert model.suggest("We went to LonD")[0].text == "LonDon"
+
+
+def test_a_word_is_completed_after_an_inner_mark():
+    model = seqling.train("words", ["La col·lecció és nova.", "El cos."] * 20, steps=5, **TINY)
+    assert model.suggest("La col·")[0].text == "col·lecció"
+
+
+def test_words_that_zero_width_spaces_part_are_written_so():
+    lines = ["\u200b".join([subject, "ចង់ទៅ", "ផ្សារ។"]) for subject in ("គាត់", "យើង")] * 20
+    model = seqling.train("words", lines, steps=60, **TINY)
+    assert set(model.generate(count=9, seed=0, top_k=2, temperature=0.2)) <= set(lines)
+    assert model.suggest("យើង\u200b")[0].text == "ចង់ទៅ"
+
+
+def test_generated_text_has_no_unpaired_quote_or_bracket():
+    lines = ['Ada said, "Go now. It is late."', "Bo (the cook. He is old) left."] * 20
+    model = seqling.train(
+        "words", [f"{line} {n}" for n, line in enumerate(lines)], steps=20, **TINY
+    )
+    for text in model.generate(count=30, seed=0, length=12):
+        assert not set(text) & set('"()') and "  " not in text
+
+
+def test_titles_in_new_text_do_not_change_how_a_continued_model_spells_its_words(model):
+    lines = ["I read When We Saw The Sea.", "I read Why We Saw Oban."] * 10
+    continued = seqling.train("words", lines, from_model=model, steps=2)
+    assert {"we", "saw", "the", "Oban"} <= set(runtime_of(continued).spellings)

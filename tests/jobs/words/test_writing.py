@@ -95,7 +95,7 @@ def test_a_files_kind_is_known_from_its_unpacked_content(tmp_path, content, expe
         ("a.txt", r"{\rtf1 Some words.}", "an RTF document"),
         ("a.txt", "%PDF-1.4\nSome words.", "a PDF document"),
         ("a.txt", "<?xml version='1.0'?><sms body='Some words.'/>", "XML"),
-        ("a.txt", "tea\t9\n" * 9, "a list of words with counts"),
+        ("a.txt", "tea\t9\n" * 9, "a list of words"),
         ("a.txt", '{"size": 3}', "JSON, but not a chat"),
         ("a.csv", "Bo,Some words.\n" * 9, "a table"),
         ("a.py", "def f(x):\n    return g(x[0])\n", "code or data"),

@@ -11,11 +11,13 @@ from seqling.exporting.portable import (
     javascript_pattern,
     prose_rules,
 )
-from seqling.ids import RESERVED, Floats
+from seqling.ids import RESERVED, Doubles, Floats
 from seqling.jobs.base.language.export import LanguageExporter, StateInput, latest_tokens
-from seqling.jobs.words.generation import MAX_GENERATED_TOKENS
-from seqling.jobs.words.keyboard import phonetic, suggester, typos, word_list
+from seqling.jobs.words.generation import MAX_GENERATED_TOKENS, PAIRED_MARKS
+from seqling.jobs.words.keyboard import phonetic, suggester, typos, unknown_words, word_list
 from seqling.jobs.words.keyboard.bar import Keyboard
+from seqling.jobs.words.open_vocabulary import forms, spelling
+from seqling.jobs.words.open_vocabulary.weighted import WeightedWords
 from seqling.jobs.words.personal import counts, layer
 from seqling.jobs.words.privacy import announcements, secrets
 from seqling.jobs.words.privacy.counts import prune_rare_bigrams
@@ -91,12 +93,37 @@ class WordsExporter(LanguageExporter[WordsRuntime]):
         return {
             **super().javascript_metadata(),
             "version": 2,  # Version 1 has other rules for passwords.
-            **_tokenizing_rules(),
+            **_tokenizing_rules(self.runtime.text.separator),
+            "open": self._open_vocabulary(),
             **_keyboard_rules(),
             "wrapped": self.runtime.text.wrapped,
             "usual": {"levels": distinct_probs.tolist(), "places": indices.tolist()},
-            "blocked": [token for token, spelling in spellings_by_id if spelling in blocked],
+            "blocked": [token for token, word in spellings_by_id if word in blocked],
             "pressed": {letter: casing.korean_keys(letter) for letter in _KOREAN_LETTERS},
+        }
+
+    def _open_vocabulary(self) -> dict[str, object]:
+        open_vocabulary = self.runtime.open_vocabulary
+        by_id = open_vocabulary.list_probs_by_id
+        return {
+            "listed": _as_json(WeightedWords.from_tables(self.contents.tables, "listed")),
+            "list_by_id": [] if by_id is None else _shortest(by_id),
+            "stems": _as_json(open_vocabulary.forms.stems),
+            "endings": _as_json(open_vocabulary.forms.endings),
+            "weights": open_vocabulary.weights._asdict(),
+            "forms": {
+                "MIN_STEM_LENGTH": forms.MIN_STEM_LENGTH,
+                "CONTEXT_LETTERS": forms.CONTEXT_LETTERS,
+                "BACKOFF_PER_ENDING": forms.BACKOFF_PER_ENDING,
+            },
+            "spelling": {
+                "SAMPLED_WORDS": spelling.SAMPLED_WORDS,
+                "CONTEXT_LETTERS": spelling.CONTEXT_LETTERS,
+                "SMOOTHING": spelling.SMOOTHING,
+                "UNSEEN_LETTER_PROB": spelling.UNSEEN_LETTER_PROB,
+                "MAX_LETTERS": spelling.MAX_LETTERS,
+                "POWER": spelling.POWER,
+            },
         }
 
     def not_carried(self) -> list[str]:
@@ -111,7 +138,17 @@ class WordsExporter(LanguageExporter[WordsRuntime]):
         return []
 
 
-def _tokenizing_rules() -> dict[str, object]:
+def _as_json(weighted: WeightedWords) -> dict[str, object]:
+    return {"words": weighted.words, "weights": _shortest(weighted.weights)}
+
+
+def _shortest(values: Doubles) -> list[float]:
+    """Return values that a file holds as float32, with no more digits than that needs."""
+    shortened = map(float, values.astype(np.float32).astype(str))
+    return [int(value) if value.is_integer() else value for value in shortened]
+
+
+def _tokenizing_rules(separator: str) -> dict[str, object]:
     """Return the patterns that split text, under the keys that the JavaScript package reads."""
     return {
         "splitting": {
@@ -120,7 +157,10 @@ def _tokenizing_rules() -> dict[str, object]:
             "OPENERS": tokenizer.NO_SPACE_AFTER,
             "CLOSERS": tokenizer.NO_SPACE_BEFORE,
             "UNSPACED": exported_pattern(tokenizer.UNSPACED_CHARACTER),
-            "UNSPACED_RUN": exported_pattern(tokenizer.UNSPACED_RUN),
+            "UNSPACED_RUN": exported_pattern(
+                tokenizer.UnicodeTokenizer(True, separator).segmented_word
+            ),
+            "SEPARATOR": separator,
             "ABBREVIATION": exported_pattern(tokenizer.ENDS_IN_ABBREVIATION),
             "QUOTED": exported_pattern(tokenizer.ENDS_IN_QUOTE),
             "ELIDED": exported_pattern(tokenizer.ELIDED),
@@ -131,6 +171,7 @@ def _tokenizing_rules() -> dict[str, object]:
         },
         "casing": {
             "GREEK_ACCENT": exported_pattern(casing.GREEK_ACCENT),
+            "LATE_SHIFT": exported_pattern(casing.LATE_SHIFT),
             "LEFT_OUT": exported_pattern(casing.OPTIONAL_MARKS),
             "PLAIN": exported_translation(casing.PLAIN_SPELLING),
             "TURKIC_LOWER": exported_translation(casing.TURKIC_LOWER),
@@ -166,6 +207,7 @@ def _keyboard_rules() -> dict[str, object]:
         "model": {
             "REMEMBERED_CONTEXTS": MAX_CACHED_CONTEXTS,
             "LONGEST_GENERATED_SENTENCE": MAX_GENERATED_TOKENS,
+            "PAIRED_MARKS": PAIRED_MARKS,
         },
         "personal": {
             "MOST_WORDS": counts.MAX_WORDS,
@@ -177,11 +219,13 @@ def _keyboard_rules() -> dict[str, object]:
             "START": counts.SENTENCE_START,
         },
         "sounds": {
-            "RULES": [(exported_pattern(spelling), sound) for spelling, sound in phonetic.RULES]
+            "RULES": [(exported_pattern(letters), sound) for letters, sound in phonetic.RULES]
         },
         "suggestions": {
             "UNSEEN_SHARE": suggester.UNSEEN_SHARE,
             "USUAL_SHARE": suggester.UNIGRAM_WEIGHT,
+            "NEVER_CORRECTED": exported_pattern(suggester.NEVER_CORRECTED),
+            "MIN_FORM_PROB": unknown_words.MIN_FORM_PROB,
             "PLAIN_SLIP": suggester.MAX_FINISHED_COST,
         },
         "typos": {

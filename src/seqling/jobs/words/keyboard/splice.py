@@ -12,7 +12,7 @@ _UNSPACED = rf"[{UNSPACED_SCRIPTS}]\p{{M}}*"
 _ENDS_UNSPACED = regex.compile(rf"{_UNSPACED}\Z")
 _SEPARATED_WORDS = regex.compile(rf"{_UNSPACED}([ \u200b])(?={_UNSPACED}|\Z)")
 _REST_OF_WORD = regex.compile(r"(?:[\p{L}\p{M}\p{N}\u200c]|['’·](?=\p{L}))*")
-# A new word follows these at once: a blank, an opening mark, a hyphen, l', and the 10: of 10:30.
+# A new word follows these at once: a blank, an opening mark, a hyphen, and l'.
 _JOINS_NEXT = regex.compile(
     r"""(?:\A|[\s\u200b\p{Ps}“‘„«¿¡#@/\p{Sc}\u3000-\u303f\uff00-\uff20]|\S[-–—]|\p{L}['’]"""
     r"""|(?:\A|[\s\p{Ps}])["'])\Z"""
@@ -40,7 +40,7 @@ def splice(text: str, caret: int, suggestion: Suggestion) -> tuple[str, int]:
     is_unspaced = bool(_ENDS_UNSPACED.search(word))
     # In such a script, words are parted only if the text so far parts them.
     separator = " " if not is_unspaced else "".join(_SEPARATED_WORDS.findall(recent)[-1:])
-    if is_unspaced:
+    if is_unspaced and typed:
         after = after.removeprefix(word[len(typed) :])
     elif typed and not typed.endswith(" "):
         rest = _REST_OF_WORD.match(after)

@@ -11,6 +11,7 @@ import regex
 from seqling.ids import UNKNOWN, Doubles, Ids
 from seqling.jobs.words.keyboard.unknown_words import MIN_FORM_PROB, Offers, UnknownWords
 from seqling.jobs.words.keyboard.word_list import Candidates, WordList
+from seqling.jobs.words.open_vocabulary.weighted import likeliest
 from seqling.jobs.words.text import WordText
 from seqling.jobs.words.tokenize.tokenizer import Typed, starts_sentence
 from seqling.results import Suggestion
@@ -209,7 +210,7 @@ class Suggester:
 
     def _offers(self, ids: Ids, probs: Doubles, count: int) -> Offers:
         """Return the likeliest of these words, and enough for `count` that differ beyond case."""
-        best = _likeliest(ids, probs, _SPELLINGS_PER_WORD * count)
+        best = likeliest(probs, _SPELLINGS_PER_WORD * count, ids)
         spellings = [self.spellings[word_id] for word_id in ids[best].tolist()]
         return list(zip(spellings, probs[best].tolist(), strict=True))
 
@@ -244,14 +245,6 @@ class Suggester:
 
 def _scaled(offers: Offers, factor: float) -> Offers:
     return [(spelling, float(factor * probability)) for spelling, probability in offers]
-
-
-def _likeliest(ids: Ids, probs: Doubles, count: int) -> Ids:
-    """Return the indices of the `count` highest `probs`, best first. A tie goes to the lower id."""
-    # A threshold avoids sorting a whole vocabulary.
-    threshold = np.partition(probs, -count)[-count] if len(probs) > count else 0
-    indices = np.flatnonzero(probs >= threshold)
-    return indices[np.lexsort((ids[indices], -probs[indices]))[:count]]
 
 
 def _distinct_best_first(suggestions: list[Suggestion]) -> list[Suggestion]:

@@ -9,13 +9,12 @@ import numpy as np
 
 from seqling.ids import Doubles, Ids
 from seqling.jobs.words.keyboard.word_list import WordList
-from seqling.jobs.words.open_vocabulary.forms import likeliest
 from seqling.jobs.words.open_vocabulary.spelling import BOUNDARY
+from seqling.jobs.words.open_vocabulary.weighted import likeliest
 from seqling.jobs.words.runtime import WordsRuntime
 
 # A made-up form may be no word at all, so it needs this share of all words that start as typed.
 MIN_FORM_PROB = 0.002
-MAX_SPELT_LENGTH = 40
 _TRIED_PER_OFFER = 4  # Some of the likeliest words may be blocked.
 
 Offers = list[tuple[str, float]]  # Spellings, each with its probability.
@@ -88,9 +87,7 @@ class UnknownWords:
         return self._open.weights.forms * form_prob + self._spelt_prob(lowered + BOUNDARY)
 
     def _spelt_prob(self, start: str) -> float:
-        return self._open.weights.spelling * self._open.spelling.probability(
-            start[:MAX_SPELT_LENGTH]
-        )
+        return self._open.weights.spelling * self._open.spelling.probability(start)
 
     @cached_property
     def _listed_probs(self) -> Doubles:
@@ -109,6 +106,6 @@ class UnknownWords:
         words = self._open.listed.words
         best: Iterable[tuple[str, float]] = (
             (words[ids[index]], float(probs[index]))
-            for index in likeliest(probs, _TRIED_PER_OFFER * count)
+            for index in likeliest(probs, _TRIED_PER_OFFER * count, ids)
         )
         return list(islice((offer for offer in best if is_allowed(offer[0])), count))

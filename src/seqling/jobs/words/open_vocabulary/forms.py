@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from seqling.ids import Doubles
-from seqling.jobs.words.open_vocabulary.weighted import WeightedWords, starting_with
+from seqling.jobs.words.open_vocabulary.weighted import WeightedWords, likeliest, starting_with
 from seqling.modelfile.storage import Arrays
 
 MIN_STEM_LENGTH = 3
@@ -101,21 +101,13 @@ class Forms:
             probs = self._stem_probs[stems.start] * ending_probs
             if rest:
                 total_prob += probs.sum()
-            for index in likeliest(probs, count + 1):
+            for index in likeliest(probs, count + 1, np.arange(len(probs))):
                 ending = self.all_endings[endings.start + index]
                 if ending != rest:
                     best[stem + ending] += float(probs[index])
             if len(probs) and self.all_endings[endings.start] == rest:
                 exact_prob += probs[0]
         return Completions(dict(best), float(exact_prob), float(total_prob))
-
-
-def likeliest(probs: Doubles, count: int) -> list[int]:
-    """Return the indices of the `count` highest `probs`, best first. A tie goes to the earlier."""
-    # A threshold avoids sorting them all.
-    threshold = np.partition(probs, -count)[-count] if len(probs) > count else 0
-    indices = np.flatnonzero(probs >= threshold)
-    return indices[np.argsort(-probs[indices], kind="stable")[:count]].tolist()
 
 
 def count_forms(

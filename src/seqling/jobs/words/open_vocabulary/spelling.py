@@ -11,6 +11,10 @@ CONTEXT_LETTERS = 3
 # The shorter context weighs as much as this many occurrences of the longer one.
 SMOOTHING = 8.0
 UNSEEN_LETTER_PROB = 0.01
+MAX_LETTERS = 40
+# Unknown words, which are often names or loans, are less alike than the known ones. This flattens
+# the probabilities to allow for that.
+POWER = 0.85
 
 
 class SpellingModel:
@@ -26,7 +30,7 @@ class SpellingModel:
 
     def probability(self, start: str) -> float:
         """Return the probability that a word starts so, in lower case. BOUNDARY ends the word."""
-        padded = BOUNDARY + start
+        padded = BOUNDARY + start[:MAX_LETTERS]
         probability = 1.0
         for position in range(1, len(padded)):
             letter_prob = UNSEEN_LETTER_PROB
@@ -37,4 +41,4 @@ class SpellingModel:
                 count = self._count(context + padded[position])
                 letter_prob = (count + SMOOTHING * letter_prob) / (context_count + SMOOTHING)
             probability *= letter_prob
-        return probability
+        return probability**POWER

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from seqling.ids import Doubles
+from seqling.ids import Doubles, Ids
 from seqling.modelfile.storage import Arrays
 
 _LAST_CHARACTER = "\U0010ffff"
@@ -47,3 +47,11 @@ class WeightedWords(NamedTuple):
 def starting_with(words: Sequence[str], prefix: str) -> slice:
     """Return the stretch of a sorted list whose strings start with `prefix`."""
     return slice(bisect_left(words, prefix), bisect_left(words, prefix + _LAST_CHARACTER))
+
+
+def likeliest(probs: Doubles, count: int, ids: Ids) -> list[int]:
+    """Return the indices of the `count` highest `probs`, best first. A tie goes to the lower id."""
+    # A threshold avoids sorting a whole vocabulary.
+    threshold = np.partition(probs, -count)[-count] if len(probs) > count else 0
+    indices = np.flatnonzero(probs >= threshold)
+    return indices[np.lexsort((ids[indices], -probs[indices]))[:count]].tolist()

@@ -1,0 +1,238 @@
+"""Tests word lists, made-up forms, the typed word's own chance, and the baseline."""
+
+import random
+import re
+from collections import Counter
+from itertools import product
+from string import ascii_lowercase
+
+import numpy as np
+import pytest
+from helpers import TINY, inflected_sentences, prose, random_strings, run, run_json
+from rapidfuzz.distance import OSA
+from writings import saved
+
+import seqling
+from seqling import limits
+from seqling.jobs.base.model import runtime_of
+from seqling.jobs.words.evaluate.baseline import PrefixBaseline
+from seqling.jobs.words.evaluate.typist import Typist
+from seqling.jobs.words.keyboard.word_list import WordList
+from seqling.jobs.words.lists.files import read_word_list
+from seqling.jobs.words.open_vocabulary.forms import count_forms
+from seqling.jobs.words.tokenize.casing import Casing
+
+COUNTS = {"harbour": 12000, "harpoon": 700, "Harris": 50, "hareng": 3}
+
+
+def texts(suggestions):
+    return [suggestion.text for suggestion in suggestions]
+
+
+@pytest.fixture(scope="module")
+def listed(tmp_path_factory):
+    """The path of a model with a word list."""
+    folder = tmp_path_factory.mktemp("listed")
+    counts = COUNTS | dict.fromkeys(random_strings(300, alphabet="klmnop"), 2) | {"café": 9}
+    word_list = saved(folder / "list.txt", "".join(f"{w} {n}\n" for w, n in counts.items()))
+    seqling.train("words", prose(300), folder / "m", steps=20, word_list=word_list, **TINY)
+    return folder / "m"
+
+
+@pytest.fixture(scope="module")
+def inflecting():
+    return seqling.train("words", inflected_sentences(900), steps=30, **TINY)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("", "{word} {count}"),
+        ("", "  {count} {word}"),
+        ("Common words\n\nWord\tCount\n", "{word}\t{count:,}"),
+        ("rank,word,count\n", '{rank},"{word}",{count}'),
+        ("", "{word};{share}"),
+        ("", "{word}\tNOUN\t{count}"),
+        (
+            "dictionary=main:en,locale=en\n word=hart,f=0\n",
+            " word={word},f={level}\n  bigram=x,f=9",
+        ),
+    ],
+)
+def test_counts_in_any_layout_give_the_same_weights(tmp_path, header, row):
+    rows = [
+        row.format(word=word, count=count, rank=rank, level=200 - rank, share=f"0,{count:05}")
+        for rank, (word, count) in enumerate(COUNTS.items(), 1)
+    ]
+    random.Random(0).shuffle(rows)
+    weights = read_word_list(str(saved(tmp_path / "a", header + "\r\n".join(rows))), None)
+    assert weights == {word: 1 / (rank + 10) for rank, word in enumerate(COUNTS, 1)}
+
+
+def test_a_list_without_counts_is_ranked_by_its_order_or_if_sorted_by_length(tmp_path):
+    def ranked(lines):
+        return list(read_word_list(str(saved(tmp_path / "a.dic", "\n".join(lines))), None))
+
+    assert ranked(["zebra", "of", "yak", "a@b.example", "ice cream", "ant"]) == [
+        *("zebra", "of", "yak", "ant")
+    ]
+    assert ranked(["1 zebra", "2 of"]) == ["zebra", "of"]
+    assert ranked(["ant", "of", "zebra"]) == ["of", "ant", "zebra"]
+    with pytest.raises(seqling.SeqlingError, match="not a list of words"):
+        ranked(prose(20))
+
+
+def test_a_hunspell_dictionary_gives_the_forms_that_hunspell_accepts(tmp_path, monkeypatch):
+    from spylls.hunspell import Dictionary
+
+    affixes = (
+        "SET ISO8859-1\nNEEDAFFIX N\nFORBIDDENWORD F\nNOSUGGEST Q\n"
+        "PFX U Y 1\nPFX U 0 un .\n"
+        "SFX S Y 2\nSFX S y ies [^aeiou]y\nSFX S 0 s [^y]\n"
+        "SFX E Y 1\nSFX E 0 er/S .\n"
+    )
+    saved(tmp_path / "x.aff", affixes)
+    entries = "6\ntry/SU\nlock/EU\nné/S\npant/NS\nlocker/F\ndrat/Q\n"
+    path = str(saved(tmp_path / "x.dic", entries.encode("latin-1")))
+    hunspell = Dictionary.from_files(str(tmp_path / "x"))
+    guesses = product(["", "un"], ["try", "tries", "lock", "né", "pant"], ["", "s", "er", "ers"])
+    accepted = set(filter(hunspell.lookup, map("".join, guesses)))
+    words = read_word_list(path, None).keys()
+    assert {"untries", "lockers", "unlocker", "nés", "pants"} <= words <= accepted
+    monkeypatch.setattr(limits, "LISTED_WORDS", 3)
+    assert len(read_word_list(path, None)) == 3
+    (tmp_path / "x.aff").unlink()
+    with pytest.raises(seqling.SeqlingError, match=r"x\.aff.*a \.dic file and an \.aff file"):
+        read_word_list(path, None)
+
+
+def test_listed_words_are_completed_corrected_scored_and_forgotten(listed, tmp_path):
+    model = seqling.load(listed)
+    assert "harbour" not in model.contents.target_symbols
+    assert texts(model.suggest("We saw har")) == ["harbour", "harpoon", "Harris"]
+    for typed, word in [("harbuor", "harbour"), ("hrapo", "harpoon"), ("cafe", "café")]:
+        assert model.suggest(f"We saw the {typed}")[0].text == word
+    assert "harbour" in texts(model.suggest("We saw the harbuor "))
+    in_list, unknown = model.score(["We saw the harbour.", "We saw the hxrbour."])
+    assert in_list.log_prob > unknown.log_prob + 3 and not in_list.unknown
+
+    block = saved(tmp_path / "block.txt", "HARBOUR")
+    assert "harbour" not in texts(model.suggest("We saw har", block=block))
+    layer = model.personal()
+    layer.forget("harbour")
+    assert texts(layer.suggest("We saw har"))[:2] == ["harpoon", "Harris"]
+
+
+def test_a_continued_model_keeps_its_list_less_what_is_blocked(listed, tmp_path):
+    block = saved(tmp_path / "block.txt", "harpoon")
+    seqling.train("words", prose(50), tmp_path / "m", from_model=listed, steps=2, block=block)
+    assert texts(seqling.load(tmp_path / "m").suggest("har"))[:2] == ["harbour", "Harris"]
+    assert b"harpoon" not in (tmp_path / "m").read_bytes()
+
+
+@pytest.mark.parametrize("row", ["{}", "{} 7", " word={},f=9", "{}/SU"])
+def test_a_list_that_is_given_as_text_is_answered_with_the_flag(listed, tmp_path, row):
+    path = saved(tmp_path / "a.txt", "\n".join(map(row.format, random_strings(200))))
+    for command in (
+        ["train", "words", "--dry-run"],
+        ["learn", listed, "--personal", tmp_path / "me"],
+    ):
+        assert "--word-list" in run(*command, path, status=1).stderr
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_search_for_typos_misses_no_word_or_start_within_one_edit(seed):
+    words = random_strings(12, seed, alphabet="abcdé", lengths=(2, 7))
+    word_list = WordList(words, np.arange(len(words)), np.zeros(len(words)), Casing())
+    for typed in random_strings(200, seed, alphabet="abcde", lengths=(4, 6)):
+        found = {words[index] for index in word_list.candidates(typed, True).ids}
+        for word in words:
+            starts = [word.replace("é", "e")[:stop] for stop in range(3, len(word) + 1)]
+            assert word in found or all(OSA.distance(typed, start) > 1 for start in starts)
+
+
+def test_unseen_forms_are_offered_with_the_ending_that_suits_the_stem(inflecting):
+    seen = Counter(re.findall(r"\w+", " ".join(inflected_sentences(900)).lower()))
+    unseen = {
+        word
+        for word in re.findall(r"\w+", " ".join(inflected_sentences(200, seed=1)).lower())
+        if word not in seen
+    }
+    offered = [word in texts(inflecting.suggest(f"Bu {word[:-2]}")) for word in unseen]
+    assert len(unseen) > 50 and np.mean(offered) > 0.8
+    # The probabilities of all forms add up to 1.
+    forms = runtime_of(inflecting).open_vocabulary.forms
+    words = {stem + ending for stem in forms.stems.words for ending in forms.all_endings}
+    assert sum(forms.complete(word, 0).exact_prob for word in words) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("min_count", [2, 3])
+def test_no_stem_or_ending_is_a_rare_word_or_comes_from_one_alone(min_count):
+    rng = random.Random(0)
+    counts = {word: rng.choice([1, 1, 2, 3]) for word in random_strings(400, alphabet="abcd")}
+    stems, endings = count_forms(counts, min_count)
+    assert stems and endings
+    for stem in stems:
+        assert counts.get(stem, min_count) >= min_count
+        assert sum(count for word, count in counts.items() if word.startswith(stem)) >= min_count
+    for entry in endings:
+        assert sum(word.endswith(entry.replace("\t", "")) for word in counts) >= min_count
+
+
+def test_a_blocked_word_is_not_made_up_again(inflecting, tmp_path):
+    form = next(
+        word
+        for word in re.findall(r"\w+", inflected_sentences(9, seed=1)[0].lower())
+        if runtime_of(inflecting).open_vocabulary.can_offer(word)
+    )
+    block = saved(tmp_path / "block.txt", form)
+    model = seqling.train("words", inflected_sentences(900), steps=1, block=block, **TINY)
+    assert form in texts(inflecting.suggest(f"Bu {form[:-1]}", 9))
+    assert form not in texts(model.suggest(f"Bu {form[:-1]}", 9))
+
+
+def test_right_words_are_seldom_corrected_for_sure_but_typos_are(inflecting):
+    def is_surely_corrected(text):
+        return any(s.correction and s.probability >= 0.9 for s in inflecting.suggest(text))
+
+    words = re.findall(r"\w{4,}", " ".join(inflected_sentences(200, seed=2)))
+    assert np.mean([is_surely_corrected(f"Bu {word}") for word in words]) <= 0.01
+    assert is_surely_corrected("Bu sadcee")
+
+
+@pytest.mark.parametrize("typed", ["tom@ho", "to.m", "t0m", "www.london", "2to", "tom/x"])
+def test_an_address_or_a_number_is_never_corrected(listed, typed):
+    for text in (f"We saw {typed}", f"We saw {typed} "):
+        assert not any(suggestion.correction for suggestion in seqling.load(listed).suggest(text))
+
+
+def test_the_baseline_is_a_keyboard_that_offers_the_commonest_words(inflecting):
+    runtime = runtime_of(inflecting)
+    words = [word for word in runtime.vocabulary.symbols if word.isalpha()]
+
+    def bar(text):
+        typed = text.rpartition(" ")[2]
+        best = [word for word in words if word.startswith(typed.lower())][:3]
+        return [seqling.Suggestion(word, 0.0, typed) for word in best]
+
+    typist = Typist(runtime.text, PrefixBaseline(runtime, 3))
+    lines = inflected_sentences(60, seed=3)
+    for line in lines:
+        typist.type(line, runtime.text.tokenizer.tokenize(line), bar)
+    figures = inflecting.evaluate(lines)
+    assert figures["baseline_keystroke_savings"] == typist.figures()["keystroke_savings"]
+    assert figures["keystroke_savings"] > figures["baseline_keystroke_savings"] + 5
+
+
+def test_the_commands_say_when_the_model_loses_and_what_privacy_costs(tmp_path):
+    train = saved(tmp_path / "train.txt", "\n".join(inflected_sentences(300)))
+    warning = run("train", "words", train, "-o", tmp_path / "m", "--steps", 2).stderr
+    assert re.search(r"keeps rare words private, it would be \d+%.*--public.*--word-list", warning)
+    [report] = run_json("report", tmp_path / "m", "-o", tmp_path / "r.html")
+    assert "--word-list" in report["advice"] and "commonest words" in report["summary"]
+
+    # In training, the commonest word never starts a sentence.
+    lines = [f"A{letter} and and and." for letter in ascii_lowercase[1:6]] * 20
+    seqling.train("words", lines, tmp_path / "m", steps=60, **TINY)
+    test = saved(tmp_path / "test.txt", "And.\n")
+    assert "loses to a simple method" in run("evaluate", tmp_path / "m", test).stderr
