@@ -6,6 +6,7 @@
 // key, and give a new one a default.
 import { SeqlingError } from "./errors.js";
 import { Pattern } from "./text.js";
+import { upgradeWordsMetadata } from "./words/upgrade.js";
 
 /**
  * A function that checks the JSON value under `key`, and returns it in the form that the code uses.
@@ -250,25 +251,15 @@ const CHARS = {
   },
 };
 
-/** A pattern that older exports lack, and that then matches nothing. */
-const LATER_PATTERN = withDefault(PATTERN, { pattern: "(?!)" });
 /** Strings in sorted order, each with a weight. */
 const WEIGHTED_WORDS = { words: listOf(STRING), weights: listOf(NUMBER) };
-const NO_WORDS = { words: [], weights: [] };
 
 /** What gives a probability to the words that the network lacks. */
 const OPEN_VOCABULARY = {
   listed: WEIGHTED_WORDS, // The words of a --word-list that the network lacks.
-  list_by_id: listOf(NUMBER), // The list's probability of each id. It is empty without a list.
   stems: WEIGHTED_WORDS,
   endings: WEIGHTED_WORDS, // Each is a stem's last letters, a tab and an ending.
-  weights: {
-    unknown_floor: NUMBER, // The probability that is added to UNKNOWN's.
-    whole_list: NUMBER, // The weight of `list_by_id` beside the model.
-    listed: NUMBER, // This and the next two are the shares of UNKNOWN's probability.
-    forms: NUMBER,
-    spelling: NUMBER,
-  },
+  weights: { listed: NUMBER, forms: NUMBER, spelling: NUMBER }, // Shares of UNKNOWN's probability.
   forms: { MIN_STEM_LENGTH: NUMBER, CONTEXT_LETTERS: NUMBER, BACKOFF_PER_ENDING: NUMBER },
   spelling: {
     SAMPLED_WORDS: NUMBER,
@@ -278,18 +269,6 @@ const OPEN_VOCABULARY = {
     MAX_LETTERS: NUMBER,
     POWER: NUMBER, // Flattens the probabilities.
   },
-};
-const CLOSED_VOCABULARY = {
-  listed: NO_WORDS,
-  list_by_id: [],
-  stems: NO_WORDS,
-  endings: NO_WORDS,
-  ...Object.fromEntries(
-    /** @type {const} */ (["weights", "forms", "spelling"]).map((group) => [
-      group,
-      Object.fromEntries(Object.keys(OPEN_VOCABULARY[group]).map((key) => [key, 0])),
-    ]),
-  ),
 };
 
 const WORDS = {
@@ -301,7 +280,7 @@ const WORDS = {
   blocked: listOf(NUMBER), // The ids that are never generated.
   // Each id's unigram probability, which is levels[places[id]].
   usual: { levels: listOf(NUMBER), places: listOf(NUMBER) },
-  open: withDefault(OPEN_VOCABULARY, CLOSED_VOCABULARY),
+  open: OPEN_VOCABULARY,
   is_turkic: BOOLEAN, // Whether I goes with ı, and İ with i.
   wrapped: BOOLEAN, // Whether the training text was hard-wrapped, so a line break is a space.
   // How words are found: by format 1's patterns, by Unicode's rules, or by those rules in text
@@ -312,7 +291,7 @@ const WORDS = {
   model: {
     REMEMBERED_CONTEXTS: NUMBER, // How many contexts keep their network state between calls.
     LONGEST_GENERATED_SENTENCE: NUMBER, // In tokens.
-    PAIRED_MARKS: withDefault(STRING, ""), // Marks that are drawn, but not written.
+    PAIRED_MARKS: STRING, // Marks that are drawn, but not written.
   },
   prose: PROSE,
   // What is added to Unicode's rules for words and sentences.
@@ -323,7 +302,7 @@ const WORDS = {
     CLOSERS: STRING, // Marks that take no space before them.
     UNSPACED: PATTERN, // A character of a script that is written without spaces.
     UNSPACED_RUN: PATTERN, // A run of those, as a captured group.
-    SEPARATOR: withDefault(STRING, ""), // What parts segmented words, if it is not a space.
+    SEPARATOR: STRING, // What parts segmented words, if it is not a space.
     ABBREVIATION: PATTERN, // A final full stop that ends no sentence.
     QUOTED: PATTERN, // A final closing quote or bracket.
     ELIDED: PATTERN, // A word such as l' that is joined to the next.
@@ -339,7 +318,7 @@ const WORDS = {
     TURKIC_UPPER: TRANSLATION,
     BARE: TRANSLATION, // Letters such as ø, as they are typed without their marks.
     LEFT_OUT: PATTERN, // An accent or apostrophe, which people leave out.
-    LATE_SHIFT: LATER_PATTERN, // A start such as "THa", whose second capital is a slip.
+    LATE_SHIFT: PATTERN, // A start such as "THa", whose second capital is a slip.
     GREEK_ACCENT: PATTERN, // Greek in capitals has none.
   },
   pressed: TRANSLATION, // The keys that are pressed for each Korean letter.
@@ -363,8 +342,8 @@ const WORDS = {
   suggestions: {
     UNSEEN_SHARE: NUMBER, // One unseen word's share of UNKNOWN, in a script without spaces.
     USUAL_SHARE: NUMBER, // The weight of a correction's unigram probability.
-    NEVER_CORRECTED: LATER_PATTERN, // A sign of an address or a number.
-    MIN_FORM_PROB: withDefault(NUMBER, 0), // A made-up form needs this share of the completions.
+    NEVER_CORRECTED: PATTERN, // A sign of an address or a number.
+    MIN_FORM_PROB: NUMBER, // A made-up form needs this share of the completions.
     PLAIN_SLIP: NUMBER, // In nats: the dearest typo for which a finished word is questioned.
   },
   typos: {
@@ -393,6 +372,11 @@ const WORDS = {
     LONGEST_WORD: NUMBER, // A longer one is not learnt.
     WORDS_SHARE: NUMBER, // The most of the probability that the person's unigrams may take.
     WORDS_TO_TRUST: NUMBER, // The count of words at which they take half of that.
+    RECENT_SHARE: NUMBER, // The most that the latest words may take, besides.
+    RECENT_WORDS: NUMBER, // How many those are.
+    RECENT_OFFSET: NUMBER, // Each has the weight 1 / (its rank + this).
+    RESCALING_POWER: NUMBER, // Of how much more often the person writes a word than the model.
+    RESCALING_PRIOR: NUMBER, // In that ratio, the model's frequencies count as so many tokens.
     DOUBT: NUMBER, // A context seen n times before k words takes n / (n + DOUBT * (k + 1)).
   },
 };
@@ -409,34 +393,12 @@ const SCHEMAS = { pairs: PAIRS, couplets: COUPLETS, words: WORDS, chars: CHARS }
 /** @typedef {Parsed<typeof PROSE>} ProseRules */
 
 /**
- * Return `announcements` for an export of version 0.2.0, which has lists of words in its place.
- * @param {unknown} secrets
- */
-function announcementsFromLists(secrets) {
-  const lists = { PASSWORDS: listOf(STRING), CODES: listOf(STRING) };
-  const { PASSWORDS, CODES } = parse(lists, secrets, "secrets");
-  const anyOf = (/** @type {string[]} */ words) => ({
-    pattern: `(?<![a-z])(?:${words.join("|")})(?![a-z])`,
-  });
-  return {
-    PASSWORD: anyOf(PASSWORDS),
-    SPELT_ADDRESS: { pattern: " at .+ dot " },
-    CODE_WORD: anyOf(CODES),
-    CODE_SHAPE: { pattern: String.raw`\d|\p{Lu}{4}` },
-    CLOSED: { pattern: String.raw`[.!。！]\s*$` },
-    LIST_ITEM: { pattern: String.raw`[-*•]\s` },
-  };
-}
-
-/**
  * Check an export's metadata against its job's schema, and return the keys that the schema lists.
  * Throw a SeqlingError that names the first key that is missing or wrong.
  * @param {Record<string, unknown>} json
  */
 export function parseMetadata(json) {
   const job = parse(JOB, json.job, "job");
-  if (job === "words" && json.version === 1) {
-    json = { ...json, announcements: announcementsFromLists(json.secrets) };
-  }
-  return parse(SCHEMAS[job], json, "");
+  const isEarlier = job === "words" && json.version === 1;
+  return parse(SCHEMAS[job], isEarlier ? upgradeWordsMetadata(json) : json, "");
 }

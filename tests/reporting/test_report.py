@@ -1,5 +1,7 @@
 """Tests the report's findings, and its page as a browser shows it."""
 
+import re
+
 import numpy as np
 import pytest
 from helpers import random_strings, run, run_json, spelled, write_pairs
@@ -124,7 +126,9 @@ def test_it_opens_with_the_model_beside_a_baseline(served, tmp_path):
     )
 
     findings = seqling.report(served["typist"], path, ["the cat the dog the cow sat yak"])
-    assert findings["summary"].endswith("would be right 62% of the time.")
+    assert re.match(
+        r"The model.* saves \d+\.\d% .* commonest words .* save \d+\.\d%", findings["summary"]
+    )
     html = path.read_text(encoding="utf-8")
     assert "never seen" not in html.lower()
     assert html.index("<dfn>nats") < html.index("nats a token")

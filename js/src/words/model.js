@@ -79,8 +79,7 @@ export class WordsModel extends LanguageModel {
     const longest = prefixes.sort((a, b) => a.ids.length - b.ids.length).at(-1);
     if (longest?.ids.length === ids.length) return longest;
     const step = await this.read(ids.slice(longest?.ids.length ?? 0), longest?.step);
-    const probs = this.openVocabulary.opened(new Float64Array(step.logProbs).map(Math.exp));
-    const entry = { ids, step, probs };
+    const entry = { ids, step, probs: new Float64Array(step.logProbs).map(Math.exp) };
     this.#cache = [...this.#cache, entry].slice(-this.metadata.model.REMEMBERED_CONTEXTS);
     return entry;
   }

@@ -1,7 +1,7 @@
 // Learns what one person writes, as n-gram counts that are interpolated with an unchanged model.
 import { checkString, SeqlingError } from "../errors.js";
 import { casefold, characterCount, compareStrings, getOrCreate, sum } from "../text.js";
-import { RESERVED } from "../vocabulary.js";
+import { RESERVED, UNKNOWN } from "../vocabulary.js";
 import { isSecret, isWord, withoutSecretSentences } from "./secrets.js";
 import { Suggester } from "./suggester.js";
 import { createEntry, WordList } from "./word-list.js";
@@ -287,6 +287,25 @@ export class PersonalLayer {
   }
 
   /**
+   * Return the model's probabilities, with more for the words that this person favours.
+   * @param {Float64Array} modelProbs
+   */
+  #rescaled(modelProbs) {
+    const { RESCALING_POWER, RESCALING_PRIOR } = this.#settings;
+    const { vocabulary, suggester } = this.#model;
+    const counts = new Float64Array(modelProbs.length);
+    for (const [symbol, count] of this.#wordCounts) {
+      counts[vocabulary.ids.get(symbol) ?? UNKNOWN] += count;
+    }
+    const scaled = modelProbs.map((prob, id) => {
+      const ratio = 1 + counts[id] / (RESCALING_PRIOR * suggester.unigramProbs[id]);
+      return prob * ratio ** RESCALING_POWER;
+    });
+    const total = sum(scaled);
+    return scaled.map((prob) => prob / total);
+  }
+
+  /**
    * Return the model's probabilities with the person's unigrams, bigrams and trigrams mixed in.
    * @param {Float64Array} modelProbs
    * @param {string[]} context
@@ -294,7 +313,8 @@ export class PersonalLayer {
   #interpolate(modelProbs, context) {
     const { START, WORDS_SHARE, WORDS_TO_TRUST, DOUBT } = this.#settings;
     const probs = new Float64Array(modelProbs.length + this.#newWordIds.size);
-    probs.set(modelProbs);
+    const tokenCount = sum(this.#wordCounts.values());
+    probs.set(tokenCount ? this.#rescaled(modelProbs) : modelProbs);
     /** @type {(counts: Counts, probPerCount: number) => void} */
     const mixIn = (counts, probPerCount) => {
       const backoffWeight = 1 - probPerCount * sum(counts.values());
@@ -302,7 +322,16 @@ export class PersonalLayer {
       for (const [symbol, count] of counts) probs[this.#idOf(symbol)] += probPerCount * count;
     };
 
-    mixIn(this.#wordCounts, WORDS_SHARE / (sum(this.#wordCounts.values()) + WORDS_TO_TRUST));
+    // Words come in bursts, so the latest ones count more.
+    const { RECENT_SHARE, RECENT_WORDS, RECENT_OFFSET } = this.#settings;
+    const recent = [...this.#wordCounts.keys()].reverse().slice(0, RECENT_WORDS);
+    const shares = recent.map((_, rank) => 1 / (rank + RECENT_OFFSET));
+    const countPerShare = ((RECENT_SHARE / WORDS_SHARE) * tokenCount) / sum(shares);
+    const unigrams = new Map(this.#wordCounts);
+    recent.forEach((symbol, rank) =>
+      unigrams.set(symbol, (unigrams.get(symbol) ?? 0) + countPerShare * shares[rank]),
+    );
+    mixIn(unigrams, WORDS_SHARE / (tokenCount + WORDS_TO_TRUST));
     const lastSymbols = context.slice(-2).map((token) => this.#model.symbolOf(token));
     const history = [START, ...lastSymbols].slice(-2);
     for (let length = 1; length <= history.length; length++) {

@@ -92,7 +92,7 @@ def test_a_hunspell_dictionary_gives_the_forms_that_hunspell_accepts(tmp_path, m
         "SFX E Y 1\nSFX E 0 er/S .\n"
     )
     saved(tmp_path / "x.aff", affixes)
-    entries = "6\ntry/SU\nlock/EU\nné/S\npant/NS\nlocker/F\ndrat/Q\n"
+    entries = "6\ntry/SU\nlock/EU\nné/S\npant/NS\nuntry/F\ndrat/Q\n"
     path = str(saved(tmp_path / "x.dic", entries.encode("latin-1")))
     hunspell = Dictionary.from_files(str(tmp_path / "x"))
     guesses = product(["", "un"], ["try", "tries", "lock", "né", "pant"], ["", "s", "er", "ers"])

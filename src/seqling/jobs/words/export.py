@@ -30,6 +30,7 @@ from seqling.text import prose
 from seqling.text.ngram import NGram
 from seqling.text.vocabulary import symbols_by_id
 
+_MIN_PROB = 1e-37  # Keeps a logarithm finite in float32.
 # The Unicode blocks Hangul Jamo and Hangul Compatibility Jamo.
 _KOREAN_LETTERS = [*map(chr, range(0x1100, 0x1200)), *map(chr, range(0x3131, 0x318F))]
 
@@ -49,18 +50,23 @@ class WordsExporter(LanguageExporter[WordsRuntime]):
         return states
 
     def add_interpolation(self, g: Graph, tokens: str, log_probs: str) -> str:
-        """Add the n-gram, and the nodes that mix its probabilities with the network's."""
-        ngram = self.runtime.ngram
-        if ngram is None:
+        """Add the nodes that mix the n-gram and the open vocabulary with the network."""
+        ngram, open_vocabulary = self.runtime.ngram, self.runtime.open_vocabulary
+        if ngram is None and open_vocabulary.model_weight == 1:
             return log_probs
-        width = ngram.order - 1
-        history = latest_tokens(g, "history", tokens, width, (width, width))
-        if g.int8:  # Such an export is meant to be small.
-            ngram = NGram(prune_rare_bigrams(arrays_under(self.contents.tables, "ngram")))
-        weight = float(self.runtime.text.ngram_weight)
-        from_ngram = g.op("Mul", ngram_distribution(g, ngram, history), weight)
-        from_network = g.op("Mul", g.op("Exp", log_probs), 1 - weight)
-        return g.op("Log", g.op("Add", from_ngram, from_network))
+        probs = g.op("Exp", log_probs)
+        if ngram is not None:
+            width = ngram.order - 1
+            history = latest_tokens(g, "history", tokens, width, (width, width))
+            if g.int8:  # Such an export is meant to be small.
+                ngram = NGram(prune_rare_bigrams(arrays_under(self.contents.tables, "ngram")))
+            weight = float(self.runtime.text.ngram_weight)
+            from_ngram = g.op("Mul", ngram_distribution(g, ngram, history), weight)
+            probs = g.op("Add", from_ngram, g.op("Mul", probs, 1 - weight))
+        if open_vocabulary.model_weight < 1:
+            added = np.maximum(open_vocabulary.added_probs, _MIN_PROB).astype(np.float32)
+            probs = g.op("Add", g.op("Mul", probs, open_vocabulary.model_weight), added)
+        return g.op("Log", probs)
 
     def interpolate(self, log_probs: Floats, context: Sequence[int]) -> Floats:
         """Return the network's log-probabilities with the n-gram, if any, mixed in."""
@@ -104,13 +110,16 @@ class WordsExporter(LanguageExporter[WordsRuntime]):
 
     def _open_vocabulary(self) -> dict[str, object]:
         open_vocabulary = self.runtime.open_vocabulary
-        by_id = open_vocabulary.list_probs_by_id
+        weights = open_vocabulary.weights
         return {
             "listed": _as_json(WeightedWords.from_tables(self.contents.tables, "listed")),
-            "list_by_id": [] if by_id is None else _shortest(by_id),
             "stems": _as_json(open_vocabulary.forms.stems),
             "endings": _as_json(open_vocabulary.forms.endings),
-            "weights": open_vocabulary.weights._asdict(),
+            "weights": {
+                "listed": weights.listed,
+                "forms": weights.forms,
+                "spelling": weights.spelling,
+            },
             "forms": {
                 "MIN_STEM_LENGTH": forms.MIN_STEM_LENGTH,
                 "CONTEXT_LETTERS": forms.CONTEXT_LETTERS,
@@ -216,6 +225,11 @@ def _keyboard_rules() -> dict[str, object]:
             "DOUBT": layer.BACKOFF_PER_FOLLOWER,
             "WORDS_SHARE": layer.MAX_UNIGRAM_WEIGHT,
             "WORDS_TO_TRUST": layer.TOKENS_FOR_HALF_WEIGHT,
+            "RECENT_SHARE": layer.MAX_RECENT_WEIGHT,
+            "RECENT_WORDS": layer.RECENT_WORDS,
+            "RECENT_OFFSET": layer.RECENT_RANK_OFFSET,
+            "RESCALING_POWER": layer.RESCALING_POWER,
+            "RESCALING_PRIOR": layer.RESCALING_PRIOR_TOKENS,
             "START": counts.SENTENCE_START,
         },
         "sounds": {

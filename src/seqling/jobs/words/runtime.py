@@ -75,11 +75,13 @@ class WordsRuntime(LanguageRuntime):
         return prediction.distribution
 
     def interpolate(self, log_probs: Floats, context: Context) -> Doubles:
-        """Return the probabilities [V] of the network and of the n-gram, mixed."""
-        network_probs = np.exp(log_probs).astype(np.float64)
+        """Return the probabilities [V] of the network, n-gram and open vocabulary, mixed."""
+        probs = np.exp(log_probs).astype(np.float64)
         if self.ngram is None:
-            return network_probs + 1e-45  # Keeps the logarithm of the rarest word finite.
-        return mix(self.text.ngram_weight, self.ngram.distribution(context), network_probs)
+            probs += 1e-45  # Keeps the logarithm of the rarest word finite.
+        else:
+            probs = mix(self.text.ngram_weight, self.ngram.distribution(context), probs)
+        return self.open_vocabulary.model_weight * probs + self.open_vocabulary.added_probs
 
     def score(self, texts: Sequence[str]) -> list[Score]:
         """Return each text's log-probability, as the sum of its sentences'."""
@@ -101,6 +103,9 @@ class WordsRuntime(LanguageRuntime):
         if self.ngram is not None:
             ngram_probs = self.ngram.probabilities(rows.ids)
             log_probs = np.log(mix(self.text.ngram_weight, ngram_probs, np.exp(log_probs)))
+        with np.errstate(divide="ignore"):
+            added = np.log(self.open_vocabulary.added_probs[rows.ids])
+        log_probs = np.logaddexp(log_probs + math.log(self.open_vocabulary.model_weight), added)
 
         totals = iter(row_totals(log_probs, rows))
         scores = []

@@ -6,7 +6,7 @@
 """
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -44,6 +44,14 @@ class Keyboard:
         # A suggester is slow to make, so the one for the latest block list is kept.
         self._suggesters: dict[BlockList, Suggester] = {}
 
+    @cached_property
+    def unigram_probs(self) -> Doubles:
+        """Each token's probability in any context."""
+        if self.runtime.ngram:
+            return self.runtime.ngram.unigram
+        # Zipf's law serves, since ids run from common words to rare ones.
+        return 0.1 / np.arange(1, len(self.runtime.vocabulary) + 1)
+
     def suggest(
         self, texts: Sequence[str], count: int, block: str | None, layer: Layer | None
     ) -> list[list[Suggestion]]:
@@ -62,7 +70,7 @@ class Keyboard:
 
         @lru_cache(maxsize=2)  # Each letter of a word asks about the same one or two contexts.
         def probs_after(context: tuple[str, ...]) -> Doubles:
-            model_probs = self.runtime.open_vocabulary.opened(distribution(context))
+            model_probs = distribution(context)
             return layer.interpolate(model_probs, context) if layer else model_probs
 
         def suggest(text: str) -> list[Suggestion]:
@@ -83,8 +91,7 @@ class Keyboard:
         runtime = self.runtime
         spellings = symbols_by_id(runtime.spellings)
         size = len(runtime.vocabulary)
-        # Without an n-gram, Zipf's law serves, since ids run from common words to rare ones.
-        unigram_probs = runtime.ngram.unigram if runtime.ngram else 0.1 / np.arange(1, size + 1)
+        unigram_probs = self.unigram_probs
         ids = [
             token
             for token in range(RESERVED, size)

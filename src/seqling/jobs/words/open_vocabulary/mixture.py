@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqling.ids import UNKNOWN, Doubles
+from seqling.ids import RESERVED, UNKNOWN, Doubles
 from seqling.jobs.words.open_vocabulary.forms import Forms
 from seqling.jobs.words.open_vocabulary.spelling import SpellingModel
 from seqling.jobs.words.open_vocabulary.weighted import WeightedWords
@@ -64,17 +64,22 @@ class OpenVocabulary:
         """A model of the spelling of the words that are known or listed."""
         return SpellingModel([*self._known_spellings, *self.listed.words], self._text.casing)
 
-    def opened(self, probs: Doubles) -> Doubles:
-        """Return the model's probabilities [V], with the floor and the list mixed in.
+    @property
+    def model_weight(self) -> float:
+        """The weight of the network and the n-gram, beside `added_probs`."""
+        return 1 - self.weights.unknown_floor - self.weights.whole_list
 
-        Text that is new has more unknown words than the training text had.
+    @cached_property
+    def added_probs(self) -> Doubles:
+        """What is added to the next token's probabilities [V] in any context.
+
+        UNKNOWN has a floor, because new text has more unknown words than the training text had.
         """
-        weights = self.weights
-        opened = (1 - weights.unknown_floor - weights.whole_list) * probs
-        opened[UNKNOWN] += weights.unknown_floor
+        probs = np.zeros(RESERVED + len(self._known_spellings))
+        probs[UNKNOWN] = self.weights.unknown_floor
         if self.list_probs_by_id is not None:
-            opened += weights.whole_list * self.list_probs_by_id
-        return opened
+            probs += self.weights.whole_list * self.list_probs_by_id
+        return probs
 
     def listed_share(self, word: str) -> float:
         """Return the share of UNKNOWN's probability that a word has for being listed, or 0."""

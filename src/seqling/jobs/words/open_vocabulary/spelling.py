@@ -14,7 +14,7 @@ UNSEEN_LETTER_PROB = 0.01
 MAX_LETTERS = 40
 # Unknown words, which are often names or loans, are less alike than the known ones. This flattens
 # the probabilities to allow for that.
-POWER = 0.85
+POWER = 0.7
 
 
 class SpellingModel:

@@ -4,13 +4,14 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from seqling.errors import OptionError
-from seqling.ids import RESERVED, Doubles
+from seqling.ids import RESERVED, UNKNOWN, Doubles
 from seqling.jobs.base.model import require_strings
 from seqling.jobs.words.blocking import BlockList
 from seqling.jobs.words.keyboard.bar import Keyboard
@@ -32,8 +33,16 @@ from seqling.text.units import composed
 log = logging.getLogger(__name__)
 _FILE_KIND = "personal layer"
 # The person's unigrams get at most this weight, and half of it once so many tokens are learnt.
-MAX_UNIGRAM_WEIGHT = 0.3
+MAX_UNIGRAM_WEIGHT = 0.25
 TOKENS_FOR_HALF_WEIGHT = 300
+# Words come in bursts, so the latest ones get this weight too, each by 1 / (its rank + the offset).
+MAX_RECENT_WEIGHT = 0.12
+RECENT_WORDS = 500
+RECENT_RANK_OFFSET = 8
+# The model's odds are scaled by a power of how much more often the person writes each word (Kneser,
+# Peters and Klakow 1997). The model's own frequencies count as this many tokens.
+RESCALING_POWER = 0.5
+RESCALING_PRIOR_TOKENS = 3000
 # As in Witten-Bell interpolation (Witten and Bell 1991), a context with many different followers is
 # trusted less. One seen n times with k followers has the weight n / (n + this * (k + 1)).
 BACKOFF_PER_FOLLOWER = 3.0
@@ -213,11 +222,19 @@ class Personal:
     def interpolate(self, model_probs: Doubles, context: Sequence[str]) -> Doubles:
         """Return the model's probabilities after `context`, with the person's own mixed in.
 
-        Unigrams are mixed in first, then bigrams, then trigrams. The result covers the new words.
+        The model is rescaled. Then unigrams and recent words are mixed in, then bigrams, and then
+        trigrams. The result covers the new words.
         """
         index = self._current_index()
         word_counts = index.counts_by_id
-        probs = word_counts * (MAX_UNIGRAM_WEIGHT / (word_counts.sum() + TOKENS_FOR_HALF_WEIGHT))
+        token_count = word_counts.sum()
+        probs = word_counts * (MAX_UNIGRAM_WEIGHT / (token_count + TOKENS_FOR_HALF_WEIGHT))
+        if token_count:
+            recent = list(islice(reversed(self._counts.words), RECENT_WORDS))
+            shares = 1 / (np.arange(len(recent)) + RECENT_RANK_OFFSET)
+            weight = MAX_RECENT_WEIGHT * token_count / (token_count + TOKENS_FOR_HALF_WEIGHT)
+            probs[self._ids_of(recent, index)] += weight * shares / shares.sum()
+            model_probs = self._rescaled(model_probs, word_counts)
         probs[: len(model_probs)] += (1 - probs.sum()) * model_probs
 
         history = (SENTENCE_START, *map(self._text.symbol_of, context[-2:]))[-2:]
@@ -227,10 +244,21 @@ class Personal:
                 total = counts.sum() + BACKOFF_PER_FOLLOWER * (len(followers) + 1)
                 backoff_weight = 1 - counts.sum() / total
                 probs *= backoff_weight
-                ids = [self._vocabulary.ids.get(word) or index.new_ids[word] for word in followers]
-                probs[ids] += counts / total
+                probs[self._ids_of(followers, index)] += counts / total
         self._zero_hidden(probs)
         return probs
+
+    def _ids_of(self, symbols: Iterable[str], index: _Index) -> list[int]:
+        known = self._vocabulary.ids
+        return [known.get(symbol) or index.new_ids[symbol] for symbol in symbols]
+
+    def _rescaled(self, model_probs: Doubles, word_counts: Doubles) -> Doubles:
+        """Return the model's probabilities, with more for the words that this person favours."""
+        counts = word_counts[: len(model_probs)].copy()
+        counts[UNKNOWN] = word_counts[len(model_probs) :].sum()
+        ratios = 1 + counts / (RESCALING_PRIOR_TOKENS * self._keyboard.unigram_probs)
+        scaled = model_probs * ratios**RESCALING_POWER
+        return scaled / scaled.sum()
 
     def _zero_hidden(self, probs: Doubles) -> None:
         known = self._vocabulary.ids

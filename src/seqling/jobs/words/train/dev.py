@@ -27,6 +27,8 @@ from seqling.text.vocabulary import Sequences, unknown_among
 
 # The output layer is most of a check's cost, so a vocabulary past this size gets fewer tokens.
 _USUAL_VOCABULARY_SIZE = 10_000
+# Less may give a slightly lower loss, but it ranks the first few words worse.
+_MIN_NGRAM_WEIGHT = 0.35
 _TYPING_COST = 30  # Typing a sentence takes about this many times as long as checking one.
 
 
@@ -81,6 +83,8 @@ class WordsDev(DevSet[WordsRuntime]):
     def finish(self, runtime: WordsRuntime) -> Contents:
         """Return the model's contents, with the n-gram, the open vocabulary and their weights."""
         weight, log_probs = self._interpolate(runtime.network_log_probs(self._rows))
+        if self._ngram_tables:
+            weight = max(weight, _MIN_NGRAM_WEIGHT)
         open_vocabulary = OpenVocabulary(runtime.text, self._open_tables, runtime.spellings)
         open_weights = fit_open_weights(
             open_vocabulary, self._rows.ids, np.exp(log_probs), self._unknown_words
