@@ -21,6 +21,7 @@ from benchmarks import (
     shipping,
     survival,
     timings,
+    turkish,
 )
 from benchmarks.harness import Bench, describe_machine
 
@@ -35,6 +36,7 @@ MODULES = (
     timings,
     language,
     keyboard,
+    turkish,
     couplets,
     recipes,
     survival,
