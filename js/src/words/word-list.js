@@ -25,16 +25,18 @@ const ROUGH_EDIT_COST = 5;
 /** A word that sounds like the typed one counts as at most this many edits away. */
 const SOUND_ALIKE_EDITS = 2;
 const MIN_SOUND_ALIKE_LENGTH = 4;
+/** In a longer list, so many words are three edits away that the search is slow and tells little. */
+const LONG_LIST_WORDS = 50_000;
 /** A correction is at most this many letters shorter than what was typed. */
 const MAX_EXTRA_LETTERS = 2;
 /** A typo in an unfinished word is looked for once this many letters are typed. */
 const MIN_PREFIX_LENGTH = 3;
 const MAX_WORDS_PER_PREFIX = 200;
 
-/** @param {number} length */
-function maxEditsFor(length) {
+/** @param {number} length @param {number} wordCount */
+function maxEditsFor(length, wordCount) {
   if (length < 4) return 1;
-  return length < 7 ? 2 : 3;
+  return length < 7 || wordCount > LONG_LIST_WORDS ? 2 : 3;
 }
 
 /**
@@ -147,7 +149,7 @@ export class WordList {
     for (const { index, edits } of findWithinEdits(
       bare,
       this.#bareWords,
-      maxEditsFor(bare.length),
+      maxEditsFor(bare.length, this.entries.length),
     )) {
       const entry = this.entries[index];
       if (entry.bare.length >= bare.length - MAX_EXTRA_LETTERS) editCounts.set(entry, edits);

@@ -75,8 +75,8 @@ class Exporter(ABC):
         }
         # Some callers take the file's last bytes for the public metadata, so that stays last.
         metadata = {
-            "seqling.library": json.dumps(javascript, ensure_ascii=False),
-            "seqling": json.dumps(public, ensure_ascii=False),
+            "seqling.library": json.dumps(javascript, ensure_ascii=False, separators=(",", ":")),
+            "seqling": json.dumps(public, ensure_ascii=False, separators=(",", ":")),
         }
         return graph.serialized(metadata)
 

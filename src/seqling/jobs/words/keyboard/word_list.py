@@ -28,6 +28,8 @@ _ROUGH_EDIT_COST = 5
 # A correction is at most this many letters shorter, or longer, than what was typed.
 _MAX_EXTRA_LETTERS = 2
 _MAX_MISSING_LETTERS = 3
+# In a longer list, so many words are three edits away that the search is slow and tells little.
+_LONG_LIST_WORDS = 50_000
 _MIN_SOUND_ALIKE_LENGTH = 4
 _SOUND_ALIKE_EDITS = 2  # A word that sounds like the typed one counts as at most this far away.
 _MIN_PREFIX_LENGTH = 3  # A typo in an unfinished word is looked for once this much is typed.
@@ -97,13 +99,14 @@ class WordList:
 
     def _add_whole_word_corrections(self, bare: str, costs: Doubles) -> None:
         """Fill in the costs of the likeliest words that look or sound like `bare`."""
-        max_edits = _max_edits(len(bare))
-        indices, letter_sets = self._words_near(len(bare))
-        # An edit adds at most one letter to a word's set, and removes at most one.
+        max_edits = _max_edits(len(bare), len(self._bare))
+        indices, letter_sets, extra_lengths = self._words_near(len(bare))
+        # A letter that only one of the two has takes an edit, besides any that even the lengths.
         [typed_set] = _letter_sets([bare])
-        may_be_close = np.bitwise_count(typed_set & ~letter_sets) <= max_edits
-        may_be_close &= np.bitwise_count(letter_sets & ~typed_set) <= max_edits
-        indices = indices[may_be_close]
+        lacking_counts = np.bitwise_count(typed_set & ~letter_sets)
+        near = np.flatnonzero(lacking_counts + np.maximum(extra_lengths, 0) <= max_edits)
+        extra_counts = np.bitwise_count(letter_sets[near] & ~typed_set)
+        indices = indices[near[extra_counts + np.maximum(-extra_lengths[near], 0) <= max_edits]]
         edits = _edit_distances(bare, self._bare_array[indices].tolist(), max_edits)
         is_close = edits <= max_edits
         edit_counts = dict(zip(indices[is_close].tolist(), edits[is_close].tolist(), strict=True))
@@ -152,13 +155,17 @@ class WordList:
             index = starting_with(self._bare, head + letters[-1]).stop
         return letters
 
-    def _find_words_near(self, length: int) -> tuple[Ids, NDArray[np.uint64]]:
-        """Return the indices of the words of about this length, and their sets of letters."""
+    def _find_words_near(self, length: int) -> tuple[Ids, NDArray[np.uint64], NDArray[np.int8]]:
+        """Return the indices, letter sets and extra lengths of the words of about this length."""
         lengths, letter_sets = self._lengths_and_letter_sets
         is_near = (lengths >= length - _MAX_EXTRA_LETTERS) & (
             lengths <= length + _MAX_MISSING_LETTERS
         )
-        return np.flatnonzero(is_near), letter_sets[is_near]
+        return (
+            np.flatnonzero(is_near),
+            letter_sets[is_near],
+            (lengths[is_near] - length).astype(np.int8),
+        )
 
     @cached_property
     def _lengths_and_letter_sets(self) -> tuple[Ids, NDArray[np.uint64]]:
@@ -191,10 +198,10 @@ def _letter_sets(words: Sequence[str]) -> NDArray[np.uint64]:
     return np.bitwise_or.reduceat(np.uint64(1) << (codes % 64), lengths.cumsum() - lengths)
 
 
-def _max_edits(typed_length: int) -> int:
+def _max_edits(typed_length: int, word_count: int) -> int:
     if typed_length < 4:
         return 1
-    return 2 if typed_length < 7 else 3
+    return 2 if typed_length < 7 or word_count > _LONG_LIST_WORDS else 3
 
 
 def _edit_distances(typed: str, words: list[str], max_edits: int) -> Ids:

@@ -5,12 +5,25 @@ from seqling.jobs.base.sizing import Budget, Defaults, Overrides
 from seqling.jobs.words.train.data import MAX_REHEARSAL_SHARE, WordsData
 from seqling.options import PrefixOptions, TrainOptions
 
+_WIDE = 320
+
+
+def _share_width(width: float, data: WordsData) -> tuple[int, sizing.OutputLayer]:
+    """Return the LSTM's width and the output layer. A wide network needs a wide embedding."""
+    output = sizing.output_layer(len(data.target))
+    if width < _WIDE or not output.tied_output:
+        return sizing.nearest_width(width), output
+    # Without the limit on readings, there is time to train a larger one.
+    lstm_share, embedding_share = (0.85, 0.8) if data.is_public else (0.7, 0.66)
+    hidden = sizing.nearest_width(lstm_share * width)
+    return hidden, output._replace(embedding=8 * round(embedding_share * hidden / 8))
+
 
 def choose(data: WordsData, budget: Budget, overrides: Overrides) -> Defaults:
     """Return the network and the training settings for this data and budget."""
     width_by_work = 256 * (budget.work / 80) ** 0.25
     width_by_data = 384 * (data.tokens / 7e5) ** 0.3
-    width = sizing.nearest_width(min(width_by_work, width_by_data))
+    width, output = _share_width(min(width_by_work, width_by_data), data)
     tokens_per_row = data.tokens / len(data.targets)
     reads_per_token = 1.0  # In one step.
     if overrides.bidirectional:  # A BiLSTM reads every prefix of a row afresh.
@@ -24,7 +37,6 @@ def choose(data: WordsData, budget: Budget, overrides: Overrides) -> Defaults:
     work_per_token = (12e-6 + 1.7e-10 * hidden**2) * reads_per_token  # As measured.
     epochs = budget.epochs(data.tokens, batch_size * tokens_per_row, work_per_token)
 
-    output = sizing.output_layer(len(data.target))
     network = PrefixOptions(
         embedding=output.embedding, hidden=hidden, layers=1, tied_output=output.tied_output
     )
