@@ -112,7 +112,7 @@ def test_listed_words_made_up_forms_quotes_and_zero_width_spaces(agrees, tmp_pat
     listed = [*random_strings(300, alphabet="abdeékl"), "北京大学", "Sadeceler"]
     (tmp_path / "list.txt").write_text("\n".join(listed), encoding="utf-8")
     lines = [*inflected_sentences(400), *['Bu "sadece" (bu).'] * 60]
-    model = seqling.train("words", lines, steps=10, word_list=tmp_path / "list.txt", **TINY)
+    model = seqling.train("words", lines, steps=60, word_list=tmp_path / "list.txt", **TINY)
     new = [
         f"{line[:-1]} {word}"
         for line, word in zip(inflected_sentences(90, 1), listed[::-1], strict=False)

@@ -146,18 +146,18 @@ export class Suggester {
     });
     const maxCost = allowsTypos ? Infinity : 0;
     const unknown = this.#unknownWords.match(partial, count, maxCost, this.#isAllowed);
-    const uncorrectedTotal =
+    const completionsTotal =
       sum(weights.filter((_, i) => !costs[i][1])) + probs[UNKNOWN] * unknown.completionsTotal;
-    const correctedTotal =
-      sum(weights.filter((_, i) => costs[i][1])) + probs[UNKNOWN] * unknown.correctionsTotal;
-    const total = uncorrectedTotal + correctedTotal || 1;
+    const restTotal =
+      sum(weights.filter((_, i) => costs[i][1])) + probs[UNKNOWN] * unknown.restTotal;
+    const total = completionsTotal + restTotal || 1;
     const unknownScale = probs[UNKNOWN] / total;
     const words = costs.map(([id, cost], i) => ({ id, cost, probability: weights[i] / total }));
 
     const withoutTypos = words.filter(({ cost }) => cost === 0);
     const realWords = this.#offers(withoutTypos, count);
     realWords.push(...scaled(unknown.completions, unknownScale));
-    const minProb = (this.#settings.MIN_FORM_PROB * uncorrectedTotal) / total;
+    const minProb = (this.#settings.MIN_FORM_PROB * completionsTotal) / total;
     const forms = scaled(unknown.forms, unknownScale).filter(([, prob]) => prob >= minProb);
     const completions = this.#rank([...realWords, ...forms], count, { partial });
     if (!allowsTypos) return completions;

@@ -92,13 +92,13 @@ def test_a_hunspell_dictionary_gives_the_forms_that_hunspell_accepts(tmp_path, m
         "SFX E Y 1\nSFX E 0 er/S .\n"
     )
     saved(tmp_path / "x.aff", affixes)
-    entries = "6\ntry/SU\nlock/EU\nné/S\npant/NS\nuntry/F\ndrat/Q\n"
+    entries = "6\ntry/SU\nlock/EU\nné/S\npant/NS\nnés/F\ndrat/Q\n"
     path = str(saved(tmp_path / "x.dic", entries.encode("latin-1")))
     hunspell = Dictionary.from_files(str(tmp_path / "x"))
     guesses = product(["", "un"], ["try", "tries", "lock", "né", "pant"], ["", "s", "er", "ers"])
     accepted = set(filter(hunspell.lookup, map("".join, guesses)))
     words = read_word_list(path, None).keys()
-    assert {"untries", "lockers", "unlocker", "nés", "pants"} <= words <= accepted
+    assert {"untries", "lockers", "unlocker", "né", "pants"} <= words <= accepted
     monkeypatch.setattr(limits, "LISTED_WORDS", 3)
     assert len(read_word_list(path, None)) == 3
     (tmp_path / "x.aff").unlink()

@@ -124,13 +124,11 @@ class Suggester:
         posteriors = priors * np.exp(-costs)
         max_cost = math.inf if allows_typos else 0
         unknown = self.unknown_words.match(partial, count, max_cost, self.is_allowed)
-        uncorrected_total = (
+        completions_total = (
             posteriors[~has_typos].sum() + probs[UNKNOWN] * unknown.completions_total
         )
         total = (
-            uncorrected_total
-            + posteriors[has_typos].sum()
-            + probs[UNKNOWN] * unknown.corrections_total
+            completions_total + posteriors[has_typos].sum() + probs[UNKNOWN] * unknown.rest_total
             or 1
         )
         posteriors /= total
@@ -138,7 +136,7 @@ class Suggester:
 
         words = self._offers(ids[~has_typos], posteriors[~has_typos], count)
         words += _scaled(unknown.completions, unknown_scale)
-        min_prob = MIN_FORM_PROB * uncorrected_total / total
+        min_prob = MIN_FORM_PROB * completions_total / total
         forms = [form for form in _scaled(unknown.forms, unknown_scale) if form[1] >= min_prob]
         completions = self._rank(words + forms, count, partial)
         if not allows_typos:

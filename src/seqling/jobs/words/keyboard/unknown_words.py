@@ -13,7 +13,7 @@ from seqling.jobs.words.open_vocabulary.spelling import BOUNDARY
 from seqling.jobs.words.open_vocabulary.weighted import likeliest
 from seqling.jobs.words.runtime import WordsRuntime
 
-# A made-up form may be no word at all, so it needs this share of all words that start as typed.
+# A made-up form may be no word at all, so it needs this share of the completions.
 MIN_FORM_PROB = 0.002
 _TRIED_PER_OFFER = 4  # Some of the likeliest words may be blocked.
 
@@ -27,8 +27,8 @@ class Matches(NamedTuple):
     completions: Offers  # Of listed words, with the exact one.
     corrections: Offers  # To listed words, less the cost of the typos.
     forms: Offers
-    completions_total: float  # Of every unknown word that starts as typed, offered or not.
-    corrections_total: float
+    completions_total: float  # Of all listed words and forms that start as typed, offered or not.
+    rest_total: float  # Of all corrections, and of any other word that starts as typed.
 
 
 class UnknownWords:
@@ -70,14 +70,13 @@ class UnknownWords:
             for form, prob in forms.best.items()
             if form not in self._vocabulary.ids and is_allowed(form)
         ]
-        unlisted_total = weights.forms * forms.total_prob + self._spelt_prob(lowered)
         return Matches(
             self._offers(exact_ids, self._listed_probs[exact_ids], 1, is_allowed),
             self._offers(ids[is_completion], probs[is_completion], count, is_allowed),
             self._offers(ids[is_correction], probs[is_correction], count, is_allowed),
             form_offers,
-            float(probs[is_completion].sum() + unlisted_total),
-            float(probs[~is_completion].sum()),
+            float(probs[is_completion].sum() + weights.forms * forms.total_prob),
+            float(probs[~is_completion].sum() + self._spelt_prob(lowered)),
         )
 
     def unlisted_prob(self, word: str) -> float:
