@@ -148,8 +148,9 @@ export class PersonalLayer {
     // Deleting the symbol first moves it to the end, as the most recent.
     this.#wordCounts.delete(symbol);
     this.#wordCounts.set(symbol, count);
-    const wasHidden = this.#hidden.delete(symbol);
-    if (wasHidden) this.#suggester = null;
+    for (const spelling of [symbol, this.#model.casing.lower(symbol)]) {
+      if (this.#hidden.delete(spelling)) this.#suggester = null;
+    }
   }
 
   /** @param {string} symbol @param {string} token @param {boolean} isFirstWord */
@@ -244,7 +245,7 @@ export class PersonalLayer {
       if (isForgotten(symbol)) this.#hidden.add(symbol);
     }
     for (const token of tokens) {
-      if (openVocabulary.canOffer(token)) this.#hidden.add(this.#model.symbolOf(token));
+      if (openVocabulary.canOffer(token)) this.#hidden.add(casing.lower(token));
     }
   }
 
@@ -280,7 +281,7 @@ export class PersonalLayer {
     for (const id of this.#hiddenIds()) unigramProbs[id] = 0;
     const wordLists = [...base.wordLists, new WordList(entries, casing, typos)];
     const isAllowed = (/** @type {string} */ word) => {
-      const symbol = this.#model.symbolOf(word);
+      const symbol = this.#model.casing.lower(word);
       return ![symbol, ...symbol.split("'")].some((part) => this.#hidden.has(part));
     };
     return new Suggester(this.#model, spellings, unigramProbs, wordLists, isAllowed);

@@ -76,7 +76,9 @@ def test_a_list_without_counts_is_ranked_by_its_order_or_if_sorted_by_length(tmp
     assert ranked(["zebra", "of", "yak", "a@b.example", "ice cream", "ant"]) == [
         *("zebra", "of", "yak", "ant")
     ]
-    assert ranked(["1 zebra", "2 of"]) == ["zebra", "of"]
+    assert ranked(["1 zebra", "2 of", "4 yak"]) == ["zebra", "of", "yak"]
+    assert ranked(["yak 4.781", "of 7.4"]) == ["of", "yak"]
+    assert ranked(["x-ray", "l'eau"]) == ["x", "ray", "eau"]
     assert ranked(["ant", "of", "zebra"]) == ["of", "ant", "zebra"]
     with pytest.raises(seqling.SeqlingError, match="not a list of words"):
         ranked(prose(20))
@@ -176,6 +178,8 @@ def test_no_stem_or_ending_is_a_rare_word_or_comes_from_one_alone(min_count):
         assert counts.get(stem, min_count) >= min_count
         assert sum(count for word, count in counts.items() if word.startswith(stem)) >= min_count
     for entry in endings:
+        ending = entry.partition("\t")[2]
+        assert len(ending) < 4 or counts.get(ending, min_count) >= min_count
         assert sum(word.endswith(entry.replace("\t", "")) for word in counts) >= min_count
 
 
@@ -189,6 +193,29 @@ def test_a_blocked_word_is_not_made_up_again(inflecting, tmp_path):
     model = seqling.train("words", inflected_sentences(900), steps=1, block=block, **TINY)
     assert form in texts(inflecting.suggest(f"Bu {form[:-1]}", 9))
     assert form not in texts(model.suggest(f"Bu {form[:-1]}", 9))
+
+
+def test_no_password_or_blocked_word_is_a_stem_or_an_ending(tmp_path):
+    lines = [
+        "My password is marmot.",
+        "We saw marmots and marmoted dogs, dogweed and cats, catweed.",
+    ]
+    block = saved(tmp_path / "block.txt", "weed")
+    seqling.train("words", prose(50) + lines, tmp_path / "m", dev=prose(9), steps=1, block=block)
+    forms = runtime_of(seqling.load(tmp_path / "m")).open_vocabulary.forms
+    assert "dog" in forms.stems.words and "s" in forms.all_endings
+    assert not re.search(b"marmot|weed", (tmp_path / "m").read_bytes())
+
+
+def test_a_listed_word_is_forgotten_in_any_case_until_it_is_written(tmp_path):
+    word_list = saved(tmp_path / "list.txt", "Zebra\nZebra's")
+    layer = seqling.train(
+        "words", prose(50), steps=1, lowercase=False, word_list=word_list
+    ).personal()
+    layer.forget("ZEBRA")
+    assert not layer.suggest("We saw Zebr")
+    layer.learn("We saw Zebra.")
+    assert texts(layer.suggest("We saw Zebr")) == ["Zebra", "Zebra's"]
 
 
 def test_right_words_are_seldom_corrected_for_sure_but_typos_are(inflecting):

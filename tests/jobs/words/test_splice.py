@@ -20,6 +20,10 @@ CASES = [
     ("I saw teh |cat", "the", "teh ", "I saw the |cat"),
     ('"Go."|', "He", "", '"Go." He |'),
     ('said "|"', "go", "", 'said "go|"'),
+    ("the boys'|", "toys", "", "the boys' toys |"),
+    ('say |"x"', "the", "", 'say the |"x"'),
+    ("50$|", "and", "", "50$ and |"),
+    ("„Ja“|", "und", "", "„Ja“ und |"),
     ("(a)|", "b", "", "(a) b |"),
     ("5%|", "of", "", "5% of |"),
     ("🙂|", "so", "", "🙂 so |"),
@@ -45,8 +49,8 @@ def test_in_python():
         text, caret = model.splice(marked.replace("|", ""), marked.index("|"), suggestion)
         results.append(f"{text[:caret]}|{text[caret:]}")
     assert results == EXPECTED
-    for text, caret in (("We sa", 3), ("sa", 9)):
-        with pytest.raises(seqling.SeqlingError, match="not for the text before the caret"):
+    for text, caret, cause in (("We sa", 3, "not for the text"), ("sa", 9, "a caret within")):
+        with pytest.raises(seqling.SeqlingError, match=cause):
             model.splice(text, caret, seqling.Suggestion("saw", 1.0, "sa"))
 
 

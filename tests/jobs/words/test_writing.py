@@ -50,6 +50,7 @@ def runs(*texts):
     return "".join(f"<r><t>{text}</t></r>" for text in texts)
 
 
+THAI = random_strings(60, alphabet="กขคงจ", lengths=(3, 4))
 BOX = f"<txbxContent><p>{runs('Aside')}</p></txbxContent>"
 TRACKED = (
     f"<moveFrom>{runs('Go. ')}</moveFrom><ins>{runs('Stay. ')}</ins><moveTo>{runs('Go.')}</moveTo>"
@@ -79,9 +80,10 @@ TREEBANK = (
         ),
         ("WEBVTT\n\nNOTE x\n\nfirst\n00:01.000 --> 00:02.000\nWe sail.\n", ["We sail."]),
         (TREEBANK, ["Vou ao cais.", "Sim !"]),
+        ("\n".join(f"ไป\u200b{word}" for word in THAI), [f"ไป\u200b{word}" for word in THAI]),
         ("<s> a <unk> b </s>", [f"a {HIDDEN} b"]),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_files_kind_is_known_from_its_unpacked_content(tmp_path, content, expected):
     path = saved(tmp_path / "nameless", content)

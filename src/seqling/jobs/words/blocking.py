@@ -55,6 +55,10 @@ class BlockList:
             for part in {word, *word.split("'")}
         )
 
+    def with_words(self, words: Iterable[str]) -> "BlockList":
+        """Return a list that blocks these words too."""
+        return BlockList(self.words.union(map(_fold_case, words)), self.hashes)
+
     def makes_blocked_word(self, endings: Iterable[str]) -> Callable[[str], bool]:
         """Return a test of whether a stem is blocked, by itself or with any of these endings."""
         rests = {"", *(_fold_case(ending).partition("'")[0] for ending in endings)}

@@ -12,13 +12,15 @@ _UNSPACED = rf"[{UNSPACED_SCRIPTS}]\p{{M}}*"
 _ENDS_UNSPACED = regex.compile(rf"{_UNSPACED}\Z")
 _SEPARATED_WORDS = regex.compile(rf"{_UNSPACED}([ \u200b])(?={_UNSPACED}|\Z)")
 _REST_OF_WORD = regex.compile(r"(?:[\p{L}\p{M}\p{N}\u200c]|['’·](?=\p{L}))*")
-# A new word follows these at once: a blank, an opening mark, a hyphen, and l'.
+# A new word follows these at once: a blank, an opening mark, a hyphen, and a word such as l'.
 _JOINS_NEXT = regex.compile(
-    r"""(?:\A|[\s\u200b\p{Ps}“‘„«¿¡#@/\p{Sc}\u3000-\u303f\uff00-\uff20]|\S[-–—]|\p{L}['’]"""
-    r"""|(?:\A|[\s\p{Ps}])["'])\Z"""
+    r"""(?i)(?:\A|[\s\u200b\p{Ps}¿¡#@/\u3000-\u303f\uff00-\uff20]|\S[-–—]"""
+    r"""|(?:\A|[\s\p{Ps}])["'“‘«»\p{Sc}]|(?<!\p{L})(?:\p{L}|\p{L}*(?:qu|ll)|un|quest)['’])\Z"""
 )
 _ENDS_INSIDE_NUMBER = regex.compile(r"\d[:.,]\Z")
-_JOINS_PREVIOUS = regex.compile(r"""[\n.,;:!?…%)\]}”’»।،؟។\u3000-\u303f\uff00-\uff20"'-]""")
+_JOINS_PREVIOUS = regex.compile(
+    r"""[\n.,;:!?…%)\]}”’।،؟។\u3000-\u303f\uff00-\uff20-]|["'“«»](?![\p{L}\p{N}])"""
+)
 
 
 def splice(text: str, caret: int, suggestion: Suggestion) -> tuple[str, int]:
@@ -26,11 +28,13 @@ def splice(text: str, caret: int, suggestion: Suggestion) -> tuple[str, int]:
 
     Return the new text, and the new place of the caret.
     """
+    if not isinstance(suggestion, Suggestion) or not 0 <= caret <= len(text):
+        raise DataError("Give a text, a caret within it, and a suggestion that `suggest` returned.")
     before, after, word = text[:caret], text[caret:], suggestion.text
     # `replaces` is in composed form, which may be shorter or longer than what was typed.
     starts = range(caret, max(caret - 4 * len(suggestion.replaces), 0) - 1, -1)
     start = next((i for i in starts if composed(before[i:]) == suggestion.replaces), None)
-    if start is None or not 0 <= caret <= len(text):
+    if start is None:
         raise DataError(
             "This suggestion is not for the text before the caret. Call `suggest` with that text."
         )

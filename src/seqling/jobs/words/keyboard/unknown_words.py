@@ -46,7 +46,7 @@ class UnknownWords:
         return WordList(words, np.arange(len(words)), np.log(probs), self._casing)
 
     def can_offer(self, word: str) -> bool:
-        """Return whether a word is listed, or is made of a stem and an ending."""
+        """Return whether a word may be among them."""
         return self._open.can_offer(word)
 
     def next_words(self, count: int, is_allowed: Callable[[str], bool]) -> Offers:

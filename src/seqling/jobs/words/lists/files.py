@@ -13,6 +13,7 @@ from seqling import limits
 from seqling.errors import DataError
 from seqling.jobs.words.lists.hunspell import hunspell_words
 from seqling.jobs.words.privacy.secrets import UNSPACED_SCRIPTS, is_secret
+from seqling.jobs.words.tokenize.tokenizer import ELIDED
 from seqling.reading.account import Account
 from seqling.reading.texts import read_document
 from seqling.text.units import composed
@@ -24,10 +25,11 @@ _RANK_OFFSET = 10
 _MIN_SORTED_SHARE = 0.8
 _SNIFFED_LINES = 500
 _MIN_LIST_LINES = 50
-_WORD = regex.compile(r"\p{L}[\p{L}\p{M}\p{Cf}'’·׳״-]{0,39}")
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}\u200c\u200d\xad'’·׳״-]{0,39}")
 _UNSPACED_SENTENCE = regex.compile(rf"[{UNSPACED_SCRIPTS}\p{{M}}]{{5}}")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?")
 _GROUPED_NUMBER = re.compile(r"\d{1,3}(?:[,.'\s]\d{3})+")
+_PLAIN_DECIMAL = re.compile(r"0[.,]\d+|\d+[.,](?:\d\d?|\d{4,})")
 _ANDROID_WORD = re.compile(r"\s*word=([^,]+),(?:.*,)?f=(\d+)")
 _ANDROID_UNWANTED = re.compile(r"\bf=0\b|(?:not_a_word|possibly_offensive|blacklisted)=true")
 
@@ -57,8 +59,12 @@ def read_word_list(path: str, encoding: str | None) -> dict[str, float]:
     ranks = np.sort(negated).searchsorted(negated, "right").tolist()  # Words that tie share a rank.
     weights: dict[str, float] = {}
     for index in np.argsort(negated, kind="stable")[: limits.LISTED_WORDS].tolist():
-        if _WORD.fullmatch(words[index]) and not is_secret(words[index]):
-            weights.setdefault(words[index], 1 / (ranks[index] + _RANK_OFFSET))
+        entry = words[index]
+        if _WORD.fullmatch(entry) and not is_secret(entry):
+            # An entry is typed, and blocked, as the words that the tokenizer finds in it.
+            elided = ELIDED.match(entry) if "'" in entry or "’" in entry else None
+            for word in filter(None, entry[elided.end() if elided else 0 :].split("-")):
+                weights.setdefault(word, 1 / (ranks[index] + _RANK_OFFSET))
     if len(weights) <= account.skipped_count:
         raise DataError(
             f"{path} is not a list of words. Give a file with one word on each line, and its count "
@@ -99,10 +105,12 @@ def _entries_of(lines: Sequence[str], account: Account) -> list[_Entry]:
     separator = next(
         (mark for mark in "\t; ," if sum(mark in line for line in sample) > len(sample) / 2), "\t"
     )
+    cells = [cell.strip() for line in sample for cell in line.split(separator)]
+    has_decimals = any(map(_PLAIN_DECIMAL.fullmatch, cells))  # Then 4.781 is one too.
     entries: dict[int, _Entry] = {}  # By the number of the line.
     for line_number, line in enumerate(lines, 1):
         if line.strip() and not line.startswith("#"):
-            entries[line_number] = _entry_of(line, separator)
+            entries[line_number] = _entry_of(line, separator, has_decimals)
     has_counts = sum(number is not None for _, number in entries.values()) > len(entries) / 2
     kept: list[_Entry] = []
     for line_number, (word, number) in entries.items():
@@ -115,12 +123,12 @@ def _entries_of(lines: Sequence[str], account: Account) -> list[_Entry]:
     return kept
 
 
-def _entry_of(line: str, separator: str) -> _Entry:
+def _entry_of(line: str, separator: str, has_decimals: bool) -> _Entry:
     """Return a line's first cell that is no number, and its last number, which is its count."""
     words, numbers = [], []
     for cell in line.split(separator):
         cell = cell.strip().strip('",')
-        if _GROUPED_NUMBER.fullmatch(cell) and not cell.startswith("0"):
+        if _GROUPED_NUMBER.fullmatch(cell) and not has_decimals:
             numbers.append(float(re.sub(r"\D", "", cell)))
         elif _NUMBER.fullmatch(cell.replace(",", ".")):
             numbers.append(float(cell.replace(",", ".")))
@@ -133,7 +141,9 @@ def _entry_of(line: str, separator: str) -> _Entry:
 def _scores_of(entries: Sequence[_Entry]) -> list[float]:
     """Return numbers that are higher for commoner words."""
     numbers = [number for _, number in entries if number is not None]
-    are_ranks = numbers[:1] in ([0], [1]) and all(b == a + 1 for a, b in pairwise(numbers))
+    # Counts in rising order would have many ties, and end far above the length of the list.
+    never_fall = all(first <= second for first, second in pairwise(numbers))
+    are_ranks = numbers[:1] in ([0], [1]) and never_fall and numbers[-1] <= 2 * len(set(numbers))
     if numbers and not are_ranks:
         lowest = min(numbers)
         return [lowest if number is None else number for _, number in entries]

@@ -44,8 +44,8 @@ def hunspell_words(path: Path, max_words: int) -> Iterator[str]:
                 return
             if (form := next(forms, None)) is not None:
                 unfinished.append(forms)
-                word_count += 1
                 if form not in forbidden:
+                    word_count += 1
                     yield form
 
 

@@ -23,6 +23,7 @@ CONTEXT_END = "\t"  # Parts a stem's last letters from an ending, in the table o
 BACKOFF_PER_ENDING = 4.0
 _MAX_ENDING_LENGTH = 10
 _MAX_ENDINGS = 5000
+_SHORT_ENDING_LENGTH = 3  # Such an ending may be a rare word by chance, and gives nothing away.
 
 
 class Completions(NamedTuple):
@@ -115,7 +116,7 @@ def count_forms(
 ) -> tuple[Counter[str], Counter[str]]:
     """Return the stems and the endings of these words, each with its number of distinct words.
 
-    No stem is rarer than `min_count`, nor is it a whole word that is so rare.
+    None is rarer than `min_count`, and no stem or long ending is a whole word that is so rare.
     """
     successors: dict[str, set[str]] = defaultdict(set)
     word_totals: Counter[str] = Counter()
@@ -145,7 +146,11 @@ def count_forms(
     ending_counts: Counter[str] = Counter()
     for (_, ending), count in split_counts.items():
         ending_counts[ending] += count
-    common_endings = dict(ending_counts.most_common(_MAX_ENDINGS))
+    common_endings = {
+        ending
+        for ending, _ in ending_counts.most_common(_MAX_ENDINGS)
+        if len(ending) <= _SHORT_ENDING_LENGTH or word_counts.get(ending, min_count) >= min_count
+    }
     entries: Counter[str] = Counter()
     for (context, ending), count in split_counts.items():
         for first in range(CONTEXT_LETTERS + 1) if ending in common_endings else ():

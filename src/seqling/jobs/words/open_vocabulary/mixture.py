@@ -9,7 +9,7 @@ import numpy as np
 from seqling.ids import RESERVED, UNKNOWN, Doubles
 from seqling.jobs.words.open_vocabulary.forms import Forms
 from seqling.jobs.words.open_vocabulary.spelling import SpellingModel
-from seqling.jobs.words.open_vocabulary.weighted import WeightedWords
+from seqling.jobs.words.open_vocabulary.weighted import WeightedWords, starting_with
 from seqling.jobs.words.text import WordText
 from seqling.modelfile.storage import Arrays
 
@@ -86,6 +86,9 @@ class OpenVocabulary:
         return self.weights.listed * self.listed_probs.get(self._text.casing.lower(word), 0.0)
 
     def can_offer(self, word: str) -> bool:
-        """Return whether a word is listed, or is made of a stem and an ending."""
+        """Return whether a word is listed, is a stem, or is made of a stem and an ending."""
         lowered = self._text.casing.lower(word)
-        return lowered in self.listed_probs or self.forms.complete(lowered, 0).exact_prob > 0
+        if lowered in self.listed_probs or self.forms.complete(lowered, 0).exact_prob > 0:
+            return True
+        stems = self.forms.stems.words
+        return stems[starting_with(stems, lowered)][:1] == [lowered]

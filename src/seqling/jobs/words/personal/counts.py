@@ -71,7 +71,8 @@ class PersonalCounts:
             symbols.append(symbol)
             # Popping the symbol first moves it to the end, as the most recent.
             self.words[symbol] = self.words.pop(symbol, 0) + 1
-            self.hidden.discard(symbol)
+            if self.hidden:
+                self.hidden -= {symbol, text.casing.lower(symbol)}
             # A sentence's first capital says nothing, unless nothing else is known.
             if not is_first_word or symbol not in self.spellings:
                 self.spellings[symbol] = plain_spelling(token)

@@ -170,7 +170,7 @@ class Personal:
         self._counts.remove({symbol for symbol in self._counts.words if symbol in forgotten})
         self._counts.hidden |= {symbol for symbol in self._vocabulary.ids if symbol in forgotten}
         offered = filter(self._keyboard.runtime.open_vocabulary.can_offer, tokens)
-        self._counts.hidden.update(map(self._text.symbol_of, offered))
+        self._counts.hidden.update(map(self._text.casing.lower, offered))
         self._index = None
 
     def suggest(self, text: str, n: int = 3, **options: Any) -> list[Suggestion]:
@@ -191,7 +191,7 @@ class Personal:
         self._zero_hidden(unigram_probs)
 
         def is_allowed(word: str) -> bool:
-            symbol = self._text.symbol_of(word)
+            symbol = self._text.casing.lower(word)
             return base.is_allowed(word) and self._counts.hidden.isdisjoint(
                 [symbol, *symbol.split("'")]
             )

@@ -1,10 +1,9 @@
-"""Prepares a words model's training data: reads the sentences, and turns them into ids."""
+"""Prepares a words model's training data: chooses the vocabulary, and turns text into ids."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain, islice
 
 import numpy as np
 
@@ -13,12 +12,9 @@ from seqling.ids import END, IGNORED, UNKNOWN, Doubles
 from seqling.jobs.base.batches import Batch, bucketed
 from seqling.jobs.base.data import (
     Data,
-    DataRequest,
-    choose_dev,
     fingerprint,
     sample,
     show_tokens,
-    warn_of_overlap,
 )
 from seqling.jobs.words.blocking import BlockList
 from seqling.jobs.words.evaluate.coverage import warn_of_unknown_words, ways_to_more_words
@@ -29,31 +25,17 @@ from seqling.jobs.words.privacy.counts import ngram_counts
 from seqling.jobs.words.privacy.secrets import HIDDEN, is_secret
 from seqling.jobs.words.runtime import WordsRuntime
 from seqling.jobs.words.text import WordText
-from seqling.jobs.words.tokenize.casing import looks_turkic
-from seqling.jobs.words.tokenize.tokenizer import (
-    SAMPLED_CHARACTERS,
-    SAMPLED_PARAGRAPHS,
-    ZERO_WIDTH_SPACE,
-    looks_segmented,
-)
+from seqling.jobs.words.train.corpus import MAX_DEV_SENTENCES, Corpus, WordsRequest, read_corpus
 from seqling.jobs.words.train.open_words import form_tables, list_tables, listed_words
 from seqling.jobs.words.train.word_counts import WordCounts
-from seqling.jobs.words.writing.files import read_writings
-from seqling.jobs.words.writing.passages import Writing, all_blocks, describe_left_out
-from seqling.jobs.words.writing.sentences import all_sentences, sentences_to_learn
 from seqling.modelfile.contents import Contents
 from seqling.modelfile.storage import Arrays
-from seqling.options import FileOptions, TrainOptions
-from seqling.reading.account import Account
-from seqling.results import percent
+from seqling.options import TrainOptions
 from seqling.text.ngram import Tables
 from seqling.text.vocabulary import Sequences, Vocabulary, commonest
 
-WordsRequest = DataRequest[FileOptions, WordOptions]
-
 MAX_WORDS = 50_000
 DEFAULT_MIN_COUNT = 2
-_MAX_DEV_SENTENCES = 2000
 # A timed run reads a small text at most this many times, and a larger one more often.
 _SMALL_TEXT_TOKENS = 30_000
 _SMALL_TEXT_EPOCHS = 5.0
@@ -124,18 +106,6 @@ class WordsData(Data):
             yield Batch(rows.padded(batch, IGNORED))
 
 
-@dataclass(frozen=True)
-class Corpus:
-    """The sentences of a run, and how they were read."""
-
-    text: WordText
-    train: list[str]
-    dev: list[str]
-    accounts: list[Account]
-    facts: dict[str, str]
-    withheld: Sequence[str] = ()  # The sentences that announce a secret.
-
-
 def prepare(request: WordsRequest) -> WordsData:
     """Read the author's sentences, build a vocabulary without secrets, and turn them into ids."""
     options, base = request.options, request.base
@@ -146,7 +116,7 @@ def prepare(request: WordsRequest) -> WordsData:
             "Give --block again. To block nothing, give an empty file.",
             "block",
         )
-    corpus = _read_corpus(request)
+    corpus = read_corpus(request)
     counts = WordCounts(map(corpus.text.tokenizer.tokenize, corpus.train))
     return build_vocabulary_and_encode(corpus, counts, request, partial(_likely_passwords, corpus))
 
@@ -189,30 +159,35 @@ def build_vocabulary_and_encode(
     # A hash of the list itself would let anyone test a guess at what is in it.
     allowed = fingerprint(symbol for symbol in vocabulary.symbols if symbol not in blocked)
     fingerprints = data.fingerprints | {"vocabulary or --block list": allowed}
-    word_counts = Counter(
-        {
-            symbol: count
-            for symbol, count in symbol_counts.items()
-            if symbol not in secrets and symbol not in blocked
-        }
-    )
     return _with_open_vocabulary(
-        replace(data, fingerprints=fingerprints), word_counts, blocked, request
+        replace(data, fingerprints=fingerprints), symbol_counts, blocked, secrets, request
     )
 
 
 def _with_open_vocabulary(
-    data: WordsData, word_counts: Counter[str], blocked: BlockList, request: WordsRequest
+    data: WordsData,
+    symbol_counts: Counter[str],
+    blocked: BlockList,
+    secrets: set[str],
+    request: WordsRequest,
 ) -> WordsData:
     """Read any --word-list, and warn if many words are unknown even so."""
     options, text = request.options, data.text
-    new_words = (
-        read_word_list(options.word_list, request.files.encoding) if options.word_list else {}
-    )
+    if options.word_list:
+        new_words = read_word_list(options.word_list, request.files.encoding)
+        fingerprints = {
+            "--word-list": fingerprint(word for word in new_words if word not in blocked)
+        }
+    else:
+        new_words, fingerprints = {}, {}
     listed = listed_words(new_words, request.base)
     facts = {"word list": f"{len(listed):,} words"} if listed else {}
+    private = blocked.with_words(secrets)
+    word_counts = Counter(
+        {symbol: count for symbol, count in symbol_counts.items() if symbol not in private}
+    )
 
-    sentences = sample(data.dev, _MAX_DEV_SENTENCES)
+    sentences = sample(data.dev, MAX_DEV_SENTENCES)
     tokens = (token for sentence in sentences for token in text.tokenizer.tokenize(sentence))
     dev_words = [text.casing.lower(token) for token in tokens if token[0].isalpha()]
     known = set(text.casing.lower("\n".join([*data.target.symbols, *listed])).split("\n"))
@@ -220,10 +195,15 @@ def _with_open_vocabulary(
     warn_of_unknown_words(dev_words, known, rare, ways_to_more_words(options.public, bool(listed)))
 
     def open_tables() -> Arrays:
-        forms = form_tables(word_counts, listed, _min_count(options), text, blocked, request.base)
+        forms = form_tables(word_counts, listed, _min_count(options), text, private, request.base)
         return forms | list_tables(listed, text, data.target, blocked)
 
-    return replace(data, facts=data.facts | facts, open_tables=open_tables)
+    return replace(
+        data,
+        facts=data.facts | facts,
+        fingerprints=data.fingerprints | fingerprints,
+        open_tables=open_tables,
+    )
 
 
 def _min_count(options: WordOptions) -> int:
@@ -268,68 +248,6 @@ def encode_corpus(
         base=base,
         earlier_examples=request.earlier_examples,
     )
-
-
-def hold_out(sentences: list[str]) -> tuple[list[str], list[str]]:
-    """Return the sentences to train on, and those for the dev set."""
-    # They are chosen by position, so that a phrase that someone often writes stays in training.
-    dev_indices = choose_dev(range(len(sentences)), "sentences", _MAX_DEV_SENTENCES)
-    train = [sentence for index, sentence in enumerate(sentences) if index not in dev_indices]
-    return train, [sentences[index] for index in sorted(dev_indices)]
-
-
-def _read_corpus(request: WordsRequest) -> Corpus:
-    """Read the training sentences, and either read a dev set or hold one out."""
-    inputs, options, encoding = request.inputs, request.options, request.files.encoding
-    writings = read_writings(inputs, encoding, options)
-    text = request.inherited_text(WordText)
-    text = text or _with_separator(detect_text_settings(writings, options), writings)
-    train, withheld = sentences_to_learn(writings, text.tokenizer)
-    if inputs.dev:
-        dev_writings = read_writings(inputs.dev, encoding, options, is_dev=True)
-        dev = all_sentences(dev_writings, text.tokenizer)
-        warn_of_overlap(dev, train, "sentences")
-    else:
-        train, dev = hold_out(train)
-    accounts = [writing.account for writing in writings]
-    return Corpus(text, train, dev, accounts, _reading_facts(writings, text), withheld)
-
-
-def detect_text_settings(writings: list[Writing], options: WordOptions) -> WordText:
-    """Return the settings that suit this text, as yet without its spellings."""
-    paragraphs = list(islice(chain.from_iterable(all_blocks(writings)), SAMPLED_PARAGRAPHS))
-    return WordText(
-        lowercase=options.lowercase is not False,
-        wrapped=_wrapped_percent(writings) > 50,
-        spellings={},
-        bounds="segmented" if looks_segmented(paragraphs) else "unicode",
-        is_turkic=looks_turkic("".join(paragraphs)[:SAMPLED_CHARACTERS]),
-    )
-
-
-def _with_separator(text: WordText, writings: list[Writing]) -> WordText:
-    """Return the settings for text in which zero-width spaces part the words, if it is such."""
-    if looks_segmented(chain.from_iterable(all_blocks(writings)), ZERO_WIDTH_SPACE):
-        return replace(text, bounds="segmented", separator=ZERO_WIDTH_SPACE)
-    return text
-
-
-def _wrapped_percent(writings: list[Writing]) -> float:
-    """Return the percentage of the lines that are in hard-wrapped files."""
-    wrapped_lines = sum(writing.wrapped_lines for writing in writings)
-    other_writings = [writing for writing in writings if not writing.wrapped_lines]
-    other_lines = sum(len(block) for block in all_blocks(other_writings))
-    return percent(wrapped_lines, wrapped_lines + other_lines)
-
-
-def _reading_facts(writings: list[Writing], text: WordText) -> dict[str, str]:
-    """Return the lines that tell the user how the text was read, and what was left out."""
-    facts = {"read as": f"sentences; {_wrapped_percent(writings):.0f}% of the text is hard-wrapped"}
-    if text.bounds == "segmented":
-        facts["read as"] += "; it is already cut into words"
-    if left_out := describe_left_out(writings):
-        facts["left out"] = left_out
-    return facts
 
 
 def _choose_vocabulary(

@@ -69,7 +69,10 @@ def form_tables(
     blocked: BlockList,
     base: Contents | None,
 ) -> Arrays:
-    """Return the stems and endings of the text's words, of the list's, and of the --from model."""
+    """Return the stems and endings of the text's words, of the list's, and of the --from model.
+
+    None is a `blocked` word, and no stem and ending make one.
+    """
     if blocked.hashes:  # Nothing shows which forms such a list would block.
         return {}
     lowered: Counter[str] = Counter()
@@ -86,10 +89,17 @@ def form_tables(
         earlier = Forms.from_tables(base.tables)
         stems |= Counter(earlier.stems.as_dict())
         endings |= Counter(earlier.endings.as_dict())
+    endings = Counter(
+        {
+            entry: count
+            for entry, count in endings.items()
+            if entry.partition(CONTEXT_END)[2] not in blocked
+        }
+    )
     all_endings = [entry[1:] for entry in endings if entry.startswith(CONTEXT_END)]
     is_blocked = blocked.makes_blocked_word(all_endings)
     allowed = {stem: count for stem, count in stems.items() if not is_blocked(stem)}
-    if not allowed:
+    if not (allowed and endings):
         return {}
     return Forms(WeightedWords.of(allowed), WeightedWords.of(endings)).to_tables()
 

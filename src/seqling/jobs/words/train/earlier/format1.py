@@ -7,14 +7,12 @@ import regex
 from seqling.jobs.words.blocking import BlockList
 from seqling.jobs.words.text import WordText
 from seqling.jobs.words.tokenize.format1 import ADDRESS, PatternTokenizer
+from seqling.jobs.words.train.corpus import Corpus, WordsRequest, hold_out
 from seqling.jobs.words.train.data import (
     DEFAULT_MIN_COUNT,
     MAX_WORDS,
-    Corpus,
     WordsData,
-    WordsRequest,
     encode_corpus,
-    hold_out,
 )
 from seqling.jobs.words.train.earlier.format2 import with_secrets_hidden
 from seqling.jobs.words.train.word_counts import WordCounts

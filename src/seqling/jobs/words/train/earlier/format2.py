@@ -8,13 +8,10 @@ import regex
 
 from seqling.jobs.words.privacy.secrets import HIDDEN
 from seqling.jobs.words.text import WordText
+from seqling.jobs.words.train.corpus import Corpus, WordsRequest, detect_text_settings, hold_out
 from seqling.jobs.words.train.data import (
-    Corpus,
     WordsData,
-    WordsRequest,
     build_vocabulary_and_encode,
-    detect_text_settings,
-    hold_out,
 )
 from seqling.jobs.words.train.earlier.format2_files import read_writings
 from seqling.jobs.words.train.word_counts import WordCounts
