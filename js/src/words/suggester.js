@@ -2,6 +2,7 @@
 import { casefold, characterCount, isLower, sum, withoutFirstCharacter } from "../text.js";
 import { UNKNOWN } from "../vocabulary.js";
 import { startsSentence } from "./tokenizer.js";
+import { likeliest } from "./weighted.js";
 
 /** @import { Suggestion } from "../index.js" */
 /** @import { WordsModel } from "./model.js" */
@@ -27,28 +28,6 @@ function distinctBestFirst(suggestions) {
   const sorted = suggestions.toSorted((a, b) => b.probability - a.probability);
   const keys = sorted.map(({ text }) => casefold(text));
   return sorted.filter((_, i) => keys.indexOf(keys[i]) === i);
-}
-
-/**
- * Return the `count` likeliest words, best first and with a tie going to the lower id. This avoids
- * sorting a whole vocabulary.
- * @param {ScoredWord[]} words
- * @param {number} count
- */
-function likeliest(words, count) {
-  /** @type {ScoredWord[]} */
-  const best = [];
-  for (const word of words) {
-    const { id, probability } = word;
-    // A word that has been forgotten has no probability.
-    if (!probability || probability < best[count - 1]?.probability) continue;
-    const position = best.findIndex(
-      (other) =>
-        other.probability < probability || (other.probability === probability && other.id > id),
-    );
-    best.splice(position < 0 ? best.length : position, 0, word);
-  }
-  return best.slice(0, count);
 }
 
 /** @param {Offers} offers @param {number} factor @returns {Offers} */
@@ -261,8 +240,9 @@ export class Suggester {
    * @returns {Offers}
    */
   #offers(words, count) {
-    const best = likeliest(words, SPELLINGS_PER_WORD * count);
-    return best.map(({ id, probability }) => [this.spellings[id], probability]);
+    const probs = words.map(({ probability }) => probability);
+    const best = likeliest(probs, SPELLINGS_PER_WORD * count, (index) => words[index].id);
+    return best.map((index) => [this.spellings[words[index].id], probs[index]]);
   }
 
   /**
@@ -281,6 +261,7 @@ export class Suggester {
       if (twin) {
         twin.probability += probability;
       } else if (probability) {
+        // A word that has been forgotten has none.
         const text = this.#casing.matchTyped(spelling, partial, isFirstWord);
         byLowerCase.set(key, { text, probability, replaces: partial, correction: isCorrection });
       }

@@ -2,6 +2,7 @@
 import { compareStrings, getOrCreate } from "../text.js";
 import { isAllCaps } from "./casing.js";
 import { findWithinEdits } from "./typos.js";
+import { startingWith } from "./weighted.js";
 
 /** @import { Casing } from "./casing.js" */
 /** @import { TypoModel } from "./typos.js" */
@@ -80,18 +81,8 @@ export class WordList {
    * @param {string} bare
    */
   startingWith(bare, maxCount = Infinity) {
-    const { entries } = this;
-    // Binary search for the first entry that does not sort before `bare`.
-    let start = 0;
-    let high = entries.length;
-    while (start < high) {
-      const middle = (start + high) >> 1;
-      if (entries[middle].bare < bare) start = middle + 1;
-      else high = middle;
-    }
-    let stop = start;
-    while (stop - start < maxCount && entries[stop]?.bare.startsWith(bare)) stop += 1;
-    return entries.slice(start, stop);
+    const [start, stop] = startingWith(this.#bareWords, bare);
+    return this.entries.slice(start, Math.min(stop, start + maxCount));
   }
 
   /**

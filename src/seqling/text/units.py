@@ -1,5 +1,6 @@
 """Split a pair's text into token units, and choose the unit that suits a column."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,11 +11,17 @@ BLANKS = " \t\r\n"
 SEPARATORS = {"characters": "", "symbols": " ", "tags": ";", "subwords": " "}
 _MIN_WORDS_PER_SENTENCE = 4
 _MAX_LETTERS_PER_SYMBOL = 2.5
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def composed(text: str) -> str:
     """Return a text in Unicode's composed normal form, NFC."""
     return unicodedata.normalize("NFC", text)
+
+
+def without_surrogates(text: str) -> str:
+    """Return a text without lone surrogates, which UTF-8 cannot encode."""
+    return _SURROGATE.sub("", text)
 
 
 def split(text: str, unit: str) -> list[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -45,19 +44,21 @@ def measure(
     sentences: Sequence[str],
     layer: "Personal | None" = None,
     cache: dict[str, TypedSentence] | None = None,
+    baseline: PrefixBaseline | None = None,
 ) -> Figures:
     """Return the loss of the sentences, and how much the suggestions help to type them.
 
     A `layer` learns each sentence once it is typed, but does not change the loss. A caller who
-    measures the same sentences again can pass a `cache`.
+    measures the same sentences again can pass a `cache`, and a `baseline`, which is slow to make.
     """
     cache = {} if cache is None else cache
+    baseline = baseline or PrefixBaseline(keyboard.runtime, BAR_SIZE)
     [score] = keyboard.runtime.score_sentences([""], [sentences])
     typist = Typist(keyboard.runtime.text)
     token_count = 0
     for sentence in sentences:
         if layer or sentence not in cache:
-            cache[sentence] = _type_sentence(keyboard, sentence, layer)
+            cache[sentence] = _type_sentence(keyboard, sentence, layer, baseline)
         typist.add(cache[sentence].typist)
         token_count += cache[sentence].token_count
         if layer:
@@ -67,12 +68,9 @@ def measure(
     return {"examples": len(sentences), **figures, **typist.figures()}
 
 
-@lru_cache(maxsize=1)
-def _baseline_of(runtime: WordsRuntime) -> PrefixBaseline:
-    return PrefixBaseline(runtime, BAR_SIZE)
-
-
-def _type_sentence(keyboard: Keyboard, sentence: str, layer: "Personal | None") -> TypedSentence:
+def _type_sentence(
+    keyboard: Keyboard, sentence: str, layer: "Personal | None", baseline: PrefixBaseline
+) -> TypedSentence:
     """Have a new typist type one sentence."""
     runtime = keyboard.runtime
     tokens = runtime.text.tokenizer.tokenize(sentence)
@@ -90,7 +88,7 @@ def _type_sentence(keyboard: Keyboard, sentence: str, layer: "Personal | None") 
         return precomputed[key] if key in precomputed else runtime.distribution(context)
 
     suggester = keyboard.suggester(runtime.block_list(None), layer)
-    typist = Typist(runtime.text, _baseline_of(runtime))
+    typist = Typist(runtime.text, baseline)
     bar = keyboard.bar(suggester, BAR_SIZE, distribution, layer)
     quick_bar = keyboard.bar(replace(suggester, corrects=False), BAR_SIZE, distribution, layer)
     typist.type(sentence, tokens, bar, suggester.can_offer, quick_bar)

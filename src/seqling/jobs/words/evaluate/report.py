@@ -3,9 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
-from seqling.jobs.words.evaluate.baseline import comparison
+from seqling.jobs.words.evaluate.baseline import PrefixBaseline, comparison
 from seqling.jobs.words.evaluate.coverage import HIGH_UNKNOWN_RATE, ways_to_more_words
 from seqling.jobs.words.evaluate.evaluation import WordsCall, measure, read_sentences
+from seqling.jobs.words.evaluate.typist import BAR_SIZE
 from seqling.jobs.words.generation import sample_texts
 from seqling.jobs.words.keyboard.bar import Keyboard
 from seqling.jobs.words.privacy.announcements import mark_secret_sentences
@@ -24,7 +25,8 @@ def findings(runtime: WordsRuntime, test: Inputs | None, options: WordsCall) -> 
     results, figures = Findings(), runtime.contents.record.dev
     if test is not None:
         sentences = read_sentences(runtime, test, options)
-        measure_part = partial(measure, Keyboard(runtime), cache={})
+        baseline = PrefixBaseline(runtime, BAR_SIZE)
+        measure_part = partial(measure, Keyboard(runtime), cache={}, baseline=baseline)
         scores = _without_secrets(runtime, sentences)
         results = likelihood_findings(measure_part, sentences, random_parts(sentences), scores)
         figures = {name: estimate.value for name, estimate in results.figures.items()}

@@ -115,9 +115,9 @@ def mark_secret_sentences(paragraphs: Iterable[Sequence[str]]) -> Iterator[list[
         marks = []
         for position, sentence in enumerate(sentences, 1):
             is_covered = is_awaited or (is_near and bool(LIST_ITEM.match(sentence)))
-            is_announcement = announces_secret(sentence)
-            marks.append(is_covered or is_announcement)
-            is_mention = is_announcement and mentions_password(sentence)
+            plain = _plain_form(sentence)
+            is_mention = _has_password_word(plain)
+            marks.append(is_covered or is_mention or _gives_code_or_address(sentence, plain))
             is_awaited = is_mention and (position < len(sentences) or not CLOSED.search(sentence))
             is_near = is_covered or is_mention
         yield marks
@@ -125,7 +125,10 @@ def mark_secret_sentences(paragraphs: Iterable[Sequence[str]]) -> Iterator[list[
 
 def mentions_password(text: str) -> bool:
     """Return whether a text has the word password or PIN, in any language that is listed."""
-    plain = _plain_form(text)
+    return _has_password_word(_plain_form(text))
+
+
+def _has_password_word(plain: str) -> bool:
     return any(map(_may_start_mention, plain.split())) and bool(PASSWORD.search(plain))
 
 
@@ -139,9 +142,12 @@ def _may_start_mention(word: str) -> bool:
 def announces_secret(sentence: str) -> bool:
     """Return whether a sentence mentions a password, or gives a code or a spelt-out address."""
     plain = _plain_form(sentence)
-    if mentions_password(plain) or SPELT_ADDRESS.search(plain):
-        return True
-    return bool(CODE_WORD.search(plain) and CODE_SHAPE.search(sentence))
+    return _has_password_word(plain) or _gives_code_or_address(sentence, plain)
+
+
+def _gives_code_or_address(sentence: str, plain: str) -> bool:
+    gives_code = CODE_WORD.search(plain) and CODE_SHAPE.search(sentence)
+    return bool(gives_code or SPELT_ADDRESS.search(plain))
 
 
 def _plain_form(text: str) -> str:

@@ -159,7 +159,7 @@ def _count_sure_starts(layout: _Layout, starts: Sequence[_Start]) -> int:
         return 0
     count = 0
     for start in starts:
-        is_dated = len(_DIGIT_GROUP.findall(start.stamp)) >= _MIN_DATED_GROUPS
+        is_dated = _is_dated(start.stamp)
         is_stamp = layout.is_plain_sign or is_dated or _TIME.search(start.stamp) or not start.stamp
         takes_turns = len(name_counts) > 1 and name_counts[start.name] > 1
         if (is_stamp and takes_turns) or (is_dated and layout.is_plain_sign):
@@ -173,13 +173,15 @@ def _has_stamp(line: str, shapes: set[str]) -> bool:
     if "0" not in shape:
         return False
     stamp = _STARTS_WITH_STAMP.match(line[:_SEARCHED_CHARACTERS])
-    if stamp and (
-        _TIME.search(stamp[0]) or len(_DIGIT_GROUP.findall(stamp[0])) >= _MIN_DATED_GROUPS
-    ):
+    if stamp and (_TIME.search(stamp[0]) or _is_dated(stamp[0])):
         return True
     return any(known in shape for known in shapes)
 
 
 def _is_pasted_message(text: str) -> bool:
     match = _LAYOUTS[0].pattern.match(text[:_SEARCHED_CHARACTERS])
-    return bool(match and len(_DIGIT_GROUP.findall(match["stamp"])) >= _MIN_DATED_GROUPS)
+    return bool(match and _is_dated(match["stamp"]))
+
+
+def _is_dated(stamp: str) -> bool:
+    return len(_DIGIT_GROUP.findall(stamp)) >= _MIN_DATED_GROUPS

@@ -12,7 +12,7 @@ from seqling.jobs.words.privacy.secrets import HIDDEN
 from seqling.jobs.words.writing.passages import Author, Passage, Writing
 from seqling.jobs.words.writing.replies import QUOTED_LINES
 from seqling.reading.account import Account
-from seqling.text.units import composed
+from seqling.text.units import composed, without_surrogates
 
 Message = Mapping[str, Any]
 
@@ -28,7 +28,6 @@ _SLACK_MARKUP = re.compile(r"<(?:[@#!]|\w+:)[^<>]*>|(?<![\w:]):[a-z_+-][\w+-]*:"
 _CODE = re.compile(r"(?s)```.*?```|`[^`\n]*`")
 # ">>>" quotes the rest of a message, and ">" one line.
 _QUOTATION = re.compile(r"(?m)^[ \t]*(?:>>>(?s:.*)|>.*)")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def parse_json(lines: list[str]) -> Any:
@@ -62,8 +61,8 @@ def read_json_chat(chat: Any, account: Account) -> Writing:
             text = html.unescape(_SLACK_MARKUP.sub(HIDDEN, text))
         text, quotation_count = _QUOTATION.subn("", _CODE.sub(HIDDEN, text))
         writing.left_out[QUOTED_LINES] += quotation_count
-        lines = composed(_SURROGATE.sub("", text)).split("\n")
-        writing.passages.append(Passage([lines], Author(composed(_SURROGATE.sub("", name)))))
+        lines = composed(without_surrogates(text)).split("\n")
+        writing.passages.append(Passage([lines], Author(composed(without_surrogates(name)))))
     return writing
 
 

@@ -29,7 +29,7 @@ from seqling.jobs.words.writing.passages import (
 from seqling.jobs.words.writing.replies import Envelope, has_quote_marks, senders_lines
 from seqling.reading.account import Account
 from seqling.reading.lines import too_large_error
-from seqling.text.units import composed
+from seqling.text.units import composed, without_surrogates
 
 _COMMON_HEADER = re.compile(
     rb"(?im)^(from|to|subject|date|message-id|received|mime-version|content-type|return-path"
@@ -47,7 +47,6 @@ _REPLY_PREFIX = re.compile(r"\W*\w{1,12}\.?\s?[:：]")  # Such as "Re:", "WG:" a
 _DELIVERY_HEADERS = ("delivered-to", "x-original-to", "authentication-results", "received-spf")
 # For these labels, the standard asks for more characters than `webencodings` gives.
 _WIDER_CODECS = {"gbk": "gb18030", "iso-2022-jp": "iso2022_jp_ext"}
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _QUESTION = re.compile(r"[^.!?。！？]{0,200}[?？؟]")
 _USUAL_WRAP_WIDTH = 72
 _FAULTS = (LookupError, MessageError, TypeError, ValueError)
@@ -198,7 +197,7 @@ def _decode(data: bytes, charset: str | None, default: str) -> str:
     codec = charset or default
     if charset and (known := webencodings.lookup(charset)) and known.name != "replacement":
         codec = _WIDER_CODECS.get(known.name, known.codec_info.name)
-    return _SURROGATE.sub("", data.decode(codec))
+    return without_surrogates(data.decode(codec))
 
 
 def _body_lines(
