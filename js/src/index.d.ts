@@ -52,6 +52,8 @@ export interface Description {
   tags?: string[];
   example?: string;
   read_as?: string | null;
+  /** What a words model writes between words of scripts such as Chinese and Khmer. */
+  separator?: string;
 }
 
 export interface PredictOptions {

@@ -273,7 +273,7 @@ const OPEN_VOCABULARY = {
 
 const WORDS = {
   ...LANGUAGE,
-  description: {},
+  description: { separator: STRING }, // What is written between words of an unspaced script.
   spellings: listOf(STRING), // How each symbol is usually written, by id.
   cased: listOf(STRING), // Words such as Sie, which differ from their twins in lower case.
   suggestable: listOf(NUMBER), // The ids that may be suggested.

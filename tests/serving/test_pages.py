@@ -256,6 +256,18 @@ def test_taking_a_suggestion_replaces_only_a_word_that_grows_when_composed(page,
         expect(page.get_by_label("Type here")).to_have_value("a ज\u093cरा ")
 
 
+def test_a_taken_word_gets_the_models_separator(page, tmp_path):
+    lines = [f"{subject}\u200bចង់ទៅ\u200bផ្សារ។" for subject in ("គាត់", "យើង")] * 20
+    seqling.train("words", lines, tmp_path / "m", steps=2)
+    with serving(tmp_path / "m") as (url, _):
+        page.goto(url)
+        page.get_by_label("Type here").fill("គា")
+        page.get_by_role("button", name="គាត់").click()
+        box = page.get_by_label("Type here")
+        page.wait_for_function("box => box.value.length > 2", arg=box.element_handle())
+        assert box.input_value() == "គាត់\u200b"
+
+
 def test_characters_stream_at_the_chosen_temperature(playground, served):
     playground.get_by_label("Model").select_option("letters")
     playground.get_by_label("Start with").fill(MARKUP)

@@ -124,7 +124,8 @@ export class WordsModel extends LanguageModel {
    */
   splice(text, caret, suggestion) {
     const isCaret = Number.isInteger(caret) && caret >= 0 && caret <= checkString(text).length;
-    const spliced = isCaret && splice(text, caret, suggestion);
+    const { separator } = this.metadata.description;
+    const spliced = isCaret && splice(text, caret, suggestion, separator);
     if (spliced) return spliced;
     throw new SeqlingError(
       "This suggestion is not for the text before the caret. Call `suggest` with that text.",

@@ -15,6 +15,7 @@ function anyOf(words) {
 export function upgradeWordsMetadata(json) {
   return {
     ...json,
+    description: { separator: json.bounds === "segmented" ? " " : "" },
     model: { ...json.model, PAIRED_MARKS: "" },
     splitting: { ...json.splitting, SEPARATOR: "" },
     casing: { ...json.casing, LATE_SHIFT: NEVER },

@@ -61,7 +61,7 @@ export function setUpWords(view, model) {
     const suggestion = (await suggestions).find(({ text }) => text === word);
     if (!suggestion || before !== textBeforeCaret()) return;
     const after = box.value.slice(box.selectionEnd);
-    const spliced = splice(before + after, before.length, suggestion);
+    const spliced = splice(before + after, before.length, suggestion, model.separator ?? "");
     if (!spliced) return;
     const rest = spliced.text.slice(spliced.caret);
     const wasThere = after.endsWith(` ${rest}`);

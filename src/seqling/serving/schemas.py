@@ -132,6 +132,7 @@ class ModelEntry(BaseModel):
     tags: list[str] = []
     example: str = ""
     read_as: str | None = None
+    separator: str = Field("", description="between words of scripts such as Chinese and Khmer")
 
 
 class Models(BaseModel):

@@ -59,7 +59,7 @@ class WordsModel(LanguageModel):
         """Put a suggestion for `text[:caret]` into the text. Return the new text and caret."""
         from seqling.jobs.words.keyboard.splice import splice
 
-        return splice(text, caret, suggestion)
+        return splice(text, caret, suggestion, self._runtime.text.tokenizer.word_separator)
 
     def personal(self, path: FilePath | None = None) -> "Personal":
         """Return a layer that learns one person's words, and leaves the model unchanged.

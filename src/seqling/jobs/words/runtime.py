@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,6 +46,10 @@ class WordsRuntime(LanguageRuntime):
         self.open_vocabulary = OpenVocabulary(self.text, contents.tables, self.spellings)
         # Replaced whole and never changed, so that threads can share the model.
         self._cache: dict[Context, _Prediction] = {}
+
+    def description(self) -> dict[str, Any]:
+        """Return what the playground needs to put a suggestion into a text."""
+        return {"separator": self.text.tokenizer.word_separator}
 
     def encode(self, tokens: Sequence[str]) -> Context:
         """Return the ids of these tokens."""

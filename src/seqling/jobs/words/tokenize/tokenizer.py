@@ -73,6 +73,11 @@ class Tokenizer(ABC):
     def is_unspaced(self, token: str) -> bool:
         """Return whether no space is written after this word, as in Chinese."""
 
+    @property
+    def word_separator(self) -> str:
+        """What is written between two words of a script that usually has no spaces."""
+        return ""
+
     def is_elided(self, token: str) -> bool:
         """Return whether a token is a word such as l', which is joined to the next."""
         return False
@@ -131,6 +136,11 @@ class UnicodeTokenizer(Tokenizer):
 
     is_segmented: bool  # Spaces already part the words of scripts that usually have none.
     separator: str = ""  # What parts those words, if it is not a space.
+
+    @property
+    def word_separator(self) -> str:
+        """What is written between two words of a script that usually has no spaces."""
+        return (self.separator or " ") if self.is_segmented else ""
 
     @property
     def segmented_word(self) -> "regex.Pattern[str]":
