@@ -118,6 +118,10 @@ def test_listed_words_made_up_forms_quotes_and_zero_width_spaces(agrees, tmp_pat
         for line, word in zip(inflected_sentences(90, 1), listed[::-1], strict=False)
     ]
     agrees(model, [*new, *["SAdece", "bu@sad", "北京大学"] * 3], in_chromium=True)
+    typed = [f"Bu {lead}sadcee{end}" for lead in ("bu/", "#", "(", "/ ") for end in ("", " ")]
+    cases = [("suggest", text, {}) for text in typed]
+    answers = parity.in_node(tmp_path / "parity.onnx", cases)
+    assert not parity.differences(cases, parity.in_python(model, cases, tmp_path), answers)
 
     separated = ["\u200b".join([subject, "ចង់ទៅ", "ផ្សារ។"]) for subject in ("គាត់", "យើង")] * 20
     agrees(seqling.train("words", separated, steps=10, **TINY), separated)

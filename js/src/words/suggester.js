@@ -74,7 +74,7 @@ export class Suggester {
     const { context, partial } = typed;
     if (this.#tokenizer.isUnspaced(partial)) return this.#suggestUnspaced(typed, count, probsAfter);
     const probs = await probsAfter(context);
-    if (partial) return this.#completeOrCorrect(partial, count, probs);
+    if (partial) return this.#completeOrCorrect(typed, count, probs);
 
     const offers = this.#nextOffers(probs, count);
     const nextWords = this.#rank(offers, count, { isFirstWord: startsSentence(context) });
@@ -110,12 +110,12 @@ export class Suggester {
 
   /**
    * Return suggestions for a word that is partly typed.
-   * @param {string} partial
+   * @param {Typed} typed
    * @param {number} count
    * @param {Float64Array} probs
    */
-  #completeOrCorrect(partial, count, probs) {
-    const allowsTypos = !this.#settings.NEVER_CORRECTED.search(partial);
+  #completeOrCorrect({ partial, lead }, count, probs) {
+    const allowsTypos = !this.#settings.NEVER_CORRECTED.search(lead + partial);
     const { costs, exactIds } = this.#candidates(partial, allowsTypos);
     // A noisy channel: the word's probability, times that of the typos.
     const weights = costs.map(([id, cost]) => {
@@ -166,10 +166,10 @@ export class Suggester {
    * @param {Typed} typed
    * @param {NextTokenProbs} probsAfter
    */
-  async #correctFinishedWord({ context, finished }, probsAfter) {
+  async #correctFinishedWord({ context, finished, lead }, probsAfter) {
     const word = finished.trimEnd();
     if (characterCount(word) < MIN_QUESTIONED_LENGTH) return null;
-    if (this.#settings.NEVER_CORRECTED.search(word)) return null;
+    if (this.#settings.NEVER_CORRECTED.search(lead + word)) return null;
     if (!isLower(withoutFirstCharacter(word)) || this.#isKnownWord(word)) return null;
     const { costs } = this.#candidates(word, true);
     const probs = await probsAfter(context.slice(0, -1));

@@ -10,6 +10,7 @@ import { findSecrets, isWord } from "./secrets.js";
  * @property {string[]} context The finished tokens of the last sentence.
  * @property {string} partial The word that the text ends inside, or "".
  * @property {string} finished The last word and one space, if the text ends so, or "".
+ * @property {string} lead What stands before either with no space between, as `docs/` in a path.
  */
 
 const OUTER_BLANKS = /^[\p{White_Space}\u200b]+|[\p{White_Space}\u200b]+$/gu;
@@ -217,9 +218,11 @@ export class Tokenizer {
       }
       if (sentence.endsWith(`${lastToken} `)) finished = `${lastToken} `;
     }
+    const beforeWord = sentence.slice(0, sentence.length - (partial || finished).length);
+    const lead = beforeWord.split(/\p{White_Space}/u).at(-1) ?? "";
     // A long sentence is cut where `tokenRows` would cut it.
     const context = tokens.slice(tokens.length - (tokens.length % LONGEST_SENTENCE));
-    return { context, partial, finished };
+    return { context, partial, finished, lead };
   }
 
   /**

@@ -227,10 +227,18 @@ def test_right_words_are_seldom_corrected_for_sure_but_typos_are(inflecting):
     assert is_surely_corrected("Bu sadcee")
 
 
-@pytest.mark.parametrize("typed", ["tom@ho", "to.m", "t0m", "www.london", "2to", "tom/x"])
+@pytest.mark.parametrize(
+    "typed",
+    ["tom@ho", "to.m", "t0m", "www.london", "2to", "tom/x", "docs/teh", "/teh", "#teh", "#my-teh"],
+)
 def test_an_address_or_a_number_is_never_corrected(listed, typed):
     for text in (f"We saw {typed}", f"We saw {typed} "):
         assert not any(suggestion.correction for suggestion in seqling.load(listed).suggest(text))
+
+
+@pytest.mark.parametrize("typed", ["docs/ teh", "(teh", "well-teh"])
+def test_a_word_after_other_marks_is_still_corrected(listed, typed):
+    assert "the" in texts(seqling.load(listed).suggest(f"We saw {typed}"))
 
 
 def test_the_baseline_is_a_keyboard_that_offers_the_commonest_words(inflecting):

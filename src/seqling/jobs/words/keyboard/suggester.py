@@ -67,7 +67,7 @@ class Suggester:
             return self._suggest_next_word(typed, count, probs_after)
         if self.text.tokenizer.is_unspaced(typed.partial):
             return self._suggest_unspaced(typed, count, probs_after)
-        return self._complete_or_correct(typed.partial, count, probs_after(typed.context))
+        return self._complete_or_correct(typed, count, probs_after(typed.context))
 
     def _suggest_next_word(
         self, typed: Typed, count: int, probs_after: NextTokenProbs
@@ -99,7 +99,7 @@ class Suggester:
         The correction must be likelier than that the word is right.
         """
         word = typed.finished.rstrip(" ")
-        is_plain = word[1:].islower() and not NEVER_CORRECTED.search(word)
+        is_plain = word[1:].islower() and not NEVER_CORRECTED.search(typed.lead + word)
         if len(word) < _MIN_FINISHED_LENGTH or not is_plain or self._is_known(word):
             return None
         probs = probs_after(typed.context[:-1])
@@ -113,9 +113,10 @@ class Suggester:
             return replace(best[0], replaces=typed.finished)
         return None
 
-    def _complete_or_correct(self, partial: str, count: int, probs: Doubles) -> list[Suggestion]:
+    def _complete_or_correct(self, typed: Typed, count: int, probs: Doubles) -> list[Suggestion]:
         """Return suggestions for a word that is partly typed."""
-        allows_typos = self.corrects and not NEVER_CORRECTED.search(partial)
+        partial = typed.partial
+        allows_typos = self.corrects and not NEVER_CORRECTED.search(typed.lead + partial)
         ids, costs, exact_ids = self._candidates(partial, allows_typos)
         has_typos = costs > 0
         # The noisy channel: P(word | typed) is in proportion to P(word) * P(typos).

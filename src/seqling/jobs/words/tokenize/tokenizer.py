@@ -34,6 +34,7 @@ NEVER_IN_WORD = regex.compile(r"[.,:/@\s]")
 LAST_WORD = regex.compile(r"(?r)\w[\w'’]*\Z")
 NO_SPACE_AFTER = "([{“‘¿¡$£#-/"
 NO_SPACE_BEFORE = ".,;:!?)]}”’'…%-/।॥،؟۔។៕၊။"
+_BLANK = regex.compile(r"\s")
 _BLANK_LINE = regex.compile(r"\n[ \t\r]*\n")
 
 # A text's language is judged by this much of its start.
@@ -49,6 +50,7 @@ class Typed:
     context: list[str]  # The finished tokens of the last sentence.
     partial: str  # The word that the text ends inside, or "".
     finished: str = ""  # The last word and one space, if the text ends so.
+    lead: str = ""  # What stands before either with no space between, as `docs/` does in a path.
 
 
 class Tokenizer(ABC):
@@ -106,9 +108,10 @@ class Tokenizer(ABC):
                 partial = tokens.pop()
             if sentence.endswith(f"{last_word} "):
                 finished = f"{last_word} "
+        *_, lead = _BLANK.split(sentence.removesuffix(partial or finished))
         # A long sentence is cut where `cut_long_sentence` would cut it.
         context_start = len(tokens) // MAX_SENTENCE_TOKENS * MAX_SENTENCE_TOKENS
-        return Typed(tokens[context_start:], partial, finished)
+        return Typed(tokens[context_start:], partial, finished, lead)
 
     def space_between(self, sentence: Sequence[str], token: str) -> str:
         """Return the space, or "", that goes between a sentence so far and its next token."""
