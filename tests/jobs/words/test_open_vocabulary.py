@@ -183,6 +183,21 @@ def test_no_stem_or_ending_is_a_rare_word_or_comes_from_one_alone(min_count):
         assert sum(word.endswith(entry.replace("\t", "")) for word in counts) >= min_count
 
 
+def test_a_list_does_not_bring_out_a_word_that_was_written_once(tmp_path):
+    word_list = saved(tmp_path / "list.txt", "kowalczyka\nnowak\nnowaka\nmazur\nmazura\nmazur's")
+
+    def forms_with(line, **options):
+        options |= {"dev": prose(9), "steps": 1, "word_list": word_list, **TINY}
+        model = seqling.train("words", [*prose(50), line], **options)
+        forms = runtime_of(model).open_vocabulary.forms
+        return forms.stems.as_dict(), forms.endings.as_dict()
+
+    stems, endings = forms_with("We saw kowalczyk's.")
+    assert "nowak" in stems and "kowalczyk" not in stems
+    assert (stems, endings) == forms_with("We saw zbigniew's.")
+    assert "kowalczyk" in forms_with("We saw kowalczyk's.", public=True)[0]
+
+
 def test_a_blocked_word_is_not_made_up_again(inflecting, tmp_path):
     form = next(
         word

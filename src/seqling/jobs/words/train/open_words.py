@@ -75,16 +75,23 @@ def form_tables(
     """
     if blocked.hashes:  # Nothing shows which forms such a list would block.
         return {}
-    lowered: Counter[str] = Counter()
+    text_words: Counter[str] = Counter()
     for word, count in word_counts.most_common(_MAX_WORDS_FOR_FORMS):
-        lowered[text.casing.lower(word)] += count
+        text_words[text.casing.lower(word)] += count
+    # Where rare words are private, the list is counted apart, or it would lift one past min_count.
+    groups = [text_words] if min_count == 1 else [text_words, Counter()]
     for word in listed:
-        if len(lowered) >= _MAX_WORDS_FOR_FORMS:
+        if len(groups[-1]) >= _MAX_WORDS_FOR_FORMS:
             break
         if word not in blocked:
-            lowered[text.casing.lower(word)] += min_count  # A listed word is no secret.
-    words = {word: count for word, count in lowered.items() if _WORD_WITH_FORMS.fullmatch(word)}
-    stems, endings = count_forms(words, min_count)
+            groups[-1][text.casing.lower(word)] += min_count  # A listed word is no secret.
+    stems: Counter[str] = Counter()
+    endings: Counter[str] = Counter()
+    for group in groups:
+        words = {word: count for word, count in group.items() if _WORD_WITH_FORMS.fullmatch(word)}
+        group_stems, group_endings = count_forms(words, min_count)
+        stems |= group_stems
+        endings |= group_endings
     if base:
         earlier = Forms.from_tables(base.tables)
         stems |= Counter(earlier.stems.as_dict())
