@@ -274,6 +274,17 @@ def test_the_baseline_is_a_keyboard_that_offers_the_commonest_words(inflecting):
     assert figures["keystroke_savings"] > figures["baseline_keystroke_savings"] + 5
 
 
+def test_in_training_the_baseline_has_the_rare_words_that_the_model_does_not_keep(tmp_path):
+    lines, dev = [*prose(50), "We saw quokkas."], ["Quokkas."]
+    model = seqling.train("words", lines, tmp_path / "m", dev=dev, steps=1, **TINY)
+    # One letter and one tap take the place of seven letters and a space.
+    assert model.training["dev"]["baseline_keystroke_savings"] == 75
+    assert model.evaluate(dev)["baseline_keystroke_savings"] == 0
+    assert b"quokka" not in (tmp_path / "m").read_bytes()
+    [report] = run_json("report", tmp_path / "m", "-o", tmp_path / "r.html")
+    assert "from the whole training text, would save 75.0%" in report["summary"]
+
+
 def test_the_commands_say_when_the_model_loses_and_what_privacy_costs(tmp_path):
     train = saved(tmp_path / "train.txt", "\n".join(inflected_sentences(300)))
     warning = run("train", "words", train, "-o", tmp_path / "m", "--steps", 2).stderr
@@ -285,4 +296,5 @@ def test_the_commands_say_when_the_model_loses_and_what_privacy_costs(tmp_path):
     lines = [f"A{letter} and and and." for letter in ascii_lowercase[1:6]] * 20
     seqling.train("words", lines, tmp_path / "m", steps=60, **TINY)
     test = saved(tmp_path / "test.txt", "And.\n")
-    assert "loses to a simple method" in run("evaluate", tmp_path / "m", test).stderr
+    warning = run("evaluate", tmp_path / "m", test).stderr
+    assert "loses to a simple method" in warning and "only those that the model keeps" in warning

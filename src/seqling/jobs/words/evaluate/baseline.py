@@ -1,6 +1,7 @@
 """Defines the simple keyboard that a model has to beat."""
 
 import logging
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -14,14 +15,21 @@ log = logging.getLogger(__name__)
 
 
 class PrefixBaseline:
-    """Offers the commonest of the model's words that start with what has been typed."""
+    """Offers the commonest words that start with what has been typed.
 
-    def __init__(self, runtime: WordsRuntime, bar_size: int) -> None:
+    It has the model's words. Only `train` can add `text_words`, which are all those of the training
+    text, commonest first: a model does not keep the rare ones.
+    """
+
+    def __init__(
+        self, runtime: WordsRuntime, bar_size: int, text_words: Iterable[str] = ()
+    ) -> None:
         self._lower = runtime.text.casing.lower
         self._bar_size = bar_size
         # The vocabulary runs from common words to rare ones, and listed words come after it.
         listed = runtime.open_vocabulary.listed_probs
-        known = map(self._lower, filter(can_be_suggested, runtime.vocabulary.symbols))
+        words = [*runtime.vocabulary.symbols, *text_words]
+        known = map(self._lower, filter(can_be_suggested, words))
         by_frequency = dict.fromkeys(
             [*known, *sorted(listed, key=listed.__getitem__, reverse=True)]
         )
@@ -40,18 +48,19 @@ class PrefixBaseline:
         return None
 
 
-def comparison(figures: Figures) -> str:
+def comparison(figures: Figures, is_dev: bool = False) -> str:
     """Return two sentences that compare the keystrokes that the model and the baseline save."""
     model, baseline = figures["keystroke_savings"], figures["baseline_keystroke_savings"]
     verdict = "The model loses to a simple method: it" if model < baseline else "The model"
+    source = "the whole training text" if is_dev else "only those that the model keeps"
     return (
         f"{verdict} saves {model:.1f}% of keystrokes. Offering the commonest words that start with "
-        f"what is typed would save {baseline:.1f}%."
+        f"what is typed, from {source}, would save {baseline:.1f}%."
     )
 
 
-def warn_if_beaten(figures: Figures) -> Figures:
+def warn_if_beaten(figures: Figures, is_dev: bool = False) -> Figures:
     """Log a warning if the baseline saves more keystrokes than the model. Return the figures."""
     if figures["keystroke_savings"] < figures["baseline_keystroke_savings"]:
-        log.warning("%s", comparison(figures))
+        log.warning("%s", comparison(figures, is_dev))
     return figures

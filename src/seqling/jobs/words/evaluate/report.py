@@ -33,8 +33,8 @@ def findings(runtime: WordsRuntime, test: Inputs | None, options: WordsCall) -> 
     summary = ""
     if "baseline_keystroke_savings" in figures:  # An older model's dev figures lack it.
         summary = (
-            f"{comparison(figures)} The next word is among the model's three suggestions "
-            f"{figures['top3']:.0f}% of the time."
+            f"{comparison(figures, is_dev=test is None)} The next word is among the model's three "
+            f"suggestions {figures['top3']:.0f}% of the time."
         )
     advice = _advice(runtime, figures["unknown_rate"])
     return replace(results, samples=sample_texts(runtime, count=8), summary=summary, advice=advice)

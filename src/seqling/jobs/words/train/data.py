@@ -1,7 +1,7 @@
 """Prepares a words model's training data: chooses the vocabulary, and turns text into ids."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -61,6 +61,8 @@ class WordsData(Data):
     base: Contents | None  # The --from model.
     # Makes the tables of the open vocabulary, which a dry run has no use for.
     open_tables: Callable[[], Arrays] = dict
+    # Commonest first, for the baseline. These include the rare ones, so they are never saved.
+    text_words: Sequence[str] = ()
 
     @cached_property
     def ngram_tables(self) -> Tables:
@@ -203,6 +205,7 @@ def _with_open_vocabulary(
         facts=data.facts | facts,
         fingerprints=data.fingerprints | fingerprints,
         open_tables=open_tables,
+        text_words=[word for word, _ in word_counts.most_common()],
     )
 
 

@@ -9,8 +9,9 @@ from seqling.ids import UNKNOWN, Doubles
 from seqling.jobs.base.data import sample
 from seqling.jobs.base.dev import DevCheck, DevSet
 from seqling.jobs.base.language.runtime import UNSEEN_COST
-from seqling.jobs.words.evaluate.baseline import warn_if_beaten
+from seqling.jobs.words.evaluate.baseline import PrefixBaseline, warn_if_beaten
 from seqling.jobs.words.evaluate.evaluation import measure
+from seqling.jobs.words.evaluate.typist import BAR_SIZE
 from seqling.jobs.words.generation import sample_texts
 from seqling.jobs.words.keyboard.bar import Keyboard
 from seqling.jobs.words.open_vocabulary.mixture import OpenVocabulary
@@ -51,6 +52,7 @@ class WordsDev(DevSet[WordsRuntime]):
             if can_be_suggested(token) and not is_secret(token)
         ]
         self._open_tables = data.open_tables()
+        self._text_words = data.text_words
         memorisation_tokens = int(max(10_000, 60 * check_work) / cost_per_token)
         self._memorisation = None
         if not data.is_public:
@@ -95,8 +97,9 @@ class WordsDev(DevSet[WordsRuntime]):
         return replace(runtime.contents, text=text, tables=runtime.contents.tables | tables)
 
     def measure(self, runtime: WordsRuntime, examples: Sequence[str]) -> Figures:
-        """Return the figures that `evaluate` would give for these sentences."""
-        return warn_if_beaten(measure(Keyboard(runtime), examples))
+        """Return `evaluate`'s figures, but with a baseline that has all the text's words."""
+        baseline = PrefixBaseline(runtime, BAR_SIZE, self._text_words)
+        return warn_if_beaten(measure(Keyboard(runtime), examples, baseline=baseline), is_dev=True)
 
 
 def _sample_dev(data: WordsData, tokens: float) -> list[str]:
