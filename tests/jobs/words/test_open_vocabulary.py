@@ -52,6 +52,10 @@ def inflecting():
         ("Common words\n\nWord\tCount\n", "{word}\t{count:,}"),
         ("rank,word,count\n", '{rank},"{word}",{count}'),
         ("", "{word};{share}"),
+        ("", "{word} {count} {rank}"),
+        ("", "{word}\t{count:,}\t0.{rank}"),
+        ("", "{share};{rank};{word};1"),
+        ("", "{word} {count} {level}"),
         ("", "{word}\tNOUN\t{count}"),
         (
             "dictionary=main:en,locale=en\n word=hart,f=0\n",
@@ -82,6 +86,16 @@ def test_a_list_without_counts_is_ranked_by_its_order_or_if_sorted_by_length(tmp
     assert ranked(["ant", "of", "zebra"]) == ["of", "ant", "zebra"]
     with pytest.raises(seqling.SeqlingError, match="not a list of words"):
         ranked(prose(20))
+
+
+def test_the_column_of_counts_is_chosen_once_or_the_list_is_refused(tmp_path):
+    def ranked(*lines):
+        return list(read_word_list(str(saved(tmp_path / "a", "\n".join(lines))), None))
+
+    assert ranked("the 900 0.5", "of 500 0.8", "cat 3 1.0") == ["the", "of", "cat"]
+    assert ranked("the 900 3", "of 500", "cat 3 7", "yak 2 5") == ["the", "of", "cat", "yak"]
+    with pytest.raises(seqling.SeqlingError, match="2 columns of numbers"):
+        ranked("cat 3 70", "the 900 20", "of 500 90")
 
 
 def test_a_hunspell_dictionary_gives_the_forms_that_hunspell_accepts(tmp_path, monkeypatch):

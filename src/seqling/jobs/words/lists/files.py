@@ -2,9 +2,11 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -34,6 +36,13 @@ _ANDROID_WORD = re.compile(r"\s*word=([^,]+),(?:.*,)?f=(\d+)")
 _ANDROID_UNWANTED = re.compile(r"\bf=0\b|(?:not_a_word|possibly_offensive|blacklisted)=true")
 
 _Entry = tuple[str, float | None]  # A word, and any number that orders it.
+
+
+class _Row(NamedTuple):
+    """The cells of one line."""
+
+    word: str  # The first that is no number. It may be empty, or several words.
+    numbers: list[str]
 
 
 def read_word_list(path: str, encoding: str | None) -> dict[str, float]:
@@ -101,50 +110,114 @@ def _entries_of(lines: Sequence[str], account: Account) -> list[_Entry]:
         return [
             (word[1], float(word[2])) for word in filter(None, map(_ANDROID_WORD.match, wanted))
         ]
+    separator = _separator_of(lines)
+    rows = {
+        line_number: _row_of(line, separator)
+        for line_number, line in enumerate(lines, 1)
+        if line.strip() and not line.startswith("#")
+    }
+    has_counts = sum(bool(row.numbers) for row in rows.values()) > len(rows) / 2
+    kept: list[_Row] = []
+    for line_number, row in rows.items():
+        if has_counts and not row.numbers and not kept:  # A title or a header.
+            continue
+        if len(row.word.split()) == 1:
+            kept.append(row)
+        else:
+            account.skipped["not one word"].append(line_number)
+    counts = _counts_of(kept, account.name) if has_counts else {}
+    return [(row.word, counts.get(index)) for index, row in enumerate(kept)]
+
+
+def _separator_of(lines: Sequence[str]) -> str:
     sample = [line.strip() for line in lines[:_SNIFFED_LINES] if line.strip()]
-    separator = next(
+    return next(
         (mark for mark in "\t; ," if sum(mark in line for line in sample) > len(sample) / 2), "\t"
     )
-    cells = [cell.strip() for line in sample for cell in line.split(separator)]
-    has_decimals = any(map(_PLAIN_DECIMAL.fullmatch, cells))  # Then 4.781 is one too.
-    entries: dict[int, _Entry] = {}  # By the number of the line.
-    for line_number, line in enumerate(lines, 1):
-        if line.strip() and not line.startswith("#"):
-            entries[line_number] = _entry_of(line, separator, has_decimals)
-    has_counts = sum(number is not None for _, number in entries.values()) > len(entries) / 2
-    kept: list[_Entry] = []
-    for line_number, (word, number) in entries.items():
-        if has_counts and number is None and not kept:  # A title or a header.
-            continue
-        if not word or len(word.split()) > 1:
-            account.skipped["not one word"].append(line_number)
-        else:
-            kept.append((word, number if has_counts else None))
-    return kept
 
 
-def _entry_of(line: str, separator: str, has_decimals: bool) -> _Entry:
-    """Return a line's first cell that is no number, and its last number, which is its count."""
+def _row_of(line: str, separator: str) -> _Row:
     words, numbers = [], []
     for cell in line.split(separator):
         cell = cell.strip().strip('",')
-        if _GROUPED_NUMBER.fullmatch(cell) and not has_decimals:
-            numbers.append(float(re.sub(r"\D", "", cell)))
-        elif _NUMBER.fullmatch(cell.replace(",", ".")):
-            numbers.append(float(cell.replace(",", ".")))
+        if _GROUPED_NUMBER.fullmatch(cell) or _NUMBER.fullmatch(cell.replace(",", ".")):
+            numbers.append(cell)
         elif cell:
             words.append(cell)
-    word = " ".join(words) if separator in " ," else next(iter(words), "")
-    return word, numbers[-1] if numbers else None
+    return _Row(" ".join(words) if separator in " ," else next(iter(words), ""), numbers)
+
+
+def _counts_of(rows: Sequence[_Row], name: str) -> dict[int, float]:
+    """Return the numbers of the column that is most like counts, by the index of their row."""
+    widths = Counter(len(row.numbers) for row in rows if row.numbers)
+    if not widths:
+        return {}
+    [(width, _)] = widths.most_common(1)
+    columns = [_column(rows, position) for position in range(width)]
+    if width == 1:
+        return columns[0]
+    likenesses = [_likeness_to_counts(list(column.values())) for column in columns]
+    best, *rivals = (
+        column
+        for column, likeness in zip(columns, likenesses, strict=True)
+        if likeness == max(likenesses)
+    )
+    for rival in rivals:
+        pairs = sorted((best[index], rival[index]) for index in best.keys() & rival.keys())
+        if not _never_fall([number for _, number in pairs]):
+            raise DataError(
+                f"{name} has {width} columns of numbers, and it is not clear which holds the "
+                "counts. Keep only the words and their counts."
+            )
+    return best
+
+
+def _column(rows: Sequence[_Row], position: int) -> dict[int, float]:
+    """Return the number at this position in each row that has one, by the index of the row."""
+    cells = {
+        index: row.numbers[position]
+        for index, row in enumerate(rows)
+        if position < len(row.numbers)
+    }
+    has_decimals = any(map(_PLAIN_DECIMAL.fullmatch, cells.values()))  # Then 4.781 is one too.
+
+    def number_of(cell: str) -> float:
+        decimal = cell.replace(",", ".")
+        is_decimal = has_decimals and _NUMBER.fullmatch(decimal)
+        if _GROUPED_NUMBER.fullmatch(cell) and not is_decimal:
+            return float(re.sub(r"\D", "", cell))
+        return float(decimal)
+
+    return {index: number_of(cell) for index, cell in cells.items()}
+
+
+def _likeness_to_counts(numbers: list[float]) -> int:
+    """Return a score for a column. Counts are usually whole, and usually in falling order."""
+    distinct = sorted(set(numbers))
+    if len(distinct) == 1:
+        return -2
+    are_whole = all(number.is_integer() for number in distinct)
+    do_fall = _never_fall(numbers[::-1])
+    are_shuffled_ranks = len(distinct) == len(numbers) and not do_fall and _are_ranks(distinct)
+    if are_whole and (_are_ranks(numbers) or are_shuffled_ranks):
+        return -1
+    return sum([are_whole, do_fall])
+
+
+def _never_fall(numbers: Sequence[float]) -> bool:
+    return all(first <= second for first, second in pairwise(numbers))
+
+
+def _are_ranks(numbers: list[float]) -> bool:
+    # Counts in rising order would have many ties, and end far above the length of the list.
+    rise_from_first = numbers[:1] in ([0], [1]) and _never_fall(numbers)
+    return rise_from_first and numbers[-1] <= 2 * len(set(numbers))
 
 
 def _scores_of(entries: Sequence[_Entry]) -> list[float]:
     """Return numbers that are higher for commoner words."""
     numbers = [number for _, number in entries if number is not None]
-    # Counts in rising order would have many ties, and end far above the length of the list.
-    never_fall = all(first <= second for first, second in pairwise(numbers))
-    are_ranks = numbers[:1] in ([0], [1]) and never_fall and numbers[-1] <= 2 * len(set(numbers))
-    if numbers and not are_ranks:
+    if numbers and not _are_ranks(numbers):
         lowest = min(numbers)
         return [lowest if number is None else number for _, number in entries]
     words = [word.casefold() for word, _ in entries]
