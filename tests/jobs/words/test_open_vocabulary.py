@@ -18,7 +18,7 @@ from seqling.jobs.base.model import runtime_of
 from seqling.jobs.words.evaluate.baseline import PrefixBaseline
 from seqling.jobs.words.evaluate.typist import Typist
 from seqling.jobs.words.keyboard.word_list import WordList
-from seqling.jobs.words.lists.files import read_word_list
+from seqling.jobs.words.lists.files import looks_like_word_list, read_word_list
 from seqling.jobs.words.open_vocabulary.forms import count_forms
 from seqling.jobs.words.tokenize.casing import Casing
 
@@ -146,7 +146,9 @@ def test_a_continued_model_keeps_its_list_less_what_is_blocked(listed, tmp_path)
     assert b"harpoon" not in (tmp_path / "m").read_bytes()
 
 
-@pytest.mark.parametrize("row", ["{}", "{} 7", " word={},f=9", "{}/SU"])
+@pytest.mark.parametrize(
+    "row", ["{}", "{} 7", "1 {} 7", "1,{},7", "{}\tNOUN\t7\t0.5", " word={},f=9", "{}/SU"]
+)
 def test_a_list_that_is_given_as_text_is_answered_with_the_flag(listed, tmp_path, row):
     path = saved(tmp_path / "a.txt", "\n".join(map(row.format, random_strings(200))))
     for command in (
@@ -154,6 +156,11 @@ def test_a_list_that_is_given_as_text_is_answered_with_the_flag(listed, tmp_path
         ["learn", listed, "--personal", tmp_path / "me"],
     ):
         assert "--word-list" in run(*command, path, status=1).stderr
+
+
+@pytest.mark.parametrize("row", ["{} We saw it.", "{}\teng\tWe saw it.", "{}\t我喜欢你。"])
+def test_numbered_sentences_are_no_list(row):
+    assert not looks_like_word_list([row.format(number) for number in range(200)])
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -27,8 +27,10 @@ _RANK_OFFSET = 10
 _MIN_SORTED_SHARE = 0.8
 _SNIFFED_LINES = 500
 _MIN_LIST_LINES = 50
+_MIN_COUNTED_LINES = 5
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}\u200c\u200d\xad'’·׳״-]{0,39}")
 _UNSPACED_SENTENCE = regex.compile(rf"[{UNSPACED_SCRIPTS}\p{{M}}]{{5}}")
+_SIGN_OF_PROSE = regex.compile(r"\p{L}\W* +\W*\p{L}|[。！？]")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?")
 _GROUPED_NUMBER = re.compile(r"\d{1,3}(?:[,.'\s]\d{3})+")
 _PLAIN_DECIMAL = re.compile(r"0[.,]\d+|\d+[.,](?:\d\d?|\d{4,})")
@@ -84,15 +86,27 @@ def read_word_list(path: str, encoding: str | None) -> dict[str, float]:
 
 
 def looks_like_word_list(lines: Sequence[str]) -> bool:
-    """Return whether a text is a plain list of words, or Hunspell's or Android's kind of list."""
+    """Return whether a text is any kind of list that `read_word_list` reads."""
     sample = [line.strip() for line in lines[:_SNIFFED_LINES] if line.strip()]
     if any(_ANDROID_WORD.match(line[:200]) for line in sample[:5]):
+        return True
+    separator = _separator_of(sample)
+    counted = [line for line in sample if _is_counted_word(line, separator)]
+    if len(sample) >= _MIN_COUNTED_LINES and len(counted) > 0.9 * len(sample):
         return True
     words = {line.partition("/")[0] for line in sample}
     entries = [
         word for word in words if _WORD.fullmatch(word) and not _UNSPACED_SENTENCE.match(word)
     ]
     return len(entries) >= max(_MIN_LIST_LINES, 0.8 * len(sample))
+
+
+def _is_counted_word(line: str, separator: str) -> bool:
+    """Return whether a line has one word and a number, and no sentence in any other column."""
+    if len(line) >= 200 or _SIGN_OF_PROSE.search(line):
+        return False
+    word, numbers = _row_of(line, separator)
+    return bool(numbers) and len(word.split()) == 1
 
 
 def _is_hunspell(file: Path) -> bool:

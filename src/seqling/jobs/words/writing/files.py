@@ -54,7 +54,6 @@ _OTHER_KINDS = {
     b"\\documentclass": "LaTeX",
 }
 _HTML_START = re.compile(r"(?i)(<\?xml[^>]*>\s*)?<(!doctype )?html")
-_WORD_WITH_COUNT = re.compile(r"\s*(?:\S+[\t ,;]+\d[\d.,e+-]*|\d+\s+\S+)\s*")
 # What a corpus that was prepared for another language model has in it.
 _SENTENCE_MARKER = re.compile(r"(?i)</?s>|<(?:bos|eos)>")
 _UNKNOWN_MARKER = re.compile(r"(?i)<unk>")
@@ -230,7 +229,7 @@ def _without_markers(line: str) -> str:
 def _check_is_prose(document: Document, suffix: str) -> None:
     """Refuse a word list, XML, a table, and a file of unknown kind that is full of signs."""
     name = document.account.name
-    if is_frequency_list(document.lines) or looks_like_word_list(document.lines):
+    if looks_like_word_list(document.lines):
         raise NotProseError(
             f"{name} is a list of words, but seqling learns from sentences. Give running text, and "
             "give the list to `train` as --word-list."
@@ -243,13 +242,6 @@ def _check_is_prose(document: Document, suffix: str) -> None:
     is_named_as_text = suffix in (".txt", ".text", ".rst")
     if not is_named_as_text and len(_SIGN_OF_CODE.findall(text)) > _MAX_SHARE_OF_SIGNS * len(text):
         raise _not_prose(name, "code or data")
-
-
-def is_frequency_list(lines: Sequence[str]) -> bool:
-    """Return whether nearly every one of the first lines is a word and a number."""
-    sample = [line for line in lines[:_SNIFFED_LINES] if line.strip()]
-    entries = [line for line in sample if len(line) < 200 and _WORD_WITH_COUNT.fullmatch(line)]
-    return len(sample) >= 5 and len(entries) > 0.9 * len(sample)
 
 
 def _has_columns(lines: Sequence[str]) -> bool:

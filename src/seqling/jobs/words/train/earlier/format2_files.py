@@ -20,7 +20,7 @@ from xml.etree import ElementTree
 from seqling.errors import NotTextError
 from seqling.jobs.words.privacy.secrets import HIDDEN
 from seqling.jobs.words.writing import markup
-from seqling.jobs.words.writing.files import is_frequency_list, read_plain_text
+from seqling.jobs.words.writing.files import read_plain_text
 from seqling.jobs.words.writing.passages import Author, Passage, Writing, split_into_blocks
 from seqling.reading.account import Account
 from seqling.reading.inputs import Inputs
@@ -47,6 +47,7 @@ _PLACEHOLDER = re.compile(
     r"<[^>]*>|\u200e.*|.* \(file attached\)|null|(This message was|You) deleted( this message)?\.?"
     r"|(image|video|audio|sticker|GIF|document) omitted|"
 )
+_WORD_WITH_COUNT = re.compile(r"\s*(?:\S+[\t ,;]+\d[\d.,e+-]*|\d+\s+\S+)\s*")
 _DOCX_NAMESPACE = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _DOCX_SEPARATORS = {"p": "\n\n", "br": "\n", "tab": " ", "noBreakHyphen": "-"}
 
@@ -167,7 +168,7 @@ def _message(blocks: list[list[str]], name: str) -> Passage:
 def _read_chat_or_prose(document: Document) -> Writing:
     sample = [_CHAT_LINE.match(line) for line in document.lines[:200] if line.strip()]
     if sum(1 for start in sample if start and start["text"] is not None) <= len(sample) / 3:
-        if is_frequency_list(document.lines):
+        if _is_frequency_list(document.lines):
             raise NotTextError(f"{document.account.name} is a list of words. Restore the file.")
         return read_plain_text(document)
     passages = []
@@ -180,6 +181,12 @@ def _read_chat_or_prose(document: Document) -> Writing:
         else:
             message.append(line)
     return Writing(document.account, passages)
+
+
+def _is_frequency_list(lines: list[str]) -> bool:
+    sample = [line for line in lines[:500] if line.strip()]
+    entries = [line for line in sample if len(line) < 200 and _WORD_WITH_COUNT.fullmatch(line)]
+    return len(sample) >= 5 and len(entries) > 0.9 * len(sample)
 
 
 def _json_messages(source: str) -> list[Passage]:
