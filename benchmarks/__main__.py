@@ -20,6 +20,7 @@ from benchmarks import (
     recipes,
     shipping,
     survival,
+    tags,
     timings,
     turkish,
 )
@@ -37,6 +38,7 @@ MODULES = (
     language,
     keyboard,
     turkish,
+    tags,
     couplets,
     recipes,
     survival,

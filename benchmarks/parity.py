@@ -47,6 +47,8 @@ def cases_for(model, texts, seed=0):
             cases += _keyboard_cases(text, index, rng)
         if model.job in ("words", "chars"):
             cases += _language_model_cases(text, index, rng)
+        elif model.job == "tags":
+            cases += _tagging_cases(model, text, rng)
         else:
             cases.append(Case("predict", text, _search_options(model.job, texts, index, rng)))
             if index % 4 == 0:
@@ -88,6 +90,14 @@ def _language_model_cases(text, index, rng):
         options |= rng.choice([{}, {"count": 2}])
         cases.append(Case("generate", prompt, options))
     return cases
+
+
+def _tagging_cases(model, text, rng):
+    """Return calls that label a text, and that score its labels, which may be given a slip."""
+    columns = ",".join(rng.sample(model.contents.text.columns, 1))
+    options = rng.choice([{}, {}, {"tokenized": True}, {"labels": columns}])
+    answer = str(model.predict(text))
+    return [Case("predict", text, options), Case("score", _with_slip(answer, rng), {})]
 
 
 def _search_options(job, texts, index, rng):

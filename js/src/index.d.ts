@@ -8,11 +8,13 @@ export class SeqlingError extends Error {
 
 /** A loaded export. A method that its job lacks throws an error that names those it has. */
 export interface Model {
-  readonly job: "pairs" | "couplets" | "words" | "chars";
+  readonly job: "pairs" | "couplets" | "words" | "chars" | "tags";
   readonly description: Description;
-  /** Return the best answers to an input (pairs, couplets). A tab parts several source columns. */
+  /** Answer an input (pairs, couplets, tags). A tab parts several source columns. */
   predict(input: string, options?: PredictOptions): Promise<Prediction>;
   predict(inputs: string[], options?: PredictOptions): Promise<Prediction[]>;
+  /** Label sentences that are already split into words (tags). */
+  predict(sentences: string[][], options?: PredictOptions): Promise<Prediction[]>;
   /** Return an input and an answer as symbols, with their attention (pairs) or tones (couplets). */
   explain(input: string, output: string, options?: PredictOptions): Promise<Explanation>;
   /** Return next words after a space, or completions and corrections inside a word (words). */
@@ -51,6 +53,7 @@ export interface Description {
   names?: string[];
   tags?: string[];
   example?: string;
+  columns?: string[];
   read_as?: string | null;
   /** What a words model writes between words of scripts such as Chinese and Khmer. */
   separator?: string;
@@ -59,6 +62,9 @@ export interface Description {
 export interface PredictOptions {
   beam?: number;
   nbest?: number;
+  /** This and `labels` are for tags only. */
+  tokenized?: boolean;
+  labels?: string;
   /** Pairs only. */
   max_length?: number;
   /** This and the rest are for couplets only. */
@@ -86,6 +92,8 @@ export interface Prediction {
   outputs: Output[];
   unknown: string[];
   words: Word[];
+  /** For tags only. */
+  spans?: Span[];
   /** This and `tones` are for couplets only. */
   remarks?: string[];
   tones?: "classical" | "modern";
@@ -108,9 +116,21 @@ export interface Word {
   start: number;
   end: number;
   /** Null for what passes through, such as punctuation. */
-  answer: string | null;
+  answer?: string | null;
   confidence: number;
-  from_lexicon: boolean;
+  from_lexicon?: boolean;
+  /** A tagger gives these two, by column, in place of `answer` and `from_lexicon`. */
+  labels?: Record<string, string>;
+  confidences?: Record<string, number>;
+}
+
+/** Some words that have one label together, such as a name. */
+export interface Span {
+  text: string;
+  start: number;
+  end: number;
+  label: string;
+  column: string;
 }
 
 export interface Explanation {

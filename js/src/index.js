@@ -4,6 +4,7 @@ import { CoupletsModel } from "./couplets/model.js";
 import { SeqlingError } from "./errors.js";
 import { ExportFile } from "./file.js";
 import { PairsModel } from "./pairs/model.js";
+import { TagsModel } from "./tags/model.js";
 import { WordsModel } from "./words/model.js";
 
 export { SeqlingError };
@@ -15,6 +16,7 @@ const MODEL_CLASSES = {
   couplets: CoupletsModel,
   words: WordsModel,
   chars: CharsModel,
+  tags: TagsModel,
 };
 
 /**

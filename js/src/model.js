@@ -1,4 +1,4 @@
-// What the models of all four jobs share.
+// What the models of all the jobs share.
 import { checkString, SeqlingError } from "./errors.js";
 import { sum } from "./text.js";
 

@@ -111,7 +111,7 @@ const nullable = (schema) => (value, key) => (value === null ? null : parse(sche
 const withDefault = (schema, fallback) => (value, key) =>
   parse(schema, value === undefined ? fallback : value, key);
 
-const JOB = oneOf("pairs", "couplets", "words", "chars");
+const JOB = oneOf("pairs", "couplets", "words", "chars", "tags");
 const UNIT = oneOf("characters", "symbols", "tags", "subwords");
 /** What to write in the place of each character. */
 const TRANSLATION = tableOf(STRING);
@@ -381,7 +381,42 @@ const WORDS = {
   },
 };
 
-const SCHEMAS = { pairs: PAIRS, couplets: COUPLETS, words: WORDS, chars: CHARS };
+const TAGS = {
+  ...COMMON,
+  programs: { split: PROGRAM, score: PROGRAM }, // The splitter, and the tagger with given labels.
+  description: { columns: listOf(STRING) },
+  columns: listOf({
+    name: STRING,
+    kind: STRING, // "labels", "edits", "readings", or one of the `schemes`.
+    first_id: NUMBER,
+    labels: listOf(STRING), // From that id on, unless the column has edits.
+    words: listOf(STRING), // In a column of readings, the word that each label is for.
+    // The letter case, what is cut from the start and the end, and what is added there.
+    edits: listOf(tupleOf(STRING, STRING, STRING, STRING, STRING)),
+  }),
+  contractions: tableOf(listOf(STRING)), // The words of a token such as "du", in lower case.
+  endings: listOf(STRING), // Those that are a word of their own in any other token.
+  calibration: listOf(tupleOf(NUMBER, NUMBER)), // A slope and a bias for each column, and for all.
+  lemmas: tableOf(tableOf(tableOf(STRING))), // By column, then by tag, then by word.
+  schemes: listOf(STRING), // The kinds of column that have spans.
+  roles: tableOf(tupleOf(STRING, STRING)), // Each such label's role, and its kind of span.
+  rules: {
+    LINE_CHARACTERS: NUMBER, // The most in one text.
+    REACH: NUMBER, // The splitter takes so many more characters at each end than it judges.
+    CHARACTERS_PER_RUN: NUMBER,
+    MAX_WORDS: NUMBER, // A longer sentence is read in parts.
+    SENTENCE_END: PATTERN, // A token that may end a sentence.
+    CLOSER: PATTERN, // A token after it that belongs to the same sentence.
+    GOES_ON: PATTERN, // A token after those, which shows that the sentence has not ended.
+    KNOWN_LEMMA_ODDS: NUMBER, // How much likelier a lemma of the training data is.
+    LOOKUP_CONFIDENCE: NUMBER, // Of a lemma that was looked up.
+    MIN_EDIT_PROB: NUMBER, // A less likely edit is not tried.
+    MIN_PROB: NUMBER, // No probability is taken to be nearer to 0 or 1.
+    UNSEEN_LOG_PROB: NUMBER, // Of a label that the model cannot give.
+  },
+};
+
+const SCHEMAS = { pairs: PAIRS, couplets: COUPLETS, words: WORDS, chars: CHARS, tags: TAGS };
 
 /** @typedef {Parsed<typeof COMMON> & {description: import("./index.js").Description}} Metadata */
 /** @typedef {Metadata & Parsed<typeof SEQ2SEQ>} Seq2SeqMetadata */
@@ -390,6 +425,7 @@ const SCHEMAS = { pairs: PAIRS, couplets: COUPLETS, words: WORDS, chars: CHARS }
 /** @typedef {Parsed<typeof COUPLETS>} CoupletsMetadata */
 /** @typedef {Parsed<typeof CHARS>} CharsMetadata */
 /** @typedef {Parsed<typeof WORDS>} WordsMetadata */
+/** @typedef {Parsed<typeof TAGS>} TagsMetadata */
 /** @typedef {Parsed<typeof PROSE>} ProseRules */
 
 /**

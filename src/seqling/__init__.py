@@ -10,8 +10,18 @@ if TYPE_CHECKING:
     from seqling.jobs.chars.model import CharsModel
     from seqling.jobs.couplets.model import CoupletsModel
     from seqling.jobs.pairs.model import PairsModel
+    from seqling.jobs.tags.model import TagsModel
     from seqling.jobs.words.model import WordsModel
-    from seqling.results import Answer, Output, Score, Suggestion, Verdict, Word
+    from seqling.results import (
+        Answer,
+        Output,
+        Score,
+        Suggestion,
+        TaggedSpan,
+        TaggedWord,
+        Verdict,
+        Word,
+    )
 else:
 
     def __getattr__(name: str) -> object:
@@ -32,6 +42,6 @@ else:
 
 __all__ = [
     "Answer", "CharsModel", "CoupletsModel", "Interrupted", "Model", "Output", "PairsModel",
-    "Score", "SeqlingError", "Suggestion", "Verdict", "Word", "WordsModel", "export", "load",
-    "report", "train",
+    "Score", "SeqlingError", "Suggestion", "TaggedSpan", "TaggedWord", "TagsModel", "Verdict",
+    "Word", "WordsModel", "export", "load", "report", "train",
 ]  # fmt: skip

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from seqling.jobs.chars.model import CharsModel
     from seqling.jobs.couplets.model import CoupletsModel
     from seqling.jobs.pairs.model import PairsModel
+    from seqling.jobs.tags.model import TagsModel
     from seqling.jobs.words.model import WordsModel
     from seqling.training.state import Progress
 
@@ -53,6 +54,10 @@ def train(
     job: Literal["chars"], data: Any, output: FilePath | None = None, **options: Any
 ) -> "CharsModel": ...
 @overload
+def train(
+    job: Literal["tags"], data: Any, output: FilePath | None = None, **options: Any
+) -> "TagsModel": ...
+@overload
 def train(job: str, data: Any, output: FilePath | None = None, **options: Any) -> Any: ...
 def train(
     job: str,
@@ -68,7 +73,7 @@ def train(
     progress: Callable[["Progress"], None] | bool | None = None,
     **options: Any,
 ) -> Model:
-    """Train and return a model for one of the jobs pairs, couplets, words and chars.
+    """Train and return a model for one of the jobs pairs, couplets, words, chars and tags.
 
     `data` and `dev` are a path, a list of paths, or the examples themselves. With `output` the
     model is saved there, and the run keeps a checkpoint beside it. `options` are the flags of

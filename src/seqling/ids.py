@@ -15,6 +15,7 @@ END = 0  # Ends a sequence, and is the first thing that a decoder reads.
 UNKNOWN = 1  # Stands for any symbol outside the vocabulary.
 RESERVED = 2  # Symbols have the ids from here on.
 IGNORED = -100  # Pads targets; the loss leaves it out.
+FORBIDDEN = -1e4  # Added to the logit of a label that a word cannot have.
 
 # No cell can hold a tab, so a tab separates the source columns. A tab before a tag also keeps the
 # tag N apart from the letter N.

@@ -22,9 +22,12 @@ from seqling.errors import OptionError
 OptionValues = Mapping[str, Any]
 Declarations = dict[str, Field[Any]]
 DATA_COMMANDS = ("train", "evaluate", "report", "export")  # The commands that read examples.
-_TABLE_COMMANDS = (*DATA_COMMANDS, "review")
+TABLE_COMMANDS = (*DATA_COMMANDS, "review")
 _BOUND_WORDS = {"least": "at least", "above": "above", "most": "at most", "below": "below"}
 _SECONDS_PER_UNIT = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
+_ENSEMBLE_HELP = (
+    "train N networks and average them; this helps with little data, but answers more slowly"
+)
 
 
 def option(default: Any, help: str, commands: Iterable[str] = ("train",), **rules: Any) -> Any:
@@ -179,7 +182,7 @@ class FileOptions(Options):
     encoding: str | None = option(
         None,
         "the text's encoding, such as utf-8, cp1252 or gb18030; a file's is usually detected",
-        (*_TABLE_COMMANDS, "learn", "lexicon"),
+        (*TABLE_COMMANDS, "learn", "lexicon"),
         metavar="NAME",
     )
 
@@ -196,39 +199,45 @@ class FileOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableOptions(FileOptions):
+class SheetOptions(FileOptions):
     """How files are read. These files are tables."""
 
     format: str | None = option(
         None,
         "the file's format; usually detected",
-        _TABLE_COMMANDS,
+        TABLE_COMMANDS,
         choices=("tsv", "csv", "csv-semicolon", "jsonl", "lexicon", "excel"),
     )
     sheet: str | None = option(
         None,
         "the sheet to read, if an Excel file has several",
-        _TABLE_COMMANDS,
+        TABLE_COMMANDS,
         loose=True,
         metavar="NAME",
     )
     header: bool | None = option(
         None,
         "whether the first row holds the names of the columns; usually detected",
-        _TABLE_COMMANDS,
+        TABLE_COMMANDS,
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions(SheetOptions):
+    """How files are read. These tables hold pairs."""
+
     source_column: str | None = option(
         None,
         "the column or columns that hold the source, by number or by name: 1, or 1,3, or "
         "lemma,tags",
-        _TABLE_COMMANDS,
+        TABLE_COMMANDS,
         loose=True,
         metavar="COLUMNS",
     )
     target_column: str | None = option(
         None,
         "the column that holds the target, by number or by name",
-        _TABLE_COMMANDS,
+        TABLE_COMMANDS,
         loose=True,
         metavar="COLUMN",
     )
@@ -309,12 +318,7 @@ class EncoderOptions(LayerOptions):
     shared_embedding: bool = option(
         False, "give a symbol the same vector in the source and in the target"
     )
-    ensemble: int = option(
-        1,
-        "train N networks and average them; this helps with little data, but answers more slowly",
-        least=1,
-        most=16,
-    )
+    ensemble: int = option(1, _ENSEMBLE_HELP, least=1, most=16)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -333,6 +337,22 @@ class PrefixOptions(StackOptions):
     bidirectional: bool = option(
         False, "read the words typed so far in both directions, which is slower"
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaggerOptions(LayerOptions):
+    """The size and shape of the network. This kind labels words."""
+
+    hidden: int = option(
+        96,
+        "the size of each LSTM layer, in each of its two directions; a larger one can learn more, "
+        "but is slower",
+        least=1,
+        most=4096,
+    )
+    layers: int = option(1, "the number of LSTM layers that read the sentence", least=1, most=8)
+    tied_output: bool = option(False, "labels have no embedding to reuse", commands=())
+    ensemble: int = option(1, _ENSEMBLE_HELP, least=1, most=16)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,19 +8,27 @@ from typing import Any, Self
 Figures = dict[str, float]  # Measurements by name. The whole numbers are counts.
 # The names of the figures that are percentages.
 PERCENTAGES = (
+    "accuracy",
     "answers_changed",
+    "baseline_accuracy",
+    "baseline_f1",
     "baseline_keystroke_savings",
+    "f1",
     "keystroke_savings",
     "level_endings",
     "model_wer",
     "nbest_accuracy",
     "other_wer",
+    "precision",
+    "recall",
     "rules_obeyed",
+    "seen_accuracy",
     "share_of_full_size",
     "token_error_rate",
     "top1",
     "top3",
     "unknown_rate",
+    "unseen_accuracy",
     "wer",
 )
 _MAX_EXPONENT = 700  # `math.exp` overflows a little above this.
@@ -50,13 +58,36 @@ class Word:
     from_lexicon: bool
 
 
+@dataclass
+class TaggedWord:
+    """A word with its label in each column."""
+
+    text: str
+    start: int  # In characters of the input. The words of a contraction share its place.
+    end: int
+    confidence: float  # The chance that all its labels are right.
+    labels: dict[str, str]
+    confidences: dict[str, float]  # The chance that each one is.
+
+
+@dataclass
+class TaggedSpan:
+    """Some words that have one label together, such as a name."""
+
+    text: str
+    start: int
+    end: int
+    label: str
+    column: str
+
+
 class Answer(str):
     """The best output, as an ordinary string that also carries the details."""
 
     input: str
     outputs: list[Output]  # Best first. Empty for a blank input.
     unknown: list[str]  # Symbols of the input that the model never saw.
-    words: Sequence[Word] = ()  # From a model that was trained on single words.
+    words: Sequence[Any] = ()  # Of `Word` if the model learnt single words, or of `TaggedWord`.
     tones: str | None = None  # The system in which a couplet's line was read.
     remarks: Sequence[str] = ()  # On that line itself.
 
@@ -101,6 +132,30 @@ class Doubt:
     target: str
     suggestion: str  # The model's own answer.
     doubt: float  # The suggestion's log-probability minus the target's, in nats.
+
+    def as_row(self) -> dict[str, object]:
+        """Return the cells that `review` prints, by heading."""
+        source, *others = self.source.split("\t")
+        further = {f"column {number}": cell for number, cell in enumerate(others, 2)}
+        rest = {"target": self.target, "suggestion": self.suggestion, "doubt": self.doubt}
+        return {"source": source, **further, **rest}
+
+
+@dataclass(frozen=True)
+class LabelDoubt:
+    """A word's label that the model finds unlikely."""
+
+    line: int
+    word: str
+    column: str
+    label: str
+    suggestion: str
+    doubt: float  # The suggestion's log-probability minus the label's, in nats.
+    context: str  # The words around it, with the word itself in brackets.
+
+    def as_row(self) -> dict[str, object]:
+        """Return the cells that `review` prints, by heading."""
+        return asdict(self)
 
 
 @dataclass(frozen=True)

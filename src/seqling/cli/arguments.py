@@ -16,6 +16,7 @@ _UNREPEATABLE_FLAGS = (
     "--dev",
     "--input",
     "--known",
+    "--labels",
     "--lexicon",
     "--prefer",
     "--source-column",

@@ -23,11 +23,18 @@ _TYPED_TEXTS = (
     "A class def",
     "the built-in fu",
 )
+_PROSE = re.compile(r"(?s)\s*[A-Z][^|>=]*[a-z\")]\.\s*")  # A paragraph that is no table or program.
+_SENTENCE_GAP = re.compile(r"(?<=[a-z\")]\.) (?=[A-Z])")
+_MARKUP = re.compile(r'("[^"]+"|\*[^*\s][^*]*\*)')
+_TOKEN = re.compile(r"\w+(?:[-.’]\w+)*(?:\(\))?|\S")
+_TEST_INTERVAL = 10
+_SHOWN_SENTENCES = 8
+_SHOWN_SENTENCE_WORDS = 16
 
 
 def demo(arguments: list[str], summary: str) -> None:
     """Train one of the demos, and print a sample of what its model can do."""
-    demos = {"pairs": _pairs_demo, "chars": _chars_demo, "words": _words_demo}
+    demos = {"pairs": _pairs_demo, "chars": _chars_demo, "words": _words_demo, "tags": _tags_demo}
     parser = Parser(
         "demo",
         summary,
@@ -42,7 +49,8 @@ def demo(arguments: list[str], summary: str) -> None:
         choices=demos,
         metavar="JOB",
         help="pairs, the default, learns English pronunciation; chars learns to write like "
-        "Python's manual; words learns to suggest that manual's next word",
+        "Python's manual; words learns to suggest that manual's next word; tags learns to find "
+        "the code in its sentences",
     )
     parser.add_argument("-o", "--output", metavar="MODEL", help="save the model in this file")
     parser.add_options("train", only=["time", "steps", "seed", "threads"])
@@ -114,6 +122,47 @@ def _words_demo(output: str | None, options: OptionValues) -> tuple[Model, list[
         bar = "   ".join(f"{word.text} ({word.probability:.0%})" for word in model.suggest(text))
         lines.append(f"  {text + '_':28} {bar}")
     return model, lines
+
+
+def _tags_demo(output: str | None, options: OptionValues) -> tuple[Model, list[str]]:
+    """Train on the marks in Python's manual. Return the model, and lines that show its spans."""
+    paragraphs = "\n".join(_python_manual()).split("\n\n")
+    prose = (" ".join(text.split()) for text in paragraphs if _PROSE.fullmatch(text))
+    sentences = dict.fromkeys(part for text in prose for part in _SENTENCE_GAP.split(text))
+    labelled = [_without_markup(sentence) for sentence in sentences]
+    test, train = (
+        labelled[::_TEST_INTERVAL],
+        [sentence for index, sentence in enumerate(labelled) if index % _TEST_INTERVAL],
+    )
+    model = train_with_display("tags", train, output, **options)
+
+    lines = ["The code and the terms that the model finds, in sentences that it did not train on:"]
+    answers = model.predict([words for words, _ in test if len(words) <= _SHOWN_SENTENCE_WORDS])
+    for answer in [answer for answer in answers if answer.spans][:_SHOWN_SENTENCES]:
+        text = answer.input
+        for span in reversed(answer.spans):
+            text = f"{text[: span.start]}[{span.label}: {span.text}]{text[span.end :]}"
+        lines.append(f"  {text}")
+    figures = model.evaluate(test)
+    lines.append(
+        f"F1 on {len(test)} such sentences: {figures['f1']:.0f}%, where a lookup table has "
+        f"{figures['baseline_f1']:.0f}%."
+    )
+    return model, lines
+
+
+def _without_markup(sentence: str) -> tuple[list[str], list[str]]:
+    """Return a sentence's words, and labels for what the manual writes as "code" or as a *term*."""
+    words, labels = [], []
+    for index, part in enumerate(_MARKUP.split(sentence)):
+        is_marked = index % 2
+        tokens = _TOKEN.findall(part[1:-1] if is_marked else part)
+        kind = "CODE" if part.startswith('"') else "TERM"
+        words += tokens
+        labels += [
+            f"{'I' if place else 'B'}-{kind}" if is_marked else "O" for place in range(len(tokens))
+        ]
+    return words, labels
 
 
 def _python_manual() -> list[str]:

@@ -6,15 +6,18 @@ from seqling.api import load
 from seqling.cli.arguments import Parser
 from seqling.cli.console import as_json, escape_controls, format_figure, print_figures
 
+_MAX_LABELS = 25
+
 
 def evaluate(arguments: list[str], summary: str) -> None:
-    """Print a model's figures on a test file, then any tables that --by and --against add."""
+    """Print a model's figures on a test file, then any tables of groups, differences or labels."""
     parser = Parser(
         "evaluate",
         summary,
         "MODEL FILE",
         details="For pairs, the main figure is wer, the percentage of sources whose answer is "
-        "wrong. For the other jobs it is perplexity. Lower is better for both.",
+        "wrong. For tags it is accuracy, or f1 for spans. For the other jobs it is perplexity, "
+        "where lower is better.",
         example="seqling evaluate fr.seqling test.tsv",
     )
     parser.add_model()
@@ -31,7 +34,16 @@ def evaluate(arguments: list[str], summary: str) -> None:
     groups = figures.pop("by", {})
     differences = figures.pop("differences", [])
     comparison = figures.pop("against", {})
+    columns = figures.pop("columns", {})
+    by_kind = {noun: figures.pop(f"{noun}s", {}) for noun in ("span", "label")}
     print_figures(figures | comparison, in_json=False)
+    _print_table([{"column": name, **column} for name, column in columns.items()])
+    for noun, tables in by_kind.items():
+        for name, table in tables.items():
+            rows = [{f"{noun} in {name}": kind, **row} for kind, row in table.items()]
+            _print_table(rows[:_MAX_LABELS])
+            if len(rows) > _MAX_LABELS:
+                print(f"({len(rows) - _MAX_LABELS:,} rarer ones are shown with --json)")
     _print_table([{options["by"]: label, **group} for label, group in groups.items()])
     _print_table(differences)
 
@@ -41,6 +53,7 @@ def _print_table(rows: list[dict[str, Any]]) -> None:
     if not rows:
         return
     print()
-    print("\t".join(escape_controls(name) for name in rows[0]))
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    print("\t".join(map(escape_controls, names)))
     for row in rows:
-        print("\t".join(format_figure(name, value) for name, value in row.items()))
+        print("\t".join(format_figure(name, row.get(name, "")) for name in names))

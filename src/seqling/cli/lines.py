@@ -4,7 +4,7 @@ import argparse
 import io
 import logging
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import cast
 
 from seqling import limits
@@ -12,12 +12,13 @@ from seqling.cli.arguments import Parser, typed_text
 from seqling.cli.console import as_json, printable
 from seqling.errors import DataError, OptionError
 from seqling.options import FileOptions
-from seqling.reading.lines import UNDECODED, LineReader, check_length, open_lines
+from seqling.reading.lines import UNDECODED, LineReader, check_length, check_line, open_lines
 
 log = logging.getLogger(__name__)
 _MAX_LINES_PER_BLOCK = 16_384
 _MAX_WARNINGS = 20
 
+Block = tuple[str, list[str]]  # The name of a file, or "" for the arguments, and some inputs.
 Reply = tuple[str, list[str]]  # What to print for one input, and the warnings that go with it.
 Replier = Callable[[Sequence[str]], list[Reply]]
 
@@ -42,7 +43,10 @@ def add_input_arguments(parser: Parser) -> None:
 
 
 def answer_lines(
-    args: argparse.Namespace, reply_to: Replier, empty_result: Mapping[str, object]
+    args: argparse.Namespace,
+    blocks: Iterable[Block],
+    reply_to: Replier,
+    empty_result: Mapping[str, object],
 ) -> int:
     """Print the reply to each input, and return the command's exit status.
 
@@ -52,7 +56,8 @@ def answer_lines(
     number = 0
     warning_count = 0
     status = 0
-    for place, block in _input_blocks(args):
+    for file_name, block in blocks:
+        place = f"{file_name}, line" if file_name else "input"
         lines = []
         for text, reply in zip(block, _replies(reply_to, block), strict=True):
             number += 1
@@ -85,11 +90,8 @@ def _replies(reply_to: Replier, texts: Sequence[str]) -> list[Reply | DataError]
     """
     try:
         check_length(max(texts, key=len))
-        if any(map(UNDECODED.search, texts)):
-            raise DataError(
-                "The line is not UTF-8, or not in the encoding of the other lines. "
-                "Name its encoding with --encoding."
-            )
+        for text in filter(UNDECODED.search, texts):
+            check_line(text)
         return list(reply_to(texts))
     except DataError as error:
         if len(texts) == 1:
@@ -98,13 +100,13 @@ def _replies(reply_to: Replier, texts: Sequence[str]) -> list[Reply | DataError]
         return _replies(reply_to, texts[:half]) + _replies(reply_to, texts[half:])
 
 
-def _input_blocks(args: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
-    """Yield the inputs in blocks, each with the words that go before an input's number."""
+def input_blocks(args: argparse.Namespace) -> Iterator[Block]:
+    """Yield the inputs in blocks, from the arguments, the --input file or standard input."""
     encoding = FileOptions(encoding=args.encoding).encoding  # Refuses an unknown encoding.
     if args.texts and args.input:
         raise OptionError("There are inputs both on the command line and in --input. Give one.")
     if args.texts:
-        yield "input", args.texts
+        yield "", args.texts
     elif args.input and args.input != "-":
         with open_lines(args.input, encoding) as reader:
             yield from _blocks_of(reader)
@@ -112,10 +114,10 @@ def _input_blocks(args: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
         yield from _blocks_of(standard_input(encoding))
 
 
-def _blocks_of(reader: LineReader) -> Iterator[tuple[str, list[str]]]:
+def _blocks_of(reader: LineReader) -> Iterator[Block]:
     for block in reader.blocks():
         for start in range(0, len(block), _MAX_LINES_PER_BLOCK):
-            yield f"{reader.name}, line", block[start : start + _MAX_LINES_PER_BLOCK]
+            yield reader.name, block[start : start + _MAX_LINES_PER_BLOCK]
 
 
 def standard_input(encoding: str | None) -> LineReader:

@@ -21,10 +21,10 @@ log = logging.getLogger(__name__)
 COMMANDS = {
     "demo": "train a model on built-in data, and show what it has learnt",
     "train": "train a model on your own data",
-    "predict": "answer inputs with a pairs or couplets model",
+    "predict": "answer inputs with a pairs, couplets or tags model",
     "check": "find the faults in your own couplet, and suggest replacements",
     "lexicon": "write a dictionary of a corpus's words with a pairs model",
-    "review": "list the rows of your data that a pairs model thinks are wrong",
+    "review": "list the rows of your data that a pairs or tags model thinks are wrong",
     "suggest": "suggest the next word, or complete one, with a words model",
     "learn": "add one person's words to the suggestions of a words model",
     "generate": "write new text with a chars or words model",

@@ -1,15 +1,18 @@
-"""The `predict` command, which answers inputs with a pairs or couplets model."""
+"""The `predict` command, which answers inputs with a pairs, couplets or tags model."""
 
 import argparse
 import logging
+import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 
 from seqling.api import load
 from seqling.cli.arguments import Parser
-from seqling.cli.console import as_json, one_line
-from seqling.cli.lines import Reply, add_input_arguments, answer_lines
-from seqling.jobs.base.protocols import Predictor, Predicts, require
+from seqling.cli.console import as_json, one_line, printable
+from seqling.cli.lines import Reply, add_input_arguments, answer_lines, input_blocks
+from seqling.jobs.base.protocols import FileAnswerer, Predictor, Predicts, require
+from seqling.reading.lines import checked_blocks
 from seqling.results import Answer
 from seqling.text.units import BLANKS
 
@@ -23,10 +26,11 @@ def predict(arguments: list[str], summary: str) -> int:
         summary,
         "MODEL [TEXT...]",
         details="Each input gets one line with its best answer. With --nbest it gets a line for "
-        "each answer: the input, the answer and its log-probability, with tabs between them.",
+        "each answer: the input, the answer and its log-probability, with tabs between them. "
+        "A tagger gives a CoNLL-U file, or one with a word on each line, back with its labels.",
         example="seqling predict fr.seqling oiseau chat --nbest 3",
     )
-    parser.add_model("pairs or couplets model")
+    parser.add_model("pairs, couplets or tags model")
     add_input_arguments(parser)
     parser.add_options("predict")
     args, options = parser.parse(arguments)
@@ -40,11 +44,34 @@ def predict(arguments: list[str], summary: str) -> int:
         tone_systems.update(answer.tones for answer in answers if answer.tones)
         return [(_format(answer, predictor, args), predictor.notices(answer)) for answer in answers]
 
-    status = answer_lines(args, reply_to, {"outputs": [], "unknown": [], "words": []})
+    blocks = input_blocks(args)
+    first_blocks = list(islice(blocks, 1))
+    blocks = chain(first_blocks, blocks)
+    for file_name, first_lines in first_blocks:
+        if file_name and (answerer := predictor.file_answerer(first_lines)):
+            lines = checked_blocks((block for _, block in blocks), file_name)
+            _answer_file(answerer, lines, file_name, args.json)
+            return 0
+    status = answer_lines(args, blocks, reply_to, {"outputs": [], "unknown": [], "words": []})
     # With either flag, each answer has named its own system.
     if tone_systems and not (args.json or args.show_tones):
         _log_tone_systems(tone_systems)
     return status
+
+
+def _answer_file(
+    answerer: FileAnswerer, blocks: Iterable[list[str]], file_name: str, in_json: bool
+) -> None:
+    """Print a file with its answers filled in, or else a line of JSON for each of its inputs."""
+    if in_json:
+        for answers in answerer.answers(blocks, file_name):
+            print(
+                "".join(as_json(answer.as_json()) + "\n" for answer in answers), end="", flush=True
+            )
+        return
+    for lines in answerer.filled(blocks, file_name):
+        text = "\n".join(lines)
+        print(printable(text) if sys.stdout.isatty() else text, flush=True)
 
 
 def _format(answer: Answer, predictor: Predictor, args: argparse.Namespace) -> str:

@@ -1,4 +1,4 @@
-"""The `review` command, which looks for mistakes in a table of pairs."""
+"""The `review` command, which looks for mistakes in pairs or labelled sentences."""
 
 import logging
 from dataclasses import asdict
@@ -7,7 +7,6 @@ from seqling.api import load
 from seqling.cli.arguments import Parser
 from seqling.cli.console import as_json, printable
 from seqling.jobs.base.protocols import Reviews, require
-from seqling.results import Doubt
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +21,7 @@ def review(arguments: list[str], summary: str) -> None:
         "the more the model prefers that suggestion. The most suspect rows come first.",
         example="seqling review fr.seqling lexicon.tsv > doubtful.tsv",
     )
-    parser.add_model("pairs model")
+    parser.add_model("pairs or tags model")
     parser.add_argument(
         "file", metavar="FILE", help="the data to check: the training file, or one laid out like it"
     )
@@ -36,12 +35,11 @@ def review(arguments: list[str], summary: str) -> None:
     if args.json:
         print(as_json({"rows": [asdict(row) for row in rows]}))
     elif rows:
-        _print_table(rows)
+        _print_table([row.as_row() for row in rows])
 
 
-def _print_table(rows: list[Doubt]) -> None:
-    source_column_count = rows[0].source.count("\t") + 1
-    further_sources = [f"column {number}" for number in range(2, source_column_count + 1)]
-    print("source", *further_sources, "target", "suggestion", "doubt", sep="\t")
+def _print_table(rows: list[dict[str, object]]) -> None:
+    print(*rows[0], sep="\t")
     for row in rows:
-        print(printable(f"{row.source}\t{row.target}\t{row.suggestion}\t{row.doubt:.2f}"))
+        cells = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row.values())
+        print(printable("\t".join(cells)))

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from seqling.api import load
 from seqling.cli.arguments import Parser
 from seqling.cli.console import as_json, one_line
-from seqling.cli.lines import Reply, add_input_arguments, answer_lines
+from seqling.cli.lines import Reply, add_input_arguments, answer_lines, input_blocks
 from seqling.jobs.base.model import Model
 from seqling.results import Score
 
@@ -21,7 +21,8 @@ def score(arguments: list[str], summary: str) -> int:
         summary,
         "MODEL [TEXT...]",
         details="The score is the natural logarithm of the probability, so the nearer to zero, "
-        "the likelier. For a pairs or couplets model, each input is a source, a tab and a target.",
+        "the likelier. For a pairs or couplets model, each input is a source, a tab and a target. "
+        "For a tagger, it is a sentence such as The/DET cat/NOUN.",
         example="seqling score names.seqling Maria Xqzt --with-input",
     )
     parser.add_model()
@@ -35,7 +36,8 @@ def score(arguments: list[str], summary: str) -> int:
             return [(as_json(asdict(result)), []) for result in results]
         return [(_format(result, args), _warnings(result)) for result in results]
 
-    return answer_lines(args, reply_to, {"log_prob": None, "tokens": 0, "unknown": []})
+    empty_result: dict[str, object] = {"log_prob": None, "tokens": 0, "unknown": []}
+    return answer_lines(args, input_blocks(args), reply_to, empty_result)
 
 
 def _format(result: Score, args: argparse.Namespace) -> str:

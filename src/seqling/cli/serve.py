@@ -6,7 +6,7 @@ from pathlib import Path
 from seqling.api import load
 from seqling.cli.arguments import Parser
 from seqling.errors import OptionError, SeqlingError
-from seqling.jobs.base.protocols import Predicts, require
+from seqling.jobs.base.protocols import TakesLexicon, require
 
 
 def serve(arguments: list[str], summary: str) -> None:
@@ -52,7 +52,7 @@ def serve(arguments: list[str], summary: str) -> None:
     names = _model_names(args.models)
     models = [load(path) for path in args.models]
     if args.lexicon:
-        models[0] = require(models[0], Predicts, "predict").with_lexicon(args.lexicon)
+        models[0] = require(models[0], TakesLexicon, "--lexicon").with_lexicon(args.lexicon)
     server.serve(dict(zip(names, models, strict=True)), args.host, args.port)
 
 

@@ -19,6 +19,7 @@ _EVERYDAY_OPTIONS = (
     "time",
     "source_column",
     "target_column",
+    "labels",
     "author",
     "public",
     "word_list",

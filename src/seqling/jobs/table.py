@@ -8,13 +8,14 @@ from seqling.jobs.base.model import Model
 from seqling.jobs.chars.job import CharsJob
 from seqling.jobs.couplets.job import CoupletsJob
 from seqling.jobs.pairs.job import PairsJob
+from seqling.jobs.tags.job import TagsJob
 from seqling.jobs.words.job import WordsJob
 from seqling.modelfile import storage
 from seqling.modelfile.contents import Contents, TextSettings, unpack_model
 from seqling.options import Declarations
 
 JOBS: dict[str, AnyJob] = {
-    job.name: job for job in (PairsJob(), CoupletsJob(), WordsJob(), CharsJob())
+    job.name: job for job in (PairsJob(), CoupletsJob(), WordsJob(), CharsJob(), TagsJob())
 }
 
 

@@ -29,6 +29,10 @@ class TextSettings:
         """Return the training options that a run with --from must take from this model."""
         return {}
 
+    def output_groups(self) -> tuple[int, ...]:
+        """Return the size of each softmax, if the network gives every word several labels."""
+        return ()
+
     def to_json(self) -> tuple[dict[str, Any], int]:
         """Return the fields to save, and the oldest file format that has them all."""
         saved = asdict(self)
@@ -88,7 +92,7 @@ class Contents:
         source_size = RESERVED + len(self.source_symbols) if self.source_symbols else 0
         target_size = RESERVED + len(self.target_symbols)
         if not self.network.is_stepping:
-            return Layout(self.network, target_size, source_size)
+            return Layout(self.network, target_size, source_size, groups=self.text.output_groups())
         tag_ids = tuple(
             symbol_id
             for symbol_id, symbol in enumerate(self.source_symbols, start=RESERVED)

@@ -6,16 +6,19 @@ stacked in the order input, forget, cell, output.
 
 import math
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 
-from seqling.ids import Bools
+from seqling.ids import RESERVED, Bools
 from seqling.options import NetworkOptions
 
 Shapes = dict[str, tuple[int, ...]]
 DIRECTIONS = ("forward", "backward")
 # A BiLSTM language model reads every prefix afresh, so this bounds the cost of one word.
 BIDIRECTIONAL_CONTEXT = 32
+# A tagger also learns to predict each word's neighbours, as one of so many classes.
+NEIGHBOUR_CLASSES = 160
 # Dot attention learns to focus sooner with sharper scores than 1 / sqrt(width) gives.
 ATTENTION_SHARPNESS = 4.0
 # For each attention, the decoder layer that has the context vector among its inputs. The output
@@ -42,6 +45,13 @@ class Layout:
     source_size: int = 0
     # Source ids that a stepping decoder reads at every step, as a sum, and its encoder never does.
     tags: tuple[int, ...] = ()
+    # Only a tagger has these. Its target ids form groups of these sizes, each with its own softmax.
+    groups: tuple[int, ...] = ()
+
+    @property
+    def group_ids(self) -> list[slice]:
+        """The target ids in each of the `groups`."""
+        return [slice(*ends) for ends in pairwise(accumulate(self.groups, initial=RESERVED))]
 
     @property
     def target_embedding(self) -> str:
@@ -67,6 +77,8 @@ class Layout:
     def shapes(self) -> Shapes:
         """Return the shape of every weight, by name."""
         network = self.network
+        if self.groups:
+            return self._tagger_shapes()
         if self.source_size:
             shapes, feature_size = self._encoder_decoder_shapes()
         else:
@@ -113,6 +125,19 @@ class Layout:
                 input_size += context_size
             shapes |= _lstm_shapes(f"decoder.{layer}", input_size, hidden)
         return shapes, hidden + context_size
+
+    def _tagger_shapes(self) -> Shapes:
+        network = self.network
+        head_size = 4 * network.hidden // 3
+        return {
+            "source.embedding": (self.source_size, network.embedding),
+            **_bilstm_shapes("encoder", network.layers, network.embedding, network.hidden),
+            **{f"neighbours.{side}": (NEIGHBOUR_CLASSES, network.hidden) for side in DIRECTIONS},
+            "head.input": (head_size, 2 * network.hidden + network.embedding),
+            "head.bias": (head_size,),
+            "output.weight": (self.target_size, head_size),
+            "output.bias": (self.target_size,),
+        }
 
     def _language_model_shapes(self) -> tuple[Shapes, int]:
         """Return the shapes of the LSTM layers, and the size of the output layer's input."""

@@ -1,4 +1,4 @@
-// What the four views share. Users' text reaches the page only as text nodes.
+// What the views share. Users' text reaches the page only as text nodes.
 
 /** @import { Output, Prediction } from "seqling" */
 /** @typedef {(signal: AbortSignal) => Promise<unknown>} Task */

@@ -4,6 +4,7 @@ import { cancelTask, element, find, startTask } from "./common.js";
 import { setUpCouplets } from "./couplets.js";
 import { openModels } from "./models.js";
 import { setUpPairs } from "./pairs.js";
+import { setUpTags } from "./tags.js";
 import { setUpWords } from "./words.js";
 
 /** @import { ServedModel } from "./served.js" */
@@ -13,6 +14,7 @@ const SET_UP_BY_JOB = {
   couplets: setUpCouplets,
   words: setUpWords,
   chars: setUpChars,
+  tags: setUpTags,
 };
 /** @type {Map<ServedModel, HTMLElement>} A view keeps its text while another is shown. */
 const views = new Map();

@@ -4,7 +4,7 @@ import type { Prediction, PredictOptions, Suggestion } from "seqling";
 /** What a view needs of a model, whether a server runs it or the page does. */
 export interface ServedModel extends Description {
   name: string;
-  job: "pairs" | "couplets" | "words" | "chars";
+  job: "pairs" | "couplets" | "words" | "chars" | "tags";
   predict(inputs: string[], options: PredictOptions, signal: AbortSignal): Promise<Prediction[]>;
   explain(
     input: string,

@@ -21,10 +21,14 @@ def column_names(frame: Any) -> list[str]:
     return [str(name) for name in frame.columns]
 
 
+def frame_values(frame: Any) -> Iterator[tuple[Any, ...]]:
+    """Yield the values in each row of a frame."""
+    return frame.iter_rows() if hasattr(frame, "iter_rows") else frame.itertuples(index=False)
+
+
 def frame_rows(frame: Any) -> Iterator[list[str]]:
     """Yield the cells of each row of a frame as strings."""
-    rows = frame.iter_rows() if hasattr(frame, "iter_rows") else frame.itertuples(index=False)
-    return ([*map(_cell_text, row)] for row in rows)
+    return ([*map(_cell_text, row)] for row in frame_values(frame))
 
 
 def _cell_text(value: Any) -> str:

@@ -21,7 +21,7 @@ def json_table(lines: list[str], encoding: str) -> Table:
     """Return a table with one row for each JSON object, and one column for each common key."""
     damaged: dict[int, str] = {}
     return Table(
-        rows=_table_rows(_parse_records(lines, damaged), damaged),
+        rows=_table_rows(parse_records(lines, damaged), damaged),
         format="JSON Lines",
         separator="second field",
         encoding=encoding,
@@ -30,7 +30,7 @@ def json_table(lines: list[str], encoding: str) -> Table:
     )
 
 
-def _parse_records(
+def parse_records(
     lines: list[str], damaged: dict[int, str]
 ) -> Iterator[tuple[int, Mapping[str, Any]]]:
     """Yield each line's number and record, and note in `damaged` the lines that have none."""

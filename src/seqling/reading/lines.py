@@ -182,6 +182,27 @@ def check_length(line: str, location: str = "") -> None:
         )
 
 
+def check_line(line: str, location: str = "") -> None:
+    """Refuse a line from a `LineReader` that is too long, or that has a bad byte."""
+    check_length(line, location)
+    if UNDECODED.search(line):
+        raise DataError(
+            f"{f'{location}the' if location else 'The'} line is not UTF-8, or not in the encoding "
+            "of the other lines. Name its encoding with --encoding."
+        )
+
+
+def checked_blocks(blocks: Iterable[list[str]], name: str) -> Iterator[list[str]]:
+    """Yield the blocks of a `LineReader`, up to any that has a line that `check_line` refuses."""
+    first_number = 1
+    for block in blocks:
+        if max(map(len, block)) > limits.LINE_CHARACTERS or UNDECODED.search("".join(block)):
+            for number, line in enumerate(block, first_number):
+                check_line(line, f"{name}, line {number}: ")
+        first_number += len(block)
+        yield block
+
+
 def check_lengths(lines: Sequence[str], name: str) -> None:
     """Refuse a file whose longest line is past the length limit."""
     if max(map(len, lines), default=0) > limits.LINE_CHARACTERS:

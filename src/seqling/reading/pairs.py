@@ -16,8 +16,8 @@ from seqling.reading.rows import (
     ANSWER_SEPARATOR,
     Row,
     Table,
-    damaged_rows_error,
     no_pairs_error,
+    skip_damaged_rows,
     tidy_rows,
 )
 from seqling.text.units import BLANKS
@@ -27,7 +27,6 @@ PairData = FilePath | Iterable[FilePath] | Iterable[Sequence[str]]
 # A job's check of a source and target. Returns the reason to skip the pair, or None to keep it.
 PairCheck = Callable[[str, str], str | None]
 
-_MAX_DAMAGED_SHARE = 0.01
 _SHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
 
 
@@ -93,7 +92,7 @@ class PairCorpus:
                     self._labels.append(labels[line_number])
                 self.pairs.append(pair)
         account.examples = len(self.pairs) - count_before
-        _skip_damaged_rows(account, damaged)
+        skip_damaged_rows(account, damaged)
         account.warn_of_skips()
         if not account.examples:
             raise no_pairs_error(account.name)
@@ -157,15 +156,6 @@ def _skip_reason(cells: list[str], pair: Pair, check_pair: PairCheck | None) -> 
     if "#" in text and (errors := _SHEET_ERRORS.intersection(cells)):
         return f"the spreadsheet error {min(errors)}"
     return check_pair(source, target) if check_pair else None
-
-
-def _skip_damaged_rows(account: Account, damaged: Mapping[int, str]) -> None:
-    """Note a few damaged rows as skipped. More mean that the file is misread, so refuse it."""
-    if len(damaged) > (account.examples + account.skipped_count) * _MAX_DAMAGED_SHARE:
-        raise damaged_rows_error(account.name, damaged)
-    for line_number, message in sorted(damaged.items()):
-        cause, *_ = message.split(". ")  # The later sentences give the remedy.
-        account.skipped[cause].append(line_number)
 
 
 def _add_tables(

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from unicodedata import normalize
 
 from seqling.errors import DataError
+from seqling.reading.account import Account
 from seqling.text.units import BLANKS
 
 Row = tuple[int, list[str]]  # A line number, counted from 1, and that line's cells.
 # Stands between the answers in a cell that holds several.
 ANSWER_SEPARATOR = "\x1e"
+_MAX_DAMAGED_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -47,3 +49,12 @@ def damaged_rows_error(file_name: str, damaged: Mapping[int, str]) -> DataError:
     if len(damaged) > 1:
         message += f" {len(damaged) - 1:,} more rows are damaged."
     return DataError(message)
+
+
+def skip_damaged_rows(account: Account, damaged: Mapping[int, str]) -> None:
+    """Note a few damaged rows as skipped. More mean that the file is misread, so refuse it."""
+    if len(damaged) > (account.examples + account.skipped_count) * _MAX_DAMAGED_SHARE:
+        raise damaged_rows_error(account.name, damaged)
+    for line_number, message in sorted(damaged.items()):
+        cause, *_ = message.split(". ")  # The later sentences give the remedy.
+        account.skipped[cause].append(line_number)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from seqling import limits
 from seqling.errors import DataError
-from seqling.options import TableOptions
+from seqling.options import SheetOptions
 from seqling.reading.dictionaries import COMMENT_PREFIXES, lexicon_rows
 from seqling.reading.json_lines import json_table
 from seqling.reading.lines import FilePath, read_lines
@@ -27,28 +27,54 @@ _MARK_INSIDE_VALUE = re.compile(r"(?<=\d),(?=\d)|(?<=[A-Z\d]);(?=[A-Z\d])")
 _MIN_CSV_EVENNESS = 0.9
 
 
-def read_table(path: FilePath, options: TableOptions) -> Table:
+def read_table(path: FilePath, options: SheetOptions) -> Table:
     """Return the rows of a file, in the format that the user named or else the one detected."""
-    suffix = Path(str(path).lower().removesuffix(".gz")).suffix
-    if options.format == "excel" or (options.format is None and is_workbook(path, suffix)):
-        return read_workbook(path, options.sheet)
+    if table := workbook_table(path, options):
+        return table
     lines, encoding = read_lines(path, options.encoding)
-    sample = list(islice((line for line in lines if line.strip(BLANKS)), _SNIFFED_LINES))
-    match options.format or _detect_format(path, sample, suffix):
+    match options.format or _detect_format(path, _sample(lines)):
         case "jsonl":
             return json_table(lines, encoding)
         case "csv" | "csv-semicolon":
-            delimiter = _choose_delimiter(path, sample, options.format)
-            name = "comma" if delimiter == "," else "semicolon"
-            return Table(_csv_rows(path, lines, delimiter), f"CSV with {name}s", name, encoding)
+            return csv_table(path, lines, encoding, options.format)
         case "lexicon":
             return Table(lexicon_rows(lines), "lexicon", "space", encoding)
         case _:
-            return Table(_tsv_rows(lines), "TSV", "tab", encoding)
+            return Table(tsv_rows(lines), "TSV", "tab", encoding)
 
 
-def _detect_format(path: FilePath, sample: list[str], suffix: str) -> str:
+def workbook_table(path: FilePath, options: SheetOptions) -> Table | None:
+    """Return the rows of a file if it is a workbook, and otherwise None."""
+    if options.format == "excel" or (options.format is None and is_workbook(path, _suffix(path))):
+        return read_workbook(path, options.sheet)
+    return None
+
+
+def csv_table(path: FilePath, lines: list[str], encoding: str, named_format: str | None) -> Table:
+    """Return the rows of a CSV file, whose delimiter is a comma or a semicolon."""
+    delimiter = _choose_delimiter(path, _sample(lines), named_format)
+    name = "comma" if delimiter == "," else "semicolon"
+    return Table(_csv_rows(path, lines, delimiter), f"CSV with {name}s", name, encoding)
+
+
+def is_csv(path: FilePath, sample: list[str]) -> bool:
+    """Return whether a file is CSV, by its name or by its first lines that are not blank."""
+    return _suffix(path) == ".csv" or any(
+        _delimiter_fit(sample, mark).evenness >= _MIN_CSV_EVENNESS for mark in ",;"
+    )
+
+
+def _suffix(path: FilePath) -> str:
+    return Path(str(path).lower().removesuffix(".gz")).suffix
+
+
+def _sample(lines: list[str]) -> list[str]:
+    return list(islice((line for line in lines if line.strip(BLANKS)), _SNIFFED_LINES))
+
+
+def _detect_format(path: FilePath, sample: list[str]) -> str:
     """Return the --format that fits a file's first lines, or refuse a known but unread format."""
+    suffix = _suffix(path)
 
     def most_lines(test: Callable[[str], bool]) -> bool:
         return sum(map(test, sample)) >= len(sample) / 2
@@ -65,9 +91,7 @@ def _detect_format(path: FilePath, sample: list[str], suffix: str) -> str:
     has_tabs = any("\t" in line for line in sample)
     if has_tabs and most_lines(lambda line: "\t" in line or line.startswith(COMMENT_PREFIXES)):
         return "tsv"
-    if suffix == ".csv":
-        return "csv"
-    if any(_delimiter_fit(sample, mark).evenness >= _MIN_CSV_EVENNESS for mark in ",;"):
+    if is_csv(path, sample):
         return "csv"
     pronunciations = [phones for _, (_word, phones) in lexicon_rows(sample)]
     if suffix != ".tsv" and looks_like_symbols(pronunciations):
@@ -122,14 +146,14 @@ def _choose_delimiter(path: FilePath, sample: list[str], named_format: str | Non
     return "," if comma_rank >= semicolon_rank else ";"
 
 
-def _tsv_rows(lines: list[str]) -> Iterator[Row]:
+def tsv_rows(lines: list[str], keeps_comments: bool = False) -> Iterator[Row]:
     """Split lines at tabs. A quote is data, unless a spreadsheet quoted the whole file."""
     is_quoted = _has_spreadsheet_quoting(lines)
     for line_number, line in enumerate(lines, 1):
         cells = line.split("\t")
         if is_quoted:
             cells = [_unquote(cell) for cell in cells]
-        if len(cells) > 1 or not line.startswith(COMMENT_PREFIXES):
+        if keeps_comments or len(cells) > 1 or not line.startswith(COMMENT_PREFIXES):
             yield line_number, cells
 
 

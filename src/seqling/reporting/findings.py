@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
@@ -47,6 +47,19 @@ class Band:
     interval: Interval | None = None
 
 
+@dataclass(frozen=True)
+class FigureTable:
+    """A table of a job's own. Each row has its texts and figures by name."""
+
+    heading: str
+    rows: Sequence[Mapping[str, object]]
+
+    @property
+    def names(self) -> list[str]:
+        """The names that any row has."""
+        return list(dict.fromkeys(name for row in self.rows for name in row))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Findings:
     """Everything that a job gives the page to show.
@@ -66,6 +79,7 @@ class Findings:
     doubted_count: int = 0  # Including those not shown.
     samples: Sequence[str] = ()
     surprising: Sequence[Score] = ()
+    tables: Sequence[FigureTable] = ()
 
 
 def bands(lengths: Sequence[int], values: Sequence[float]) -> list[Band]:

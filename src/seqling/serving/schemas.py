@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from seqling import limits
 from seqling.jobs.table import declared_by_any
 from seqling.options import value_type
-from seqling.results import Output, Score, Suggestion, Word
+from seqling.results import Output, Score, Suggestion, TaggedSpan, TaggedWord, Word
 
 BoundedText = Annotated[str, Field(max_length=limits.SERVED_CHARACTERS)]
 BoundedTexts = Annotated[list[BoundedText], Field(max_length=limits.SERVED_ITEMS)]
@@ -99,7 +99,8 @@ class Prediction(BaseModel):
     input: str
     outputs: list[Output]
     unknown: list[str]
-    words: list[Word]
+    words: list[Word] | list[TaggedWord]
+    spans: list[TaggedSpan] = Field([], description="for tags")
     tones: str | None = Field(None, description="for couplets: classical or modern")
     remarks: list[str] = Field([], description="for couplets: on the line that was given")
 
@@ -131,6 +132,7 @@ class ModelEntry(BaseModel):
     names: list[str] = Field([], description="of the source columns, if training was given them")
     tags: list[str] = []
     example: str = ""
+    columns: list[str] = Field([], description="of a tagger's labels")
     read_as: str | None = None
     separator: str = Field("", description="between words of scripts such as Chinese and Khmer")
 

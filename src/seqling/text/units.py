@@ -24,6 +24,12 @@ def without_surrogates(text: str) -> str:
     return _SURROGATE.sub("", text)
 
 
+def split_at_blanks(text: str) -> list[str]:
+    """Split a line at its blanks. `str.split` would also cut `10 000` at its U+00A0."""
+    spaced = text.replace("\t", " ").replace("\r", " ").replace("\n", " ")
+    return [part for part in spaced.split(" ") if part]
+
+
 def split(text: str, unit: str) -> list[str]:
     """Split a text into tokens of this unit.
 

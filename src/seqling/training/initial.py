@@ -23,6 +23,8 @@ def random_weights(layout: Layout, target_counts: Ids, seed: int, member: int) -
             # A tied table is a large one, whose rare rows move slowly: their noise must be small.
             row_count = shape[0]
             deviation = min(1, 8 / math.sqrt(row_count)) if layout.network.tied_output else 1
+            if layout.groups:  # A tagger sums a dozen rows, most of them rare.
+                deviation = 0.1
             weight = rng.normal(0, deviation, shape)
             # Training may never move this row, and zero is the most neutral thing to read.
             weight[UNKNOWN] = 0

@@ -22,6 +22,9 @@ class Batch:
     # For running text only:
     previous: Ids | None = None  # [B], the token before each row's first.
     carried: Bools | None = None  # [B], whether a row starts from the last step's final state.
+    # For a tagger, `targets` is [T, B, columns], and `source` is each word's features [T, B, F].
+    allowed: Bools | None = None  # [T, B, V], whether a word may have each label.
+    word_classes: Ids | None = None  # [T, B], for its neighbours to predict. Padded with IGNORED.
 
     @property
     def rows(self) -> int:
@@ -42,9 +45,11 @@ class Batch:
     def part(self, rows: slice) -> "Batch":
         """Return a batch of only these rows."""
         source = None if self.source is None else self.source[:, rows]
+        allowed = None if self.allowed is None else self.allowed[:, rows]
+        word_classes = None if self.word_classes is None else self.word_classes[:, rows]
         previous = None if self.previous is None else self.previous[rows]
         carried = None if self.carried is None else self.carried[rows]
-        return Batch(self.targets[:, rows], source, previous, carried)
+        return Batch(self.targets[:, rows], source, previous, carried, allowed, word_classes)
 
 
 def bucketed(

@@ -19,7 +19,7 @@ from seqling.results import Score
 
 # The commands that use a model, and the methods that go with each.
 _METHODS_BY_COMMAND = {
-    "predict": ("predict", "predictor", "with_lexicon"),
+    "predict": ("predict", "predictor", "with_lexicon", "fill"),
     "check": ("check",),
     "lexicon": ("lexicon",),
     "review": ("review",),
@@ -29,6 +29,7 @@ _METHODS_BY_COMMAND = {
     "score": ("score",),
     "evaluate": ("evaluate",),
 }
+_HEADLINE_FIGURES = ("wer", "f1", "accuracy", "perplexity")
 
 
 class WrongJobError(ModelError, AttributeError):
@@ -40,6 +41,7 @@ class Model(ABC):
 
     _options: ClassVar[JobOptions[Any, Any, Any]]
     _runtime_class: ClassVar[type[Runtime]]
+    _scores_pairs: ClassVar[bool] = False
 
     def __init__(self, contents: Contents) -> None:
         self.contents = contents  # All that the model's file holds.
@@ -84,7 +86,7 @@ class Model(ABC):
 
         A pair is a tuple, or a string with a tab between its source and its target.
         """
-        is_pair = isinstance(text, tuple) and bool(self.contents.source_symbols)
+        is_pair = isinstance(text, tuple) and self._scores_pairs
         if is_pair or is_single(text):
             return self.score([text])[0]
         rows = frame_rows(text) if is_frame(text) else text
@@ -103,7 +105,7 @@ class Model(ABC):
     def __repr__(self) -> str:
         facts = [f"{self._weight_count():,} weights"]
         if record := self.contents.training:
-            metric = "wer" if "wer" in record.dev else "perplexity"
+            metric = next(name for name in _HEADLINE_FIGURES if name in record.dev)
             facts += [f"{record.examples:,} examples", f"dev {metric} {record.dev[metric]:.3g}"]
         return f"<{type(self).__name__}: {', '.join(facts)}>"
 

@@ -11,7 +11,7 @@ from seqling.errors import DataError
 from seqling.jobs.base.model import Model, is_single, require_strings, wrong_job
 from seqling.reading.lines import FilePath
 from seqling.reading.texts import TextData
-from seqling.results import Answer, Doubt, Explanation, Suggestion, Verdict
+from seqling.results import Answer, Doubt, Explanation, LabelDoubt, Suggestion, Verdict
 
 ProtocolT = TypeVar("ProtocolT")
 # Each generated text, as an iterator over its pieces. A None means that there is no new text yet,
@@ -24,6 +24,18 @@ def require(model: Model, protocol: type[ProtocolT], command: str) -> ProtocolT:
     if not isinstance(model, protocol):
         raise wrong_job(model, command)
     return model
+
+
+class FileAnswerer(ABC):
+    """Answers a file whose lines are no inputs by themselves. It comes as blocks of lines."""
+
+    @abstractmethod
+    def answers(self, blocks: Iterable[list[str]], name: str) -> Iterator[list[Answer]]:
+        """Yield the answers to the inputs in the file, some at a time."""
+
+    @abstractmethod
+    def filled(self, blocks: Iterable[list[str]], name: str) -> Iterator[list[str]]:
+        """Yield the file's own lines with the answers filled in, some at a time."""
 
 
 class Predictor(ABC):
@@ -56,6 +68,10 @@ class Predictor(ABC):
 
     def display(self, answer: Answer) -> str | None:
         """Return what to print for this answer, if the options ask for a layout of their own."""
+        return None
+
+    def file_answerer(self, first_lines: list[str]) -> FileAnswerer | None:
+        """Return what answers a file that begins so, unless each of its lines is an input."""
         return None
 
 
@@ -98,6 +114,11 @@ class Predicts(Protocol):
     def predictor(self, **options: Any) -> Predictor:
         """Return an object that answers inputs with these options."""
 
+
+@runtime_checkable
+class TakesLexicon(Protocol):
+    """A model for `serve --lexicon`."""
+
     def with_lexicon(self, lexicon: Any) -> Model:
         """Return a copy of the model that answers from this table first."""
 
@@ -122,7 +143,9 @@ class WritesLexicon(Protocol):
 class Reviews(Protocol):
     """A model for `review`."""
 
-    def review(self, data: Any, *, targets: FilePath | None = None, **options: Any) -> list[Doubt]:
+    def review(
+        self, data: Any, *, targets: FilePath | None = None, **options: Any
+    ) -> Sequence[Doubt | LabelDoubt]:
         """Return the rows that may be wrong, most suspect first."""
 
 

@@ -27,6 +27,7 @@ from seqling.training.backend.learner import Learner, as_arrays
 from seqling.training.backend.loss import draw_shortlist, logits, loss_and_gradient
 from seqling.training.backend.networks import Dropout, ForwardPass, Tensors
 from seqling.training.backend.processes import sum_over_processes
+from seqling.training.backend.tagger import tagging_loss
 from seqling.training.group import ProcessGroup
 
 Result = TypeVar("Result")
@@ -147,6 +148,14 @@ class Engine:
         shard = batch.part(rows)
         seed = [options.seed, step, member, rows.start]
         forward = ForwardPass(self._layout, weights, self._dropout, str(seed))
+        # A fixed divisor: dividing by the batch's own tokens would favour those of short rows.
+        scale = 1 / self._tokens_a_step
+        if self._layout.groups:
+            objective, loss = tagging_loss(forward, shard, options.label_smoothing)
+            scaled = torch.full_like(objective, scale)
+            gradients = device.backpropagate(objective, list(weights.values()), scaled)
+            return _ShardResult(dict(zip(weights, gradients, strict=True)), loss, None)
+
         state = None if self._carried_state is None else self._carried_state[:, rows]
         features, state = forward.features(shard, state)
 
@@ -157,9 +166,6 @@ class Engine:
             shortlist = draw_shortlist(targets, self._proposal, options.shortlist, rng)
             targets = np.where(targets == IGNORED, IGNORED, shortlist.ids.searchsorted(targets))
         scores = logits(forward, features, shortlist)
-
-        # A fixed divisor: dividing by the batch's own tokens would favour those of short rows.
-        scale = 1 / self._tokens_a_step
         loss, gradient = loss_and_gradient(forward, scores, targets, options.label_smoothing, scale)
         gradients = device.backpropagate(scores, list(weights.values()), gradient)
         return _ShardResult(dict(zip(weights, gradients, strict=True)), loss, state)

@@ -16,6 +16,7 @@ from seqling.ids import IGNORED, Doubles, Floats, Ids, Weights
 from seqling.jobs.base.batches import Batch
 from seqling.modelfile.layout import Layout
 from seqling.training.backend.networks import ForwardPass, rows_of
+from seqling.training.backend.tagger import tagging_log_prob
 
 # A shortlist grows in steps, because oneDNN prepares a kernel for each new shape. At least a
 # quarter of it is left for the sample.
@@ -97,12 +98,15 @@ def loss_and_gradient(
 @torch.no_grad()
 def exact_log_prob(layout: Layout, members: list[Weights], batch: Batch) -> float:
     """Return a batch's log-probability in fp32 from a zero state, which the runtime must match."""
+    passes = [
+        ForwardPass(layout, {name: torch.tensor(array) for name, array in weights.items()})
+        for weights in members
+    ]
+    if layout.groups:
+        return tagging_log_prob(passes, batch)
     targets = torch.from_numpy(batch.targets.ravel())
     member_log_probs = []
-    for weights in members:
-        forward = ForwardPass(
-            layout, {name: torch.tensor(array) for name, array in weights.items()}
-        )
+    for forward in passes:
         features, _ = forward.features(batch)
         member_log_probs.append(logits(forward, features).log_softmax(dim=1))
     log_probs = torch.stack(member_log_probs).logsumexp(dim=0) - math.log(len(members))

@@ -20,6 +20,7 @@ class Seq2SeqModel(Model):
     """A model that answers a source with a target."""
 
     _runtime: Seq2SeqRuntime
+    _scores_pairs = True
 
     @overload
     def predict(self, text: str, **options: Any) -> Answer: ...

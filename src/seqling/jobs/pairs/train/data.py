@@ -19,10 +19,12 @@ from seqling.jobs.pairs.predict.runtime import PairsRuntime
 from seqling.jobs.pairs.text import LENGTH_ALLOWANCE, PairText
 from seqling.jobs.pairs.train.examples import PairsData, TransducerData
 from seqling.jobs.pairs.train.fine_tuning import FineTuning, plan_fine_tuning
+from seqling.jobs.pairs.train.tagged import refuse_tagged_files, refuse_tagged_pairs
 from seqling.jobs.pairs.train.token_units import MOSTLY_COPIED, choose_text
 from seqling.jobs.pairs.transducer.actions import LARGEST_TABLE, Transducer
 from seqling.modelfile.contents import Contents
 from seqling.options import TableOptions
+from seqling.reading.columns import has_column_options
 from seqling.reading.pairs import Pair
 from seqling.text.hashed import hashes_of
 from seqling.text.vocabulary import Sequences, Tally
@@ -43,7 +45,14 @@ def prepare(request: PairsRequest) -> PairsData:
     base = request.base
     if request.options.keep is not None and not base:
         raise OptionError("--keep and --no-keep go with --from. Leave it out.", "keep")
+    is_unguided = not (base or request.resumed or has_column_options(request.files)) and not (
+        request.options.source_unit or request.options.target_unit
+    )
+    if is_unguided:
+        refuse_tagged_files(request.inputs.data)
     split = read_split(PairText, request, holds_out=not base)
+    if is_unguided:
+        refuse_tagged_pairs(split.train)
     text = request.inherited_text(PairText) or choose_text(split.train, request.options)
     fine_tuning = None
     if base:

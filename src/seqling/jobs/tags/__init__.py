@@ -1,0 +1,9 @@
+"""The tags job, which labels each word in its sentence.
+
+- `model.py` is what users call.
+- `reading/` turns files and lists into labelled sentences.
+- `labels.py` numbers each column's labels, with `spans.py` and `lemmas.py` for those two kinds.
+- `characters.py`, `features.py`, `network.py` and `splitter.py` build the ONNX graphs.
+- `runtime.py` labels words, and `predict/` answers lines of text and whole files with it.
+- `train/` prepares a run, `evaluate/` measures a model, and `export.py` exports one.
+"""

@@ -1,0 +1,1 @@
+"""Measures a tagger, for `evaluate`, `report` and `review`."""

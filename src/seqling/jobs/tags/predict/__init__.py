@@ -1,0 +1,1 @@
+"""Answers lines of text and whole files with a tagger."""

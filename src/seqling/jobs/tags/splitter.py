@@ -1,0 +1,86 @@
+"""Splits raw text into tokens, with a linear classifier of the place before each character."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqling.ids import Ids
+from seqling.jobs.base.bulk import in_batches
+from seqling.jobs.tags.characters import SHAPES, Alphabet, code_points, hashes
+from seqling.runtime.blocks import open_session
+from seqling.runtime.graph import Graph, ints
+
+TABLE_SIZE = 2**18 - 5  # A prime.
+REACH = 6  # No character farther than this from a place has a say in it.
+MARGIN = "\n" * REACH  # Stands around each line.
+CHARACTERS_PER_RUN = 8192
+SPACE, START, INSIDE = range(3)  # What the graph says of a character.
+
+# Each feature is so many (letters before, letters after, shapes before, shapes after) a place.
+_FEATURES = [
+    (0, 0, 1, 1), (0, 0, 2, 2), (0, 0, 1, 3), (0, 0, 4, 3),
+    (1, 0, 0, 1), (0, 1, 1, 0), (1, 0, 2, 2), (0, 1, 2, 2), (0, 1, 2, 3), (0, 1, 5, 3),
+    (1, 1, 0, 0), (2, 0, 0, 1), (0, 2, 1, 0), (2, 1, 0, 0), (1, 2, 0, 0), (2, 2, 0, 0),
+    (0, 3, 1, 0), (0, 4, 1, 0), (3, 1, 0, 0), (4, 1, 0, 0), (6, 1, 0, 0), (4, 0, 0, 1),
+]  # fmt: skip
+
+
+def add_features(g: Graph, alphabet: Alphabet) -> tuple[str, str, str]:
+    """Add the input `text`, which has REACH more code points at each end than the N to judge.
+
+    Return the hashed features [N, F], and the shape [N] of each character and of the one before.
+    """
+    text = g.input("text", np.int32, ["N"])
+    letters, shapes = alphabet.read(g, text)
+    positions = g.op("Range", REACH, g.op("Sub", g.size(text, 0), REACH), 1)
+    windows = g.op("Add", g.unsqueeze(positions, 1), np.arange(-REACH, REACH))
+    shapes = g.gather(shapes, windows)
+    values = g.concat(g.gather(letters, windows), shapes)
+    templates = [
+        [*range(REACH - before, REACH + after), *range(3 * REACH - left, 3 * REACH + right)]
+        for before, after, left, right in _FEATURES
+    ]
+    features = hashes(g, values, 4 * REACH, templates, TABLE_SIZE)
+    shape, previous_shape = (g.gather(shapes, place, axis=1) for place in (REACH, REACH - 1))
+    return features, g.cast(shape, np.int64), g.cast(previous_shape, np.int64)
+
+
+def add_splitter(g: Graph, alphabet: Alphabet, weights: NDArray[np.int8]) -> None:
+    """Add the graph whose output `places` has SPACE, START or INSIDE for each character."""
+    features, shape, previous_shape = add_features(g, alphabet)
+    votes = g.cast(g.gather(weights, features), np.float32)
+    is_cut = g.op("Greater", g.op("ReduceSum", votes, ints(1), keepdims=0), 0.0)
+    is_cut = g.op("And", is_cut, g.op("Not", g.op("Equal", shape, SHAPES["mark"])))
+    is_start = g.op("Or", is_cut, g.op("Equal", previous_shape, SHAPES["space"]))
+    places = g.op("Where", is_start, START, INSIDE)
+    places = g.op("Where", g.op("Equal", shape, SHAPES["space"]), SPACE, places)
+    g.output("places", places, np.int64, ["M"])
+
+
+def pieces(text: str) -> Iterator[dict[str, NDArray[np.int32]]]:
+    """Yield the graph's input for each part of a text, with its margins."""
+    padded = code_points(MARGIN + text + MARGIN)
+    for start in range(0, len(text), CHARACTERS_PER_RUN):
+        yield {"text": padded[start : start + CHARACTERS_PER_RUN + 2 * REACH]}
+
+
+class Splitter:
+    """Runs the graph of `add_splitter`."""
+
+    def __init__(self, alphabet: Alphabet, weights: NDArray[np.int8]) -> None:
+        graph = Graph()
+        add_splitter(graph, alphabet, weights)
+        self._session = open_session(graph.serialized())
+
+    def token_bounds(self, text: str) -> tuple[Ids, Ids]:
+        """Return the offset at which each token starts, and the offset at which each ends."""
+        inputs = list(pieces(text))
+        parts = in_batches(
+            lambda batch: [self._session.run(None, inputs[index])[0] for index in batch],
+            [1] * len(inputs),
+            max_tokens=1,
+        )
+        places = np.concatenate([*parts, [SPACE]])
+        ends = np.flatnonzero((places[:-1] != SPACE) & (places[1:] != INSIDE)) + 1
+        return np.flatnonzero(places == START), ends

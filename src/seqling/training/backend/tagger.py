@@ -1,0 +1,88 @@
+"""The tagger in torch: summed feature embeddings, a BiLSTM, and a softmax for each column.
+
+Each direction of the BiLSTM also learns to predict the word that it will read next (Rei 2017). That
+teaches it from words that have no label, and keeps it from memorising those that have one.
+"""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from seqling.ids import FORBIDDEN, IGNORED, Bools
+from seqling.jobs.base.batches import Batch
+from seqling.training.backend.networks import ForwardPass
+
+_NEIGHBOUR_WEIGHT = 0.1
+
+
+def tagging_loss(forward: ForwardPass, batch: Batch, smoothing: float) -> tuple[Tensor, float]:
+    """Return the sum to minimise, and the part of it that is the labels' cross-entropy."""
+    assert batch.word_classes is not None
+    logits, first_layer = _logits(forward, batch)
+    loss = _cross_entropy(forward, logits, batch, smoothing)
+
+    classes = forward.tensor(batch.word_classes)
+    forwards, backwards = forward.drop(first_layer).chunk(2, dim=2)
+    previous_classes = torch.where(classes[1:] == IGNORED, IGNORED, classes[:-1])
+    neighbour_loss = sum(
+        functional.cross_entropy(
+            forward.linear(f"neighbours.{side}", states.flatten(0, 1)).float(),
+            targets.flatten(),
+            reduction="sum",
+        )
+        for side, states, targets in (
+            ("forward", forwards[:-1], classes[1:]),
+            ("backward", backwards[1:], previous_classes),
+        )
+    )
+    return loss + _NEIGHBOUR_WEIGHT * neighbour_loss, loss.item()
+
+
+def tagging_log_prob(members: list[ForwardPass], batch: Batch) -> float:
+    """Return the log-probability of a batch's labels, under the mean of the members' logits."""
+    logits = torch.stack([_logits(forward, batch)[0] for forward in members]).mean(dim=0)
+    return -_cross_entropy(members[0], logits, batch, smoothing=0.0).item()
+
+
+def _is_labelled(batch: Batch) -> Bools:
+    return (batch.targets != IGNORED).any(axis=2)
+
+
+def _logits(forward: ForwardPass, batch: Batch) -> tuple[Tensor, Tensor]:
+    """Return the logits [N, V] of the words that have a label, and the first layer's outputs."""
+    assert batch.source is not None
+    length, rows, _ = batch.source.shape
+    weights = forward.weights
+    features = forward.tensor(batch.source).flatten(0, 1)
+    words = functional.embedding_bag(features, weights["source.embedding"], mode="sum")
+    words = words.view(length, rows, -1).to(weights["output.bias"].dtype)
+    is_padding = forward.tensor(batch.source[:, :, 0] == 0)
+    outputs = [words]
+    for layer in range(forward.network.layers):
+        outputs.append(forward.bilstm(f"encoder.{layer}", outputs[-1], is_padding)[0])
+    labelled = forward.tensor(_is_labelled(batch).ravel().nonzero()[0])
+    states = torch.cat([outputs[-1], words], dim=2).flatten(0, 1).index_select(0, labelled)
+    head = functional.linear(forward.drop(states), weights["head.input"], weights["head.bias"])
+    logits = functional.linear(head.relu(), weights["output.weight"], weights["output.bias"])
+    return logits.float(), outputs[1]
+
+
+def _cross_entropy(forward: ForwardPass, logits: Tensor, batch: Batch, smoothing: float) -> Tensor:
+    """Return the loss, summed over all the labels of all the columns."""
+    is_labelled = _is_labelled(batch)
+    targets = batch.targets[is_labelled]  # [N, columns]
+    if batch.allowed is not None:
+        logits = logits + forward.tensor(~batch.allowed[is_labelled]) * FORBIDDEN
+        smoothing = 0.0  # It would give probability to the forbidden labels.
+    groups = forward.layout.group_ids
+    _, *group_logits = logits.split([groups[0].start, *forward.layout.groups], dim=1)
+    losses = [
+        functional.cross_entropy(
+            column_logits,
+            forward.tensor(ids - group.start * (ids != IGNORED)),
+            reduction="sum",
+            label_smoothing=smoothing,
+        )
+        for group, column_logits, ids in zip(groups, group_logits, targets.T, strict=True)
+    ]
+    return torch.stack(losses).sum()
