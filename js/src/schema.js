@@ -375,8 +375,10 @@ const WORDS = {
     RECENT_SHARE: NUMBER, // The most that the latest words may take, besides.
     RECENT_WORDS: NUMBER, // How many those are.
     RECENT_OFFSET: NUMBER, // Each has the weight 1 / (its rank + this).
-    RESCALING_POWER: NUMBER, // Of how much more often the person writes a word than the model.
-    RESCALING_PRIOR: NUMBER, // In that ratio, the model's frequencies count as so many tokens.
+    SENTENCE_WORD_SHARE: NUMBER, // The most that each word of the sentence so far may take.
+    TOKENS_PER_NEW_WORD: NUMBER, // If the model lacks fewer than one token in this many, those
+    MIN_NOVELTY: NUMBER, // shares and the bigrams' shrink in proportion, down to this factor.
+    RESCALING_PRIOR: NUMBER, // Beside the person's, the model's frequencies are so many tokens.
     DOUBT: NUMBER, // A context seen n times before k words takes n / (n + DOUBT * (k + 1)).
   },
 };

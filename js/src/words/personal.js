@@ -292,18 +292,36 @@ export class PersonalLayer {
    * @param {Float64Array} modelProbs
    */
   #rescaled(modelProbs) {
-    const { RESCALING_POWER, RESCALING_PRIOR } = this.#settings;
+    const { RESCALING_PRIOR } = this.#settings;
     const { vocabulary, suggester } = this.#model;
     const counts = new Float64Array(modelProbs.length);
     for (const [symbol, count] of this.#wordCounts) {
-      counts[vocabulary.ids.get(symbol) ?? UNKNOWN] += count;
+      const id = vocabulary.ids.get(symbol);
+      if (id !== undefined) counts[id] = count;
     }
+    // UNKNOWN now stands for words that the layer lacks too, as each new word once was.
+    counts[UNKNOWN] = this.#newWordIds.size;
     const scaled = modelProbs.map((prob, id) => {
       const ratio = 1 + counts[id] / (RESCALING_PRIOR * suggester.unigramProbs[id]);
-      return prob * ratio ** RESCALING_POWER;
+      return prob * ratio;
     });
     const total = sum(scaled);
     return scaled.map((prob) => prob / total);
+  }
+
+  /**
+   * Return a factor for the counts' weights, since they only blur a model that suits the person.
+   * It starts at 1, and falls as the person's words prove to be the model's too.
+   * @param {number} tokenCount
+   */
+  #novelty(tokenCount) {
+    const { TOKENS_PER_NEW_WORD, MIN_NOVELTY, WORDS_TO_TRUST } = this.#settings;
+    let newTokenCount = 0;
+    for (const symbol of this.#newWordIds.keys())
+      newTokenCount += this.#wordCounts.get(symbol) ?? 0;
+    const novelty =
+      (TOKENS_PER_NEW_WORD * newTokenCount + WORDS_TO_TRUST) / (tokenCount + WORDS_TO_TRUST);
+    return Math.min(Math.max(novelty, MIN_NOVELTY), 1);
   }
 
   /**
@@ -312,7 +330,7 @@ export class PersonalLayer {
    * @param {string[]} context
    */
   #interpolate(modelProbs, context) {
-    const { START, WORDS_SHARE, WORDS_TO_TRUST, DOUBT } = this.#settings;
+    const { START, WORDS_SHARE, WORDS_TO_TRUST, SENTENCE_WORD_SHARE, DOUBT } = this.#settings;
     const probs = new Float64Array(modelProbs.length + this.#newWordIds.size);
     const tokenCount = sum(this.#wordCounts.values());
     probs.set(tokenCount ? this.#rescaled(modelProbs) : modelProbs);
@@ -332,14 +350,27 @@ export class PersonalLayer {
     recent.forEach((symbol, rank) =>
       unigrams.set(symbol, (unigrams.get(symbol) ?? 0) + countPerShare * shares[rank]),
     );
-    mixIn(unigrams, WORDS_SHARE / (tokenCount + WORDS_TO_TRUST));
-    const lastSymbols = context.slice(-2).map((token) => this.#model.symbolOf(token));
-    const history = [START, ...lastSymbols].slice(-2);
+    const novelty = this.#novelty(tokenCount);
+    const trustPerToken = novelty / (tokenCount + WORDS_TO_TRUST);
+    mixIn(unigrams, WORDS_SHARE * trustPerToken);
+
+    // The sentence's own words count too, though they have not been learnt yet.
+    const symbols = context.map((token) => this.#model.symbolOf(token));
+    const withIds = symbols.filter(
+      (symbol) => this.#model.vocabulary.ids.has(symbol) || this.#newWordIds.has(symbol),
+    );
+    const sentenceWords = new Map(withIds.map((symbol) => [symbol, 1]));
+    const wordWeight = SENTENCE_WORD_SHARE * trustPerToken * tokenCount;
+    mixIn(sentenceWords, wordWeight / (1 + wordWeight * sentenceWords.size));
+
+    const history = [START, ...symbols].slice(-2);
     for (let length = 1; length <= history.length; length++) {
       const following = this.#ngrams.get(history.slice(-length).join(SEPARATOR));
       if (!following) continue;
+      // A trigram is a phrase that has recurred, which is news to any model.
+      const backoff = length === 1 ? DOUBT / novelty : DOUBT;
       // As in Witten-Bell smoothing, a context with many different followers is trusted less.
-      mixIn(following, 1 / (sum(following.values()) + DOUBT * (following.size + 1)));
+      mixIn(following, 1 / (sum(following.values()) + backoff * (following.size + 1)));
     }
     for (const id of this.#hiddenIds()) probs[id] = 0;
     return probs;

@@ -25,8 +25,10 @@ export function upgradeWordsMetadata(json) {
       RECENT_SHARE: 0,
       RECENT_WORDS: 0,
       RECENT_OFFSET: 1,
-      RESCALING_POWER: 0,
-      RESCALING_PRIOR: 1,
+      SENTENCE_WORD_SHARE: 0,
+      TOKENS_PER_NEW_WORD: 0,
+      MIN_NOVELTY: 1,
+      RESCALING_PRIOR: Infinity,
     },
     announcements: {
       PASSWORD: anyOf(json.secrets?.PASSWORDS),

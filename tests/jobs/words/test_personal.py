@@ -118,7 +118,7 @@ def test_a_layer_learns_a_name_at_once_saves_it_and_forgets_it(model, path, tmp_
     )
     assert layer.suggest("I met Sio")[0].text == "Siobhan"
     assert layer.suggest("I met Siobhna")[0].text == "Siobhan"
-    assert "Siobhan" in [suggestion.text for suggestion in layer.suggest("I met ")]
+    assert "Siobhan" in suggested(layer, "I met ")[:5]
     assert "Siobhan" not in str(model.suggest("I met Siob"))
 
     layer.save()
@@ -148,6 +148,26 @@ def test_a_layer_stays_bounded_and_keeps_what_is_used_most(model, monkeypatch):
     assert layer.suggest("Dear ")[0].text == "Siobhan"
     probs = layer.interpolate(runtime_of(model).distribution(["Dear"]), ["Dear"])
     assert probs.sum() == pytest.approx(1, abs=1e-5)
+
+
+def test_a_word_is_likelier_once_the_sentence_has_it(model):
+    layer = model.personal()
+    layer.learn_sentences(["Ask Siobhan.", "Ask Niamh."] * 50)
+    # Both names are UNKNOWN to the model, so it reads the two sentences alike.
+    again, fresh = (
+        {s.text: s.probability for s in layer.suggest(f"{name} saw ", 50)}["Siobhan"]
+        for name in ("Siobhan", "Niamh")
+    )
+    assert again > fresh
+
+
+def test_a_pair_weighs_more_if_the_model_lacks_the_persons_words(model):
+    probs = []
+    for filler in ("The cat sat.", "Siobhan Niamh Oluwaseun Aoife."):
+        layer = model.personal()
+        layer.learn_sentences(["They saw Maeve."] * 9 + [filler] * 600)
+        probs.append({s.text: s.probability for s in layer.suggest("We saw ", 50)}["Maeve"])
+    assert probs[1] > 1.5 * probs[0]
 
 
 def test_the_commands_learn_forget_and_measure_as_you_go(path, tmp_path):

@@ -33,19 +33,24 @@ from seqling.text.units import composed
 log = logging.getLogger(__name__)
 _FILE_KIND = "personal layer"
 # The person's unigrams get at most this weight, and half of it once so many tokens are learnt.
-MAX_UNIGRAM_WEIGHT = 0.25
+MAX_UNIGRAM_WEIGHT = 0.15
 TOKENS_FOR_HALF_WEIGHT = 300
 # Words come in bursts, so the latest ones get this weight too, each by 1 / (its rank + the offset).
-MAX_RECENT_WEIGHT = 0.12
+MAX_RECENT_WEIGHT = 0.17
 RECENT_WORDS = 500
 RECENT_RANK_OFFSET = 8
-# The model's odds are scaled by a power of how much more often the person writes each word (Kneser,
-# Peters and Klakow 1997). The model's own frequencies count as this many tokens.
-RESCALING_POWER = 0.5
-RESCALING_PRIOR_TOKENS = 3000
+# Each word of the sentence so far gets at most this weight, though it has not been learnt yet.
+MAX_SENTENCE_WORD_WEIGHT = 0.003
+# The model's odds are scaled by how much more often the person writes each word (Kneser, Peters and
+# Klakow 1997). The model's own frequencies count as this many tokens.
+RESCALING_PRIOR_TOKENS = 30_000
+# Counts would only blur a model that already suits the person. So unigrams and bigrams have their
+# full weight if the model lacks one token in this many, and down to this share if it lacks fewer.
+TOKENS_PER_NEW_WORD = 8
+MIN_NOVELTY = 0.2
 # As in Witten-Bell interpolation (Witten and Bell 1991), a context with many different followers is
 # trusted less. One seen n times with k followers has the weight n / (n + this * (k + 1)).
-BACKOFF_PER_FOLLOWER = 3.0
+BACKOFF_PER_FOLLOWER = 5.0
 
 
 @dataclass
@@ -222,26 +227,42 @@ class Personal:
     def interpolate(self, model_probs: Doubles, context: Sequence[str]) -> Doubles:
         """Return the model's probabilities after `context`, with the person's own mixed in.
 
-        The model is rescaled. Then unigrams and recent words are mixed in, then bigrams, and then
-        trigrams. The result covers the new words.
+        The model is rescaled. Then unigrams, recent words and the sentence's own words are mixed
+        in, then bigrams, and then trigrams. The result covers the new words.
         """
         index = self._current_index()
         word_counts = index.counts_by_id
         token_count = word_counts.sum()
-        probs = word_counts * (MAX_UNIGRAM_WEIGHT / (token_count + TOKENS_FOR_HALF_WEIGHT))
+        new_token_count = word_counts[len(model_probs) :].sum()
+        # The novelty starts at 1, and falls as the person's words prove to be the model's too.
+        smoothed_count = token_count + TOKENS_FOR_HALF_WEIGHT
+        novelty = (TOKENS_PER_NEW_WORD * new_token_count + TOKENS_FOR_HALF_WEIGHT) / smoothed_count
+        novelty = min(max(novelty, MIN_NOVELTY), 1)
+        trust = novelty * token_count / smoothed_count
+
+        probs = word_counts * (MAX_UNIGRAM_WEIGHT * novelty / smoothed_count)
         if token_count:
             recent = list(islice(reversed(self._counts.words), RECENT_WORDS))
             shares = 1 / (np.arange(len(recent)) + RECENT_RANK_OFFSET)
-            weight = MAX_RECENT_WEIGHT * token_count / (token_count + TOKENS_FOR_HALF_WEIGHT)
-            probs[self._ids_of(recent, index)] += weight * shares / shares.sum()
+            probs[self._ids_of(recent, index)] += MAX_RECENT_WEIGHT * trust * shares / shares.sum()
             model_probs = self._rescaled(model_probs, word_counts)
         probs[: len(model_probs)] += (1 - probs.sum()) * model_probs
 
-        history = (SENTENCE_START, *map(self._text.symbol_of, context[-2:]))[-2:]
+        symbols = [self._text.symbol_of(token) for token in context]
+        with_ids = {
+            word for word in symbols if word in self._vocabulary.ids or word in index.new_ids
+        }
+        word_weight = MAX_SENTENCE_WORD_WEIGHT * trust
+        probs[self._ids_of(with_ids, index)] += word_weight
+        probs /= 1 + word_weight * len(with_ids)
+
+        history = (SENTENCE_START, *symbols)[-2:]
         for length in range(1, len(history) + 1):
             if followers := self._counts.followers.get(history[-length:]):
                 counts = np.fromiter(followers.values(), float)
-                total = counts.sum() + BACKOFF_PER_FOLLOWER * (len(followers) + 1)
+                # A trigram is a phrase that has recurred, which is news to any model.
+                backoff = BACKOFF_PER_FOLLOWER / novelty if length == 1 else BACKOFF_PER_FOLLOWER
+                total = counts.sum() + backoff * (len(followers) + 1)
                 backoff_weight = 1 - counts.sum() / total
                 probs *= backoff_weight
                 probs[self._ids_of(followers, index)] += counts / total
@@ -255,9 +276,10 @@ class Personal:
     def _rescaled(self, model_probs: Doubles, word_counts: Doubles) -> Doubles:
         """Return the model's probabilities, with more for the words that this person favours."""
         counts = word_counts[: len(model_probs)].copy()
-        counts[UNKNOWN] = word_counts[len(model_probs) :].sum()
+        # UNKNOWN now stands for words that the layer lacks too, as each new word once was.
+        counts[UNKNOWN] = len(word_counts) - len(model_probs)
         ratios = 1 + counts / (RESCALING_PRIOR_TOKENS * self._keyboard.unigram_probs)
-        scaled = model_probs * ratios**RESCALING_POWER
+        scaled = model_probs * ratios
         return scaled / scaled.sum()
 
     def _zero_hidden(self, probs: Doubles) -> None:
