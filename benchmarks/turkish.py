@@ -26,7 +26,7 @@ def keyboard_tr(bench: Bench) -> None:
         path, _ = bench.train("words", _TURKISH, "--time", "1m", *flags, tag=f"-{tag}")
         figures = bench.test_figures(path, _TURKISH)
         bench.report(f"{tag}: keystrokes saved", figures["keystroke_savings"], at_least=target)
-        bench.report("  by the commonest words", figures["baseline_keystroke_savings"])
+        bench.report("  by the model's commonest words", figures["baseline_keystroke_savings"])
         corrected = _percent_surely_corrected(seqling.load(path), lines)
         bench.report(f"  % of right words with a correction at {_SURE}", corrected, at_most=1)
 

@@ -199,11 +199,29 @@ def suggest_words(text: str) -> str:
     return "\t".join(suggestions)
 
 
+def label_words(text: str) -> str:
+    """Return the words between a text's spaces, each with its label in the first column."""
+    words = text.split()
+    if not words:
+        return ""
+    inputs = {
+        "characters": np.array([ord(letter) for word in words for letter in word], np.int32),
+        "word_lengths": np.array([len(word) for word in words], np.int32),
+        "sentences": np.arange(1, len(words) + 1, dtype=np.int64)[None],
+    }
+    names = metadata["columns"][0]["labels"]
+    if not names:
+        sys.exit("This script gives no lemmas. The JavaScript package does.")
+    classes = session.run(["classes.0"], inputs)[0][0, :, 0]
+    return " ".join(f"{word}/{names[index]}" for word, index in zip(words, classes, strict=True))
+
+
 ANSWER_BY_JOB = {
     "pairs": answer_pair,
     "couplets": answer_couplet,
     "chars": continue_text,
     "words": suggest_words,
+    "tags": label_words,
 }
 for argument in sys.argv[2:]:
     if "source_symbols" in metadata and not argument.strip():

@@ -5,6 +5,7 @@ import random
 import shutil
 
 import pytest
+import treebank
 from helpers import (
     TINY,
     need,
@@ -127,3 +128,23 @@ def page(browser):
     yield new_page
     new_page.close()
     assert not faults
+
+
+@pytest.fixture(scope="session")
+def tagger(tmp_path_factory):
+    """The path of a model that has learnt the tags, features and lemmas of a made-up treebank."""
+    path = tmp_path_factory.mktemp("tags") / "tagger.seqling"
+    data = path.with_name("train.conllu")
+    data.write_text(treebank.as_conllu(treebank.sentences(500)), encoding="utf-8")
+    seqling.train("tags", data, path, steps=250, **TINY | {"embedding": 32})
+    return path
+
+
+@pytest.fixture(scope="session")
+def name_finder(tmp_path_factory):
+    """The path of a model that has learnt the names in that language, from a file of columns."""
+    path = tmp_path_factory.mktemp("tags") / "names.seqling"
+    data = path.with_name("train.txt")
+    data.write_text(treebank.as_columns(treebank.sentences(500)), encoding="utf-8")
+    seqling.train("tags", data, path, steps=150, **TINY)
+    return path

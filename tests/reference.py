@@ -1,4 +1,4 @@
-"""Both networks in plain NumPy: one example at a time, no padding, no batching, float64.
+"""The networks in plain NumPy: one example at a time, no padding, no batching, float64.
 
 The tests hold torch and ONNX Runtime to these equations. `w` is one network's weights, by name.
 """
@@ -167,6 +167,14 @@ def language(layout, w, target):
             features = inputs[-1]
         log_probs.append(output_log_probs(layout, w, features)[token])
     return log_probs
+
+
+def tagger_logits(layout, w, features):
+    """Return a tagger's logits [T, V] for a sentence whose words have these feature ids."""
+    words = w["source.embedding"][features].sum(axis=1)
+    states, _ = bilstm(w, "encoder", layout.network.layers, words)
+    head = np.maximum(np.hstack([states, words]) @ w["head.input"].T + w["head.bias"], 0)
+    return head @ w["output.weight"].T + w["output.bias"]
 
 
 def token_log_probs(contents, source, target):

@@ -11,10 +11,10 @@ export interface Model {
   readonly job: "pairs" | "couplets" | "words" | "chars" | "tags";
   readonly description: Description;
   /** Answer an input (pairs, couplets, tags). A tab parts several source columns. */
-  predict(input: string, options?: PredictOptions): Promise<Prediction>;
-  predict(inputs: string[], options?: PredictOptions): Promise<Prediction[]>;
+  predict<Result = Prediction>(input: string, options?: PredictOptions): Promise<Result>;
+  predict<Result = Prediction>(inputs: string[], options?: PredictOptions): Promise<Result[]>;
   /** Label sentences that are already split into words (tags). */
-  predict(sentences: string[][], options?: PredictOptions): Promise<Prediction[]>;
+  predict(sentences: string[][], options?: PredictOptions): Promise<Tagging[]>;
   /** Return an input and an answer as symbols, with their attention (pairs) or tones (couplets). */
   explain(input: string, output: string, options?: PredictOptions): Promise<Explanation>;
   /** Return next words after a space, or completions and corrections inside a word (words). */
@@ -92,8 +92,6 @@ export interface Prediction {
   outputs: Output[];
   unknown: string[];
   words: Word[];
-  /** For tags only. */
-  spans?: Span[];
   /** This and `tones` are for couplets only. */
   remarks?: string[];
   tones?: "classical" | "modern";
@@ -116,12 +114,21 @@ export interface Word {
   start: number;
   end: number;
   /** Null for what passes through, such as punctuation. */
-  answer?: string | null;
+  answer: string | null;
   confidence: number;
-  from_lexicon?: boolean;
-  /** A tagger gives these two, by column, in place of `answer` and `from_lexicon`. */
-  labels?: Record<string, string>;
-  confidences?: Record<string, number>;
+  from_lexicon: boolean;
+}
+
+/** The result of a tagger's `predict` for one input. Ask for it as `predict<Tagging>(text)`. */
+export interface Tagging extends Omit<Prediction, "words"> {
+  words: TaggedWord[];
+  spans: Span[];
+}
+
+/** A word with its label in each column. */
+export interface TaggedWord extends Pick<Word, "text" | "start" | "end" | "confidence"> {
+  labels: Record<string, string>;
+  confidences: Record<string, number>;
 }
 
 /** Some words that have one label together, such as a name. */

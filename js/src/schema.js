@@ -390,16 +390,16 @@ const TAGS = {
   columns: listOf({
     name: STRING,
     kind: STRING, // "labels", "edits", "readings", or one of the `schemes`.
-    first_id: NUMBER,
-    labels: listOf(STRING), // From that id on, unless the column has edits.
+    labels: listOf(STRING), // By class, unless the column has edits.
     words: listOf(STRING), // In a column of readings, the word that each label is for.
-    // The letter case, what is cut from the start and the end, and what is added there.
-    edits: listOf(tupleOf(STRING, STRING, STRING, STRING, STRING)),
+    // What each edit cuts and adds, and the case of the letters that stay.
+    start_edits: listOf(tupleOf(STRING, STRING, STRING)),
+    end_edits: listOf(tupleOf(STRING, STRING)),
   }),
   contractions: tableOf(listOf(STRING)), // The words of a token such as "du", in lower case.
   endings: listOf(STRING), // Those that are a word of their own in any other token.
   calibration: listOf(tupleOf(NUMBER, NUMBER)), // A slope and a bias for each column, and for all.
-  lemmas: tableOf(tableOf(tableOf(STRING))), // By column, then by tag, then by word.
+  lemmas: tableOf(tableOf(tableOf(listOf(STRING)))), // By column, tag and word, the commonest first.
   schemes: listOf(STRING), // The kinds of column that have spans.
   roles: tableOf(tupleOf(STRING, STRING)), // Each such label's role, and its kind of span.
   rules: {
@@ -411,7 +411,8 @@ const TAGS = {
     CLOSER: PATTERN, // A token after it that belongs to the same sentence.
     GOES_ON: PATTERN, // A token after those, which shows that the sentence has not ended.
     KNOWN_LEMMA_ODDS: NUMBER, // How much likelier a lemma of the training data is.
-    LOOKUP_CONFIDENCE: NUMBER, // Of a lemma that was looked up.
+    LOOKUP_CONFIDENCE: NUMBER, // Of the only lemma that training gave a word and tag.
+    COMMONEST_LEMMA_BONUS: NUMBER, // For the commonest, where it gave several.
     MIN_EDIT_PROB: NUMBER, // A less likely edit is not tried.
     MIN_PROB: NUMBER, // No probability is taken to be nearer to 0 or 1.
     UNSEEN_LOG_PROB: NUMBER, // Of a label that the model cannot give.

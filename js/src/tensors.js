@@ -14,13 +14,14 @@ export function paddedIds(rows, width = Math.max(...rows.map((row) => row.length
 
 /**
  * Return a tensor of these values. Without a shape it is a scalar.
- * @param {"int64" | "float32" | "bool"} type
+ * @param {"int64" | "int32" | "float32" | "bool"} type
  * @param {number[]} values
  * @param {number[]} shape
  * @returns {ort.Tensor}
  */
 export function tensor(type, values, shape = []) {
   if (type === "int64") return new ort.Tensor(type, BigInt64Array.from(values, BigInt), shape);
+  if (type === "int32") return new ort.Tensor(type, Int32Array.from(values), shape);
   if (type === "bool") return new ort.Tensor(type, Uint8Array.from(values), shape);
   return new ort.Tensor(type, Float32Array.from(values), shape);
 }

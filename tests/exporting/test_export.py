@@ -261,3 +261,13 @@ def test_the_example_script_runs_the_other_jobs(tmp_path):
         for text in typed
     ]
     assert run_example_script(words, tmp_path, *typed) == expected
+
+
+def test_a_taggers_export_runs_in_the_example_script_and_in_int8(tagger, tmp_path):
+    figures = seqling.export(
+        tagger, tmp_path / "m.onnx", int8=True, check=tagger.with_name("train.conllu")
+    )
+    assert figures["checked"] > 3000 and figures["answers_changed"] < 1
+    text = "le kamixy zukamich Fazo Wave ."
+    script = [sys.executable, EXAMPLES / "run_export.py", tmp_path / "m.onnx", text]
+    assert subprocess.check_output(script, text=True).strip() == seqling.load(tagger).predict(text)

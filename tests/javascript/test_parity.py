@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 import regex
+import treebank
 from helpers import (
     FIXTURES,
     TINY,
@@ -209,3 +210,16 @@ def test_a_portable_pattern_finds_what_its_original_does():
             if isinstance(compiled, regex.Pattern) and not compiled.flags & regex.REVERSE:
                 matches = regex.findall(javascript_pattern(compiled.pattern), text)
                 assert matches == compiled.findall(text), compiled.pattern
+
+
+def test_tags_lemmas_and_spans(agrees, tagger, name_finder):
+    texts = [treebank.text_of(rows) for rows in treebank.sentences(30, seed=1, is_new=True)]
+    texts += [" ".join(texts).title(), "Du kami, DU kami. “Fazo Wave.” le", "kami " * 2000]
+    agrees(seqling.load(tagger), texts, in_chromium=True)
+    agrees(seqling.load(name_finder), texts, in_chromium=True)
+    readings = [
+        ([cue, "lead", *WORDS[n : n + 9]], ["_", cue, *["_"] * 9])
+        for n in range(20)
+        for cue in "xy"
+    ]
+    agrees(seqling.train("tags", readings, steps=5, ensemble=2, **TINY), ["x Lead a", "y lead"])

@@ -16,10 +16,11 @@ MODELS = {
     "couplets": "format-1/couplets.seqling",
     "words": "format-2/words.seqling",
     "chars": "format-1/items.seqling",
+    "tags": "format-3/tags.seqling",
 }
 # The keys inside these tables are data, so any of them may be absent.
 TABLES = {
-    "lexicon", "replacements", "state", "pressed",
+    "lexicon", "replacements", "state", "pressed", "contractions", "lemmas", "roles",
     "casing.PLAIN", "casing.TURKIC_LOWER", "casing.TURKIC_UPPER", "casing.BARE",
 }  # fmt: skip
 OPTIONAL = {"couplets": {"lexicon", "lexicon_ignores_case"}}

@@ -1,15 +1,23 @@
 """torch, ONNX Runtime and the NumPy reference compute the same thing."""
 
+from dataclasses import replace
+from itertools import chain
+
 import numpy as np
 import onnx
 import pytest
 import reference
 import torch
+import treebank
 from helpers import LANGUAGE, SEQ2SEQ, random_model
 
+import seqling
 from seqling.ids import END, IGNORED, UNKNOWN
 from seqling.jobs.base.batches import Batch
 from seqling.jobs.base.model import runtime_of
+from seqling.jobs.table import model_of
+from seqling.jobs.tags import features as word_features
+from seqling.jobs.tags.characters import new_alphabet
 from seqling.runtime import language, seq2seq
 from seqling.runtime.graph import Graph
 from seqling.text.vocabulary import Sequences
@@ -160,3 +168,44 @@ def test_the_written_out_gradient_equals_autograd():
     assert loss == pytest.approx(4 * cross_entropy(scores, torch.tensor(targets)).item())
     cross_entropy(scores, torch.tensor(targets), label_smoothing=0.1).backward()
     assert torch.allclose(gradient, scores.grad, atol=1e-6)
+
+
+def test_the_three_taggers_agree_on_padded_sentences():
+    data = treebank.as_lists(treebank.sentences(30))
+    options = {"embedding": 5, "hidden": 6, "layers": 2, "ensemble": 2, "threads": 1}
+    contents = seqling.train("tags", data, steps=1, **options).contents
+    rng = np.random.default_rng(0)
+    members = [
+        {
+            name: rng.uniform(-1, 1, shape).astype(np.float32)
+            for name, shape in contents.layout.shapes().items()
+        }
+        for _ in contents.members
+    ]
+    runtime = runtime_of(model_of(replace(contents, members=members)))
+    known = {symbol: id for id, symbol in enumerate(contents.source_symbols, 2)}
+    sentences = [*data[:4], (["Unseen"], ["NOUN"])]
+    longest = max(len(words) for words, _ in sentences)
+    source = np.zeros((longest, len(sentences), word_features.FEATURE_COUNT), dtype=np.int64)
+    batch = Batch(np.full((longest, len(sentences), 1), IGNORED), source)
+    expected = []
+    for row, (words, tags) in enumerate(sentences):
+        hashes = word_features.hash_words(words, new_alphabet())
+        ids = [
+            [known.get(symbol, 1) for symbol in word_features.symbols_of(word)] for word in hashes
+        ]
+        scores = np.mean(
+            [reference.tagger_logits(contents.layout, w, ids) for w in members], axis=0
+        )
+        targets = runtime.targets(words, {"label": tags})
+        expected += [
+            np.log(reference.softmax(word[2:])[id - 2])
+            for word, [id] in zip(scores, targets, strict=True)
+        ]
+        source[: len(words), row], batch.targets[: len(words), row] = ids, targets
+
+    words, tags = (list(chain(*side)) for side in zip(*sentences, strict=True))
+    lengths = [len(words) for words, _ in sentences]
+    outputs = runtime.run(words, lengths, runtime.targets(words, {"label": tags}))
+    assert outputs.target_log_probs[:, 0] == pytest.approx(expected, abs=2e-3)
+    assert exact_log_prob(contents.layout, members, batch) == pytest.approx(sum(expected), abs=5e-3)

@@ -277,3 +277,27 @@ def test_characters_stream_at_the_chosen_temperature(playground, served):
     wanted = seqling.load(served["letters"]).generate(MARKUP, length=1000, temperature=0)
     expect(playground.locator(".written")).to_have_text(wanted)
     expect(playground.get_by_role("button", name="Stop")).to_be_disabled()
+
+
+def test_a_tagger_shows_coloured_labels_and_spans(page, tagger, name_finder):
+    with serving(tagger, name_finder) as (url, _):
+        page.goto(url)
+        page.get_by_label("Text to label").fill(f"le kamixy kami le kami.\n\n{MARKUP}")
+        page.keyboard.press("Enter")
+        labels = page.locator(".sentences p").first.locator("small")
+        expect(labels).to_have_text(
+            ["DET", "le", "NOUN", "kami", "VERB", "kami", "DET", "le", "NOUN", "kami", "PUNCT", "."]
+        )
+        colours = labels.evaluate_all(
+            "all => all.map((one) => getComputedStyle(one).backgroundColor)"
+        )
+        assert len(set(colours[::2])) == 4 and not page.locator("main img").count()
+        page.get_by_label("lemma").uncheck()
+        expect(labels).to_have_text(["DET", "NOUN", "VERB", "DET", "NOUN", "PUNCT"])
+
+        page.get_by_label("Model").select_option("names")
+        page.get_by_label("Text to label").fill("Dr. Fazo Wave kami le kami in Hazev.")
+        page.get_by_role("button", name="Label").click()
+        expect(page.locator(".span > small")).to_have_text(["PER", "LOC"])
+        expect(page.locator(".span bdi")).to_have_text(["Fazo", "Wave", "Hazev"])
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

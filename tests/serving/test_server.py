@@ -231,3 +231,21 @@ def test_a_connection_whose_headers_never_end_is_closed(server):
         connection.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\n")
         connection.settimeout(6 * limits.SERVED_SECONDS)
         assert connection.recv(1) == b""
+
+
+def test_a_tagger_answers_as_the_command_does(tagger, name_finder):
+    texts = ["Dr. Fazo Wave kami du kami.", "", "le  kami."]
+    with (
+        serving(tagger, name_finder) as (url, _),
+        httpx.Client(base_url=url, trust_env=False) as client,
+    ):
+        for path in (tagger, name_finder):
+            for options, given in (({}, []), ({"tokenized": True}, ["--tokenized"])):
+                results = post(client, "predict", model=path.stem, inputs=texts, **options)[
+                    "results"
+                ]
+                assert results == close_to(run_json("predict", path, *texts, *given))
+        assert (
+            post(client, "predict", model="tagger", inputs=texts, labels="ner")["field"] == "labels"
+        )
+        assert post(client, "explain", model="tagger", input="a", output="b")["field"] == "input"

@@ -6,11 +6,14 @@ import { capitalised } from "./words.js";
 /** @typedef {TagsMetadata["columns"][number]} Column */
 
 /**
- * Return the lemma, or "" if the word lacks what is to be cut.
+ * Apply a pair of edits, as the graph numbers them. Return "" if they do not fit.
  * @param {string} word
- * @param {Column["edits"][number]} edit
+ * @param {Column} column
+ * @param {number} pairNumber
  */
-function applyEdit(word, [letterCase, cutStart, cutEnd, newStart, newEnd]) {
+function edited(word, { start_edits, end_edits }, pairNumber) {
+  const [cutStart, newStart, letterCase] = start_edits[Math.floor(pairNumber / end_edits.length)];
+  const [cutEnd, newEnd] = end_edits[pairNumber % end_edits.length];
   const lower = word.replaceAll("İ", "i").toLowerCase();
   const [start, stop] = [cutStart.length, word.length - cutEnd.length];
   if (start > stop || !lower.startsWith(cutStart) || !lower.endsWith(cutEnd)) return "";
@@ -22,11 +25,13 @@ function applyEdit(word, [letterCase, cutStart, cutEnd, newStart, newEnd]) {
 export class Lemmatiser {
   /** @param {Column} column @param {TagsMetadata} metadata */
   constructor(column, { lemmas, rules }) {
-    this.edits = column.edits;
+    this.column = column;
     this.rules = rules;
-    /** @type {Map<string, Map<string, string>>} By tag, and then by word. */
+    /** @type {Map<string, Map<string, string[]>>} By tag, and then by word. */
     this.lookup = lemmas.get(column.name) ?? new Map();
-    this.known = new Set([...this.lookup.values()].flatMap((byWord) => [...byWord.values()]));
+    this.known = new Map(
+      [...this.lookup].map(([tag, byWord]) => [tag, new Set([...byWord.values()].flat())]),
+    );
   }
 
   /**
@@ -37,18 +42,24 @@ export class Lemmatiser {
    * @param {number[]} probs
    */
   choose(word, tag, edits, probs) {
-    const { LOOKUP_CONFIDENCE, MIN_EDIT_PROB, KNOWN_LEMMA_ODDS } = this.rules;
+    const { LOOKUP_CONFIDENCE, COMMONEST_LEMMA_BONUS, MIN_EDIT_PROB, KNOWN_LEMMA_ODDS } =
+      this.rules;
     const seen = this.lookup.get(tag)?.get(word);
-    if (seen) return { label: seen, prob: LOOKUP_CONFIDENCE };
+    if (seen?.length === 1) return { label: seen[0], prob: LOOKUP_CONFIDENCE };
     /** @type {Map<string, number>} */
-    const weights = new Map();
+    const candidates = new Map();
     for (const [i, edit] of edits.entries()) {
-      const lemma = probs[i] >= MIN_EDIT_PROB && applyEdit(word, this.edits[edit]);
-      if (!lemma) continue;
-      const weight = probs[i] * (this.known.has(lemma) ? KNOWN_LEMMA_ODDS : 1);
-      weights.set(lemma, (weights.get(lemma) ?? 0) + weight);
+      const lemma = probs[i] >= MIN_EDIT_PROB && edited(word, this.column, edit);
+      if (lemma) candidates.set(lemma, (candidates.get(lemma) ?? 0) + probs[i]);
     }
-    const [[label, weight] = [word, 0]] = [...weights].sort(([, a], [, b]) => b - a);
-    return { label, prob: weight && weight / (sum([...weights.values()]) + 1 - sum(probs)) };
+    const choices = (seen ?? [...candidates.keys()]).map((label, rank) => {
+      const prob = candidates.get(label) ?? 0;
+      if (seen) return { label, weight: rank ? prob : prob + COMMONEST_LEMMA_BONUS };
+      return { label, weight: this.known.get(tag)?.has(label) ? prob * KNOWN_LEMMA_ODDS : prob };
+    });
+    const [best] = choices.sort((one, other) => other.weight - one.weight);
+    if (!best) return { label: word, prob: 0 };
+    const total = sum(choices.map(({ weight }) => weight)) + 1 - sum([...candidates.values()]);
+    return { label: best.label, prob: best.weight / total };
   }
 }

@@ -1,5 +1,4 @@
 // A tagger. The graph makes the words' features and chooses their labels.
-import * as ort from "onnxruntime-web/wasm";
 import { checkLength, checkOptions, checkString, FLAG, SeqlingError, TEXT } from "../errors.js";
 import { MAIN_GRAPH } from "../file.js";
 import { answerOneOrMany, Model } from "../model.js";
@@ -9,7 +8,7 @@ import { Lemmatiser } from "./lemmas.js";
 import { codePoints, pieces, placed, splitAtBlanks, splitRawText } from "./words.js";
 
 /** @import { ExportFile } from "../file.js" */
-/** @import { Prediction, PredictOptions, Span, Word } from "../index.js" */
+/** @import { PredictOptions, Span, TaggedWord, Tagging } from "../index.js" */
 /** @import { TagsMetadata } from "../schema.js" */
 /** @import { Column } from "./lemmas.js" */
 /** @import { Token } from "./words.js" */
@@ -21,24 +20,23 @@ const NO_LABEL = "_";
  * @param {string[]} words In NFC.
  */
 function sentenceInputs(words) {
-  const lengths = Int32Array.from(words, (word) => [...word].length);
+  const lengths = words.map((word) => [...word].length);
   return {
     characters: codePoints([...words.flatMap((word) => [...word]), " "]),
-    word_lengths: new ort.Tensor("int32", lengths, [words.length]),
+    word_lengths: tensor("int32", lengths, [words.length]),
     sentences: paddedIds([words.map((_, index) => index + 1)]),
   };
 }
 
 /**
- * Return the id of a word's label in a column, or 0 if the model lacks it.
+ * Return the class of a word's label in a column, or -1 if the model lacks it.
  * @param {Column} column
  * @param {string} word
  * @param {string} label
  */
-function targetId({ first_id, labels, words }, word, label) {
+function classOf({ labels, words }, word, label) {
   const fits = (/** @type {number} */ i) => !words.length || words[i] === word.toLowerCase();
-  const index = labels.findIndex((known, i) => known === label && fits(i));
-  return index < 0 ? 0 : first_id + index;
+  return labels.findIndex((known, i) => known === label && fits(i));
 }
 
 /** @extends {Model<TagsMetadata>} */
@@ -62,7 +60,7 @@ export class TagsModel extends Model {
     const { tokenized, labels } = checkOptions(options, { tokenized: FLAG, labels: TEXT });
     const columns = this.#chosenColumns(labels);
     const shown = labels ? columns : columns.slice(0, 1);
-    /** @type {Prediction[]} */
+    /** @type {Tagging[]} */
     const results = [];
     if (Array.isArray(inputs) && inputs.length && inputs.every(Array.isArray)) {
       for (const words of inputs) {
@@ -103,7 +101,7 @@ export class TagsModel extends Model {
    * @param {boolean} isOneSentence
    * @param {Column[]} columns
    * @param {Column[]} shown Those whose labels are in the output's text.
-   * @returns {Promise<Prediction>}
+   * @returns {Promise<Tagging>}
    */
   async #answer(input, tokens, isOneSentence, columns, shown) {
     const texts = tokens.map((token) => token.text.normalize("NFC"));
@@ -130,9 +128,7 @@ export class TagsModel extends Model {
   async #label(words) {
     const { columns } = this.metadata;
     const outputs = await this.file.run(MAIN_GRAPH, sentenceInputs(words));
-    const classes = columns.map(({ first_id }, index) =>
-      rowsOf(outputs[`ids.${index}`]).map((ids) => ids.map((id) => id - first_id)),
-    );
+    const classes = columns.map((_, index) => rowsOf(outputs[`classes.${index}`]));
     const logProbs = columns.map((_, index) => rowsOf(outputs[`log_probs.${index}`]));
     const tagIndex = this.#lemmatisers.indexOf(null);
     return words.map((word, at) => {
@@ -174,7 +170,7 @@ export class TagsModel extends Model {
 
   /**
    * @param {string[]} characters Of the input.
-   * @param {Word[]} words
+   * @param {TaggedWord[]} words
    * @param {Column} column
    */
   #spans(characters, words, { name, kind }) {
@@ -183,7 +179,7 @@ export class TagsModel extends Model {
     if (!this.metadata.schemes.includes(kind)) return spans;
     /** @type {Span | null} */
     let open = null;
-    for (const { labels = {}, start, end } of words) {
+    for (const { labels, start, end } of words) {
       const [role, label] = this.metadata.roles.get(labels[name]) ?? ["O", ""];
       if (open && open.label === label && "IE".includes(role)) open.end = end;
       else if (role !== "O") spans.push((open = { text: "", start, end, label, column: name }));
@@ -205,31 +201,32 @@ export class TagsModel extends Model {
     if (index < 0) throw new SeqlingError("This model has only lemmas, which it cannot score.");
     const given = splitAtBlanks(text.normalize("NFC")).map((token) => {
       const [, word, label] = token.text.match(/^(.+)\/(.+)$/su) ?? [];
-      if (word) return { word, label, id: targetId(columns[index], word, label) };
+      if (word) return { word, label, target: classOf(columns[index], word, label) };
       throw new SeqlingError("A word has no label. Write each as word/LABEL, or word/_ for none.");
     });
+    // Each column before this one has two groups of edits.
+    const group = 2 * index;
+    const groupCount = sum(this.#lemmatisers.map((lemmatiser) => (lemmatiser ? 2 : 1)));
+    const words = given.map(({ word }) => word);
     /** @type {number[]} */
     const logProbs = [];
-    for (const piece of pieces(
-      given.map(({ word }) => word),
-      true,
-      rules,
-    )) {
-      const ids = given.slice(logProbs.length, logProbs.length + piece.length);
-      const targets = ids.flatMap(({ id }) => columns.map((_, i) => (i === index ? id : 0)));
+    for (const piece of pieces(words, true, rules)) {
+      const targets = given
+        .slice(logProbs.length, logProbs.length + piece.length)
+        .flatMap(({ target }) => Array(groupCount).fill(0).with(group, Math.max(target, 0)));
       const outputs = await this.file.run("score", {
         ...sentenceInputs(piece),
-        targets: tensor("int64", targets, [1, piece.length, columns.length]),
+        targets: tensor("int64", targets, [1, piece.length, groupCount]),
       });
-      logProbs.push(...rowsOf(outputs.target_log_probs).map((row) => row[index]));
+      logProbs.push(...rowsOf(outputs.target_log_probs).map((row) => row[group]));
     }
     const scored = given
-      .map(({ label, id }, i) => ({ label, id, logProb: id ? logProbs[i] : -Infinity }))
+      .map(({ label, target }, i) => ({ label, logProb: target < 0 ? -Infinity : logProbs[i] }))
       .filter(({ label }) => label !== NO_LABEL);
     return {
       log_prob: sum(scored.map(({ logProb }) => Math.max(logProb, rules.UNSEEN_LOG_PROB))),
       tokens: scored.length,
-      unknown: scored.filter(({ id }) => !id).map(({ label }) => label),
+      unknown: scored.filter(({ logProb }) => logProb === -Infinity).map(({ label }) => label),
     };
   }
 }

@@ -1,5 +1,5 @@
 // Splits a text into words and sentences, as the training data was split.
-import * as ort from "onnxruntime-web/wasm";
+import { tensor } from "../tensors.js";
 
 /** @import { ExportFile } from "../file.js" */
 /** @import { TagsMetadata } from "../schema.js" */
@@ -8,12 +8,13 @@ import * as ort from "onnxruntime-web/wasm";
 // What the splitter's graph says of a character.
 const SPACE = 0;
 const START = 1;
+const INSIDE = 2;
 const BLANKS = " \t\r\n";
 
 /** @param {string[]} characters */
 export function codePoints(characters) {
-  const codes = Int32Array.from(characters, (character) => character.codePointAt(0) ?? 0);
-  return new ort.Tensor("int32", codes, [codes.length]);
+  const codes = characters.map((character) => character.codePointAt(0) ?? 0);
+  return tensor("int32", codes, [codes.length]);
 }
 
 /**
@@ -41,7 +42,7 @@ function tokensOf(characters, placeOf) {
  */
 export function splitAtBlanks(text) {
   const characters = [...text];
-  return tokensOf(characters, (index) => (BLANKS.includes(characters[index]) ? SPACE : START + 1));
+  return tokensOf(characters, (index) => (BLANKS.includes(characters[index]) ? SPACE : INSIDE));
 }
 
 /**
@@ -66,7 +67,7 @@ export function placed(words) {
  */
 export async function splitRawText(text, file, metadata) {
   const { REACH, CHARACTERS_PER_RUN } = metadata.rules;
-  const characters = [...text];
+  const characters = [...text.normalize("NFC")];
   const margin = Array(REACH).fill("\n");
   const padded = margin.concat(characters, margin);
   const places = new Uint8Array(characters.length);
@@ -75,9 +76,23 @@ export async function splitRawText(text, file, metadata) {
     const outputs = await file.run("split", { text: codePoints(part) });
     places.set(Array.from(/** @type {BigInt64Array} */ (outputs.places.data), Number), start);
   }
-  return tokensOf(characters, (index) => places[index]).flatMap((token) =>
+  // Both spellings decompose alike, which leads from a place in one to the same place in the other.
+  const original = [...text];
+  const byOffset = new Map(decomposedOffsets(characters).map((offset, i) => [offset, places[i]]));
+  const offsets = decomposedOffsets(original);
+  return tokensOf(original, (index) => byOffset.get(offsets[index]) ?? INSIDE).flatMap((token) =>
     wordsOf(token.text, metadata).map((word) => ({ ...token, text: word })),
   );
+}
+
+/** @param {string[]} characters */
+function decomposedOffsets(characters) {
+  let end = 0;
+  return characters.map((character) => {
+    const start = end;
+    end += character.normalize("NFD").length;
+    return start;
+  });
 }
 
 /**

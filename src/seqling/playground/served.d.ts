@@ -5,7 +5,11 @@ import type { Prediction, PredictOptions, Suggestion } from "seqling";
 export interface ServedModel extends Description {
   name: string;
   job: "pairs" | "couplets" | "words" | "chars" | "tags";
-  predict(inputs: string[], options: PredictOptions, signal: AbortSignal): Promise<Prediction[]>;
+  predict<Result = Prediction>(
+    inputs: string[],
+    options: PredictOptions,
+    signal: AbortSignal,
+  ): Promise<Result[]>;
   explain(
     input: string,
     output: string,

@@ -1,7 +1,7 @@
 // The view of a tagger: each word above its coloured labels, and each span in a box.
 import { element, find, onSubmit } from "./common.js";
 
-/** @import { Prediction, Span, Word } from "seqling" */
+/** @import { Span, TaggedWord, Tagging } from "seqling" */
 /** @import { ServedModel } from "./served.js" */
 
 const LINES_PER_REQUEST = 50;
@@ -18,18 +18,22 @@ export function setUpTags(view, model) {
   const form = find(view, "form");
   const section = find(view, ".tagged");
   const columns = model.columns ?? [];
-  /** @type {Prediction[]} */
+  /** @type {Tagging[]} */
   let predictions = [];
   /** @type {Map<string, number>} */
   const hues = new Map();
 
   const ticks = columns.map((column) =>
-    element("input", { type: "checkbox", checked: column !== "feats", onchange: draw }),
+    Object.assign(document.createElement("input"), {
+      type: "checkbox",
+      checked: column !== "feats",
+    }),
   );
   const choices = find(view, "fieldset");
   choices.append(
     ...ticks.map((tick, i) => element("label", { className: "tick" }, tick, columns[i])),
   );
+  choices.addEventListener("change", draw);
   choices.hidden = columns.length < 2;
   if (!ticks.some((tick) => tick.checked)) ticks[0].checked = true;
 
@@ -48,8 +52,8 @@ export function setUpTags(view, model) {
     return element("small", { title, className }, label);
   }
 
-  /** @param {Word} word @param {string[]} shown The columns whose labels go under the word. */
-  function wordNode({ text, labels = {}, confidences = {} }, shown) {
+  /** @param {TaggedWord} word @param {string[]} shown The columns whose labels go under the word. */
+  function wordNode({ text, labels, confidences }, shown) {
     const labelNodes = shown
       .filter(
         (column) => !["O", "_"].includes(labels[column]) || confidences[column] < UNSURE_BELOW,
@@ -61,9 +65,9 @@ export function setUpTags(view, model) {
     return element("span", { className: "word" }, element("bdi", {}, text), ...labelNodes);
   }
 
-  /** @param {Span} span @param {Word[]} words @param {string[]} shown */
+  /** @param {Span} span @param {TaggedWord[]} words @param {string[]} shown */
   function spanNode({ label, column }, words, shown) {
-    const confidence = Math.min(...words.map((word) => word.confidences?.[column] ?? 1));
+    const confidence = Math.min(...words.map((word) => word.confidences[column]));
     const others = shown.filter((name) => name !== column);
     const children = words.map((word) => wordNode(word, others));
     const box = element("span", { className: "span" }, ...children);
@@ -71,8 +75,8 @@ export function setUpTags(view, model) {
     return coloured(box, label);
   }
 
-  /** @param {Prediction} prediction @param {string[]} shown */
-  function sentenceNode({ words, spans = [] }, shown) {
+  /** @param {Tagging} prediction @param {string[]} shown */
+  function sentenceNode({ words, spans }, shown) {
     // Boxes cannot overlap, so only one column's spans get them.
     const boxedColumn = spans.findLast((span) => shown.includes(span.column))?.column;
     const boxed = spans.filter((span) => span.column === boxedColumn);
@@ -101,10 +105,13 @@ export function setUpTags(view, model) {
     const lines = form.text.value.split("\n").filter((/** @type {string} */ line) => line.trim());
     const options = { tokenized: form.tokenized.checked };
     section.hidden = true;
+    /** @type {Tagging[]} */
     const results = [];
     for (let first = 0; first < lines.length; first += LINES_PER_REQUEST) {
       const batch = lines.slice(first, first + LINES_PER_REQUEST);
-      results.push(...(await model.predict(batch, options, signal)));
+      /** @type {Tagging[]} */
+      const answers = await model.predict(batch, options, signal);
+      results.push(...answers);
       signal.throwIfAborted();
     }
     predictions = results;

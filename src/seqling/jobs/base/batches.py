@@ -22,7 +22,7 @@ class Batch:
     # For running text only:
     previous: Ids | None = None  # [B], the token before each row's first.
     carried: Bools | None = None  # [B], whether a row starts from the last step's final state.
-    # For a tagger, `targets` is [T, B, columns], and `source` is each word's features [T, B, F].
+    # For a tagger, `targets` is [T, B, groups], and `source` is each word's features [T, B, F].
     allowed: Bools | None = None  # [T, B, V], whether a word may have each label.
     word_classes: Ids | None = None  # [T, B], for its neighbours to predict. Padded with IGNORED.
 

@@ -24,6 +24,7 @@ class DevCheck:
     samples: list[str] = field(default_factory=list)  # A few answers, to show.
     standard_error: float = 0.0  # Of `error`.
     network_loss: float | None = None  # Without the n-gram, if `loss` has one mixed in.
+    wins_ties: bool = False  # Within the standard error, this check beats an earlier one.
     has_memorised: bool = False  # The network gives private text away, so any other is better.
 
     @property
@@ -37,7 +38,7 @@ class DevCheck:
         error, loss = self.rank
         best_error, best_loss = best_rank
         if abs(error - best_error) <= self.standard_error:  # The errors would choose by luck.
-            return loss <= best_loss
+            return self.wins_ties or loss <= best_loss
         return error < best_error
 
 

@@ -2,8 +2,8 @@
 
 - `model.py` is what users call.
 - `reading/` turns files and lists into labelled sentences.
-- `labels.py` numbers each column's labels, with `spans.py` and `lemmas.py` for those two kinds.
+- `labels.py` numbers each column's labels, with `spans.py` and `edits.py` for those two kinds.
 - `characters.py`, `features.py`, `network.py` and `splitter.py` build the ONNX graphs.
-- `runtime.py` labels words, and `predict/` answers lines of text and whole files with it.
+- `runtime.py` labels words, with `lemmas.py`. `predict/` answers lines of text and whole files.
 - `train/` prepares a run, `evaluate/` measures a model, and `export.py` exports one.
 """

@@ -13,7 +13,6 @@ from seqling.jobs.base.data import sample
 from seqling.jobs.tags import confidence, lemmas, network, sentences, spans, splitter
 from seqling.jobs.tags.evaluate.metrics import read_test
 from seqling.jobs.tags.features import word_inputs
-from seqling.jobs.tags.labels import EDITS
 from seqling.jobs.tags.options import TagFiles
 from seqling.jobs.tags.runtime import UNSEEN_LOG_PROB, TagsRuntime
 from seqling.jobs.tags.text import from_table
@@ -57,15 +56,15 @@ class TagsExporter(Exporter):
         }
 
     def public_metadata(self) -> Mapping[str, object]:
-        """Return each column's name and kind, with the label or the edit of each id."""
+        """Return each column's name and kind, with the label or the edit of each class."""
         columns = [
             {
                 "name": column.name,
                 "kind": column.kind,
-                "first_id": column.ids.start,
-                "labels": [] if column.kind == EDITS else column.labels,
+                "labels": column.labels,
                 "words": column.words,
-                "edits": column.edits if column.kind == EDITS else [],
+                "start_edits": column.edits[0],
+                "end_edits": column.edits[1],
             }
             for column in self.runtime.columns
         ]
@@ -97,6 +96,7 @@ class TagsExporter(Exporter):
                 "GOES_ON": exported_pattern(sentences.GOES_ON),
                 "KNOWN_LEMMA_ODDS": lemmas.KNOWN_LEMMA_ODDS,
                 "LOOKUP_CONFIDENCE": lemmas.LOOKUP_CONFIDENCE,
+                "COMMONEST_LEMMA_BONUS": lemmas.COMMONEST_LEMMA_BONUS,
                 "MIN_EDIT_PROB": lemmas.MIN_EDIT_PROB,
                 "MIN_PROB": confidence.MIN_PROB,
                 "UNSEEN_LOG_PROB": UNSEEN_LOG_PROB,
@@ -106,12 +106,11 @@ class TagsExporter(Exporter):
     def compare(self, graph: bytes) -> Figures:
         """Compare the classes that the export gives each word with the model's."""
         session = open_session(graph)
-        first_ids = [column.ids.start for column in self.runtime.columns]
         from_model, from_export = [], []
         for words in self._sentences:
             feed = {**word_inputs(words), "sentences": np.arange(1, len(words) + 1)[None]}
             outputs = [output[0, :, 0] for output in session.run(None, feed)]
-            from_export += _best_answers(np.array(outputs[::2]).T - first_ids, outputs[1::2])
+            from_export += _best_answers(np.array(outputs[::2]).T, outputs[1::2])
             ids, log_probs, _ = self.runtime.run(words, [len(words)])
             best_ids = np.column_stack([column[:, 0] for column in ids])
             from_model += _best_answers(best_ids, [column[:, 0] for column in log_probs])

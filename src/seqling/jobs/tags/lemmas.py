@@ -1,113 +1,68 @@
-"""Describes a lemma as an edit of its word, so that a few hundred classes cover a language."""
+"""Chooses each word's lemma, from those of the training data and from the network's edits."""
 
-import json
 from collections.abc import Sequence
-from typing import NamedTuple, Self
 
 import numpy as np
 
 from seqling.ids import Doubles, Ids
+from seqling.jobs.tags.labels import Column
 from seqling.text.units import composed
 
-KNOWN_LEMMA_ODDS = 30.0  # A lemma of the training data is so many times as likely as a new one.
-LOOKUP_CONFIDENCE = 0.99  # Before calibration, of the lemma that training gave this word and tag.
+KNOWN_LEMMA_ODDS = 30.0  # A lemma that training had with this tag is so many times as likely.
+LOOKUP_CONFIDENCE = 0.99  # Before calibration, of the only lemma of a word and tag in training.
+COMMONEST_LEMMA_BONUS = 0.1  # Added to the probability of the commonest, where it had several.
 MIN_EDIT_PROB = 0.002  # A less likely edit is not tried.
-_MAX_CUT_START = 4
-_MIN_STEM_AFTER_CUT = 3
-
-
-class Edit(NamedTuple):
-    """What turns a word into its lemma. What it cuts is in lower case, and may be in any."""
-
-    case: str  # "lower", "keep" or "title", for the letters that stay.
-    cut_start: str
-    cut_end: str
-    new_start: str
-    new_end: str
-
-    @classmethod
-    def between(cls, word: str, lemma: str) -> Self:
-        """Return the edit that changes the fewest letters."""
-        from rapidfuzz.distance import Prefix  # Answering does not need it.
-
-        lower_word, lower_lemma = _lower(word), _lower(lemma)
-        stems = [
-            (Prefix.similarity(lower_word[cut:], lower_lemma[added:]), -cut - added, cut, added)
-            for cut in range(_MAX_CUT_START + 1)
-            for added in range(_MAX_CUT_START + 1)
-            if cut + added == 0 or lower_word[cut : cut + 1] == lower_lemma[added : added + 1]
-        ]
-        length, _, cut, added = max(
-            stem for stem in stems if stem[0] >= _MIN_STEM_AFTER_CUT or stem[1] == 0
-        )
-        for case in ("lower", "keep", "title"):
-            cuts = lower_word[:cut], lower_word[cut + length :]
-            edit = cls(case, *cuts, lemma[:added], lemma[added + length :])
-            if edit.apply(word) == lemma:
-                return edit
-        return cls("lower", "", lower_word, "", lemma)
-
-    @classmethod
-    def parse(cls, label: str) -> Self:
-        """Return the edit that `str` spelt so."""
-        return cls(*json.loads(label))
-
-    def __str__(self) -> str:
-        return json.dumps(self, ensure_ascii=False)
-
-    def apply(self, word: str) -> str | None:
-        """Return the lemma, or None if the word lacks what is to be cut."""
-        case, cut_start, cut_end, new_start, new_end = self
-        lower = _lower(word)
-        start, stop = len(cut_start), len(word) - len(cut_end)
-        if start > stop or not (lower.startswith(cut_start) and lower.endswith(cut_end)):
-            return None
-        stem = word[start:stop] if case == "keep" else lower[start:stop]
-        if case == "title":
-            stem = stem[:1].upper() + stem[1:]
-        return new_start + stem + new_end or None
-
-
-KEEP = Edit("keep", "", "", "", "")
+Lookup = dict[str, dict[str, list[str]]]  # By tag and then by word, the commonest lemma first.
 
 
 class Lemmatiser:
-    """Looks a word's lemma up, or else chooses it among the network's best edits."""
+    """Chooses the labels in one column of edits."""
 
-    def __init__(self, edits: list[Edit], lookup: dict[str, dict[str, str]]) -> None:
-        self._edits = edits
-        self._lookup = lookup  # By tag, and then by word.
-        self._known = {lemma for by_word in lookup.values() for lemma in by_word.values()}
+    def __init__(self, column: Column, lookup: Lookup) -> None:
+        self._column = column
+        self._lookup = lookup
+        self._known = {
+            tag: {lemma for lemmas in by_word.values() for lemma in lemmas}
+            for tag, by_word in lookup.items()
+        }
 
     def choose(
         self, words: Sequence[str], tags: Sequence[str], edits: Ids, probs: Doubles
     ) -> tuple[list[str], Doubles]:
         """Return each word's lemma and its probability, given its best edits [N, K] and theirs."""
-        no_words: dict[str, str] = {}
+        no_words: dict[str, list[str]] = {}
         words = [*map(composed, words)]
-        lemmas = [
-            self._lookup.get(tag, no_words).get(word, "")
-            for word, tag in zip(words, tags, strict=True)
-        ]
+        pairs = zip(words, tags, strict=True)
+        seen = [self._lookup.get(tag, no_words).get(word, ()) for word, tag in pairs]
+        lemmas = [choices[0] if len(choices) == 1 else "" for choices in seen]
         confidences = np.full(len(words), LOOKUP_CONFIDENCE)
-        unseen = [index for index, lemma in enumerate(lemmas) if not lemma]
-        choices = zip(unseen, edits[unseen].tolist(), probs[unseen].tolist(), strict=True)
-        for index, word_edits, word_probs in choices:
-            lemmas[index], confidences[index] = self._edited(words[index], word_edits, word_probs)
+        unsure = [index for index, lemma in enumerate(lemmas) if not lemma]
+        rows = zip(unsure, edits[unsure].tolist(), probs[unsure].tolist(), strict=True)
+        for at, word_edits, word_probs in rows:
+            candidates: dict[str, float] = {}
+            for edit, prob in zip(word_edits, word_probs, strict=True):
+                if prob < MIN_EDIT_PROB:
+                    break
+                if lemma := self._column.lemma_of(words[at], edit):
+                    candidates[lemma] = candidates.get(lemma, 0) + prob
+            lemmas[at], confidences[at] = self._best(words[at], tags[at], candidates, seen[at])
         return lemmas, confidences
 
-    def _edited(self, word: str, edits: list[int], probs: list[float]) -> tuple[str, float]:
-        weights: dict[str, float] = {}
-        for edit, prob in zip(edits, probs, strict=True):
-            if prob >= MIN_EDIT_PROB and (lemma := self._edits[edit].apply(word)):
-                weight = prob * KNOWN_LEMMA_ODDS if lemma in self._known else prob
-                weights[lemma] = weights.get(lemma, 0) + weight
+    def _best(
+        self, word: str, tag: str, candidates: dict[str, float], seen: Sequence[str]
+    ) -> tuple[str, float]:
+        """Return the best of a word's lemmas in training, or else of the network's candidates."""
+        rest = 1 - sum(candidates.values())
+        if seen:
+            weights = {lemma: candidates.get(lemma, 0.0) for lemma in seen}
+            weights[seen[0]] += COMMONEST_LEMMA_BONUS
+        else:
+            known = self._known.get(tag, ())
+            weights = {
+                lemma: prob * KNOWN_LEMMA_ODDS if lemma in known else prob
+                for lemma, prob in candidates.items()
+            }
         if not weights:
             return word, 0.0
         best = max(weights, key=weights.__getitem__)
-        return best, weights[best] / (sum(weights.values()) + 1 - sum(probs))
-
-
-def _lower(word: str) -> str:
-    """Return a word in lower case with its length unchanged, which İ alone would change."""
-    return word.replace("İ", "i").lower()
+        return best, weights[best] / (sum(weights.values()) + rest)

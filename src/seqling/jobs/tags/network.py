@@ -1,5 +1,6 @@
 """The tagger as ONNX nodes, from the characters of its words to the labels that they get."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +15,8 @@ from seqling.runtime.blocks import Blocks
 from seqling.runtime.graph import Graph, ints
 from seqling.runtime.ngram import binary_search
 
-_EDITS_PER_WORD = 4
+_EDITS_TRIED = (2, 4)  # For the start of a word, and for its end.
+_PAIRS_PER_WORD = 5
 _IMPOSSIBLE = -1e7  # Below the score of any valid path.
 
 
@@ -26,8 +28,9 @@ def alphabet_of(contents: Contents) -> Alphabet:
 def add_tagger(g: Graph, contents: Contents, columns: Sequence[Column], scores: bool) -> None:
     """Add the graph that labels `sentences` [B, T], which has words' numbers from 1, and then 0.
 
-    For the column at index i, the outputs are `ids.i` and `log_probs.i` [B, T, K]. K is 1, except
-    for edits. With `scores`, the input `targets` [B, T, columns] gets `target_log_probs`.
+    For the column at index i, the outputs are `classes.i` and `log_probs.i` [B, T, K], where K is 1
+    except for edits. With `scores`, the input `targets` [B, T, groups] gets `target_log_probs`.
+    Classes count from 0 in each group.
     """
     word_hashes = features.add_word_hashes(g, alphabet_of(contents))
     sentences = g.op("Transpose", g.input("sentences", np.int64, ["B", "T"]))
@@ -36,34 +39,56 @@ def add_tagger(g: Graph, contents: Contents, columns: Sequence[Column], scores: 
     lengths = g.cast(g.squeeze(g.count(is_word, axis=0), 0), np.int32)
     heads = add_heads(g, contents, _feature_ids(g, contents, word_hashes), words, lengths)
     conditions = Conditions(**arrays_under(contents.tables, "conditions"))
-    targets = g.input("targets", np.int64, ["B", "T", len(columns)]) if scores else ""
 
-    target_log_probs = []
-    for index, column in enumerate(columns):
-        logits = add_logits(g, contents, heads, column.ids)
-        places = conditions.places[:, column.ids].astype(np.float64)
+    def log_probs_of(ids: slice) -> str:
+        logits = add_logits(g, contents, heads, ids)
+        places = conditions.places[:, ids].astype(np.float64)
         if places.any():
-            sums = g.op("MatMul", g.cast(word_hashes, np.float64), places)
-            is_allowed = g.cast(g.op("Equal", sums, conditions.sums[column.ids]), np.float32)
+            found = g.op("MatMul", g.cast(word_hashes, np.float64), places)
+            is_allowed = g.cast(g.op("Equal", found, conditions.hashes[ids]), np.float32)
             penalties = g.op("Mul", g.op("Sub", 1.0, is_allowed), FORBIDDEN)
             logits = g.op("Add", logits, g.gather(penalties, words))
-        log_probs = g.op("LogSoftmax", logits, axis=-1)  # [T, B, V]
-        count = min(_EDITS_PER_WORD, len(column.classes)) if column.kind == EDITS else 1
+        return g.op("LogSoftmax", logits, axis=-1)  # [T, B, V]
+
+    all_groups = []
+    for index, column in enumerate(columns):
+        groups = [log_probs_of(ids) for ids in column.group_ids]
+        all_groups += groups
+        count = 1
         if column.scheme:
-            best = _best_valid_path(g, log_probs, is_word, column.labels, column.scheme)
-            best_log_probs = g.op("GatherElements", log_probs, best, axis=2)
+            best = best_valid_path(g, groups[0], is_word, column.labels, column.scheme)
+            best_log_probs = g.op("GatherElements", groups[0], best, axis=2)
+        elif column.kind == EDITS:
+            best_log_probs, best, count = _best_pairs(g, groups, list(map(len, column.groups)))
         else:
-            best_log_probs, best = g.ops("TopK", 2, log_probs, ints(count))
-        shape = ("B", "T", count)
-        g.output(f"ids.{index}", _swapped(g, g.op("Add", best, column.ids.start)), np.int64, shape)
-        g.output(f"log_probs.{index}", _swapped(g, best_log_probs), np.float32, shape)
-        if scores:
-            ids = _swapped(g, g.slice(targets, index, index + 1, axis=2))
-            classes = g.op("Max", g.op("Sub", ids, column.ids.start), 0)
-            target_log_probs.append(g.op("GatherElements", log_probs, classes, axis=2))
+            best_log_probs, best = g.ops("TopK", 2, groups[0], ints(1))
+        g.output(f"classes.{index}", _swapped(g, best), np.int64, ("B", "T", count))
+        g.output(f"log_probs.{index}", _swapped(g, best_log_probs), np.float32, ("B", "T", count))
     if scores:
-        all_columns = _swapped(g, g.concat(*target_log_probs))
-        g.output("target_log_probs", all_columns, np.float32, ("B", "T", len(columns)))
+        shape = ("B", "T", len(all_groups))
+        targets = _swapped(g, g.input("targets", np.int64, shape))
+        by_group = [
+            g.op("GatherElements", log_probs, g.slice(targets, place, place + 1, axis=2), axis=2)
+            for place, log_probs in enumerate(all_groups)
+        ]
+        g.output("target_log_probs", _swapped(g, g.concat(*by_group)), np.float32, shape)
+
+
+def _best_pairs(g: Graph, groups: list[str], sizes: list[int]) -> tuple[str, str, int]:
+    """Return the log-probabilities and numbers [T, B, K] of the best pairs of edits, and K."""
+    counts = [min(size, most) for size, most in zip(sizes, _EDITS_TRIED, strict=True)]
+    (start_log_probs, starts), (end_log_probs, ends) = (
+        g.ops("TopK", 2, log_probs, ints(count))
+        for log_probs, count in zip(groups, counts, strict=True)
+    )
+
+    def all_sums(one: str, other: str) -> str:
+        return g.reshape(g.op("Add", g.unsqueeze(one, 3), g.unsqueeze(other, 2)), 0, 0, -1)
+
+    count = min(math.prod(counts), _PAIRS_PER_WORD)
+    log_probs, order = g.ops("TopK", 2, all_sums(start_log_probs, end_log_probs), ints(count))
+    numbers = all_sums(g.op("Mul", starts, sizes[1]), ends)
+    return log_probs, g.op("GatherElements", numbers, order, axis=2), count
 
 
 def _swapped(g: Graph, tensor: str) -> str:
@@ -107,7 +132,7 @@ def add_logits(g: Graph, contents: Contents, heads: str, ids: slice) -> str:
     return g.op("Add", output.linear("output", heads), bias)
 
 
-def _best_valid_path(
+def best_valid_path(
     g: Graph, log_probs: str, is_word: str, labels: list[str], scheme: Scheme
 ) -> str:
     """Return the classes [T, B, 1] of each sentence's likeliest valid sequence (Viterbi 1967).

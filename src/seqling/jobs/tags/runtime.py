@@ -45,9 +45,10 @@ class Labelled(NamedTuple):
 class Outputs(NamedTuple):
     """What the network gives for N words."""
 
-    ids: list[Ids]  # For each column, the best classes [N, K], counted from 0.
+    classes: list[Ids]  # For each column, the best ones [N, K], counted from 0.
     log_probs: list[Floats]  # The same shapes.
-    target_log_probs: Floats  # [N, columns], if targets were given.
+    # [N, columns], if targets were given. NaN where a word has no label that the model can give.
+    target_log_probs: Floats
 
 
 class TagsRuntime(Runtime):
@@ -75,7 +76,7 @@ class TagsRuntime(Runtime):
         """What chooses the label in each column of edits."""
         lookups = from_table(self.contents.tables["lemmas"])
         return {
-            column.name: Lemmatiser(column.edits, lookups[column.name])
+            column.name: Lemmatiser(column, lookups[column.name])
             for column in self.columns
             if column.kind == EDITS
         }
@@ -102,7 +103,7 @@ class TagsRuntime(Runtime):
     ) -> Outputs:
         """Run the network on sentences that are laid end to end, and have these lengths.
 
-        `targets` [N, columns] are ids to score. Any that is IGNORED gets UNSEEN_LOG_PROB.
+        `targets` [N, groups] are ids to score.
         """
         session = self._session(scores=targets is not None)
         numbers = dict(zip(dict.fromkeys(words), count()))
@@ -110,6 +111,7 @@ class TagsRuntime(Runtime):
         distinct = np.array([*map(composed, numbers)], dtype=object)
         sizes = np.array(lengths, dtype=np.int64)
         starts = sizes.cumsum() - sizes
+        first_ids = [ids.start for ids in self.contents.layout.group_ids]
         results: list[NDArray[Any]] = [
             np.zeros(
                 (len(words), output.shape[2]), np.int64 if "int" in output.type else np.float32
@@ -126,25 +128,23 @@ class TagsRuntime(Runtime):
             sentences[is_word] = indices + 1
             feed = {**word_inputs(distinct[used].tolist()), "sentences": sentences}
             if targets is not None:
-                feed["targets"] = np.zeros((*is_word.shape, len(self.columns)), dtype=np.int64)
-                feed["targets"][is_word] = targets[places]
+                feed["targets"] = np.zeros((*is_word.shape, len(first_ids)), dtype=np.int64)
+                feed["targets"][is_word] = np.maximum(targets[places] - first_ids, 0)
             for result, output in zip(results, session.run(None, feed), strict=True):
                 result[places] = output[is_word]
             return [None] * len(rows)
 
         transitions = max(
-            len(column.classes) ** 2 if column.scheme else 0 for column in self.columns
+            len(column.labels) ** 2 if column.scheme else 0 for column in self.columns
         )
         costs = sizes + transitions // _TRANSITIONS_PER_WORD
         in_batches(label_batch, costs.tolist(), _WORDS_PER_BATCH)
         target_log_probs = np.zeros(0, np.float32)
         if targets is not None:
-            target_log_probs = np.maximum(results.pop(), UNSEEN_LOG_PROB)
-            target_log_probs[targets == IGNORED] = UNSEEN_LOG_PROB
-        ids = [
-            ids - column.ids.start for ids, column in zip(results[::2], self.columns, strict=True)
-        ]
-        return Outputs(ids, results[1::2], target_log_probs)
+            by_group = np.where(targets == IGNORED, np.nan, results.pop())
+            first_groups = np.cumsum([0, *map(len, self.text.group_sizes[:-1])])
+            target_log_probs = np.add.reduceat(by_group, first_groups, axis=1)
+        return Outputs(results[::2], results[1::2], target_log_probs)
 
     def _session(self, scores: bool) -> Any:
         if scores not in self._sessions:
@@ -157,7 +157,7 @@ class TagsRuntime(Runtime):
         """Turn the network's outputs for these words into their labels in these columns."""
 
         def best_labels(column: Column) -> list[str]:
-            classes = outputs.ids[self.columns.index(column)][:, 0]
+            classes = outputs.classes[self.columns.index(column)][:, 0]
             return np.array(column.labels, dtype=object)[classes].tolist()
 
         labelled = Labelled({}, np.zeros((len(words), len(columns))))
@@ -168,7 +168,7 @@ class TagsRuntime(Runtime):
                 tag_column = first_tag_column(self.columns)
                 tags = best_labels(tag_column) if tag_column else [""] * len(words)
                 lemmatiser = self.lemmatisers[column.name]
-                labels, probs = lemmatiser.choose(words, tags, outputs.ids[index], probs)
+                labels, probs = lemmatiser.choose(words, tags, outputs.classes[index], probs)
             else:
                 labels, probs = best_labels(column), probs[:, 0]
             labelled.labels[column.name], labelled.probs[:, place] = labels, probs
@@ -187,10 +187,10 @@ class TagsRuntime(Runtime):
         return np.column_stack([*by_column, joint])
 
     def targets(self, words: Sequence[str], labels: Mapping[str, Sequence[str | None]]) -> Ids:
-        """Return the target ids [N, columns] of these words' labels, which may lack any column."""
+        """Return the target ids [N, groups] of these words' labels, which may lack any column."""
         no_labels = [None] * len(words)
         ids = [column.encode(words, labels.get(column.name, no_labels)) for column in self.columns]
-        return np.array(ids, dtype=np.int64).T
+        return np.hstack(ids)
 
     def score(self, texts: Sequence[str]) -> list[Score]:
         """Return the log-probability of the labels in each text such as `The/DET cat/NOUN`."""
@@ -212,8 +212,8 @@ class TagsRuntime(Runtime):
             targets = self.targets(words, {column.name: labels})
             log_probs = self.run(words, given_lengths(words), targets).target_log_probs[:, place]
             given = [(index, label) for index, label in enumerate(labels) if label is not None]
-            unknown = [label for index, label in given if targets[index, place] == IGNORED]
-            total = math.fsum(log_probs[index] for index, _ in given)
+            unknown = [label for index, label in given if np.isnan(log_probs[index])]
+            total = math.fsum(np.fmax(log_probs[index], UNSEEN_LOG_PROB) for index, _ in given)
             scores.append(Score(text, total, len(given), unknown))
         return scores
 
@@ -233,10 +233,10 @@ class TagsRuntime(Runtime):
         if batch.allowed is not None:
             scores = scores + FORBIDDEN * ~batch.allowed
         total = 0.0
-        for index, column in enumerate(self.columns):
+        for index, ids in enumerate(self.contents.layout.group_ids):
             is_labelled = batch.targets[:, :, index] != IGNORED
             targets, labelled = batch.targets[is_labelled, index], scores[is_labelled]
-            log_sums = np.logaddexp.reduce(labelled[:, column.ids], axis=1)
+            log_sums = np.logaddexp.reduce(labelled[:, ids], axis=1)
             total += float((labelled[range(len(targets)), targets] - log_sums).sum())
         return total
 

@@ -1,6 +1,7 @@
 """Splits raw text into tokens, with a linear classifier of the place before each character."""
 
 from collections.abc import Iterator
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from seqling.jobs.base.bulk import in_batches
 from seqling.jobs.tags.characters import SHAPES, Alphabet, code_points, hashes
 from seqling.runtime.blocks import open_session
 from seqling.runtime.graph import Graph, ints
+from seqling.text.units import composed
 
 TABLE_SIZE = 2**18 - 5  # A prime.
 REACH = 6  # No character farther than this from a place has a say in it.
@@ -18,6 +20,7 @@ CHARACTERS_PER_RUN = 8192
 SPACE, START, INSIDE = range(3)  # What the graph says of a character.
 
 # Each feature is so many (letters before, letters after, shapes before, shapes after) a place.
+# Training sets the weights of the first before it reads any data.
 _FEATURES = [
     (0, 0, 1, 1), (0, 0, 2, 2), (0, 0, 1, 3), (0, 0, 4, 3),
     (1, 0, 0, 1), (0, 1, 1, 0), (1, 0, 2, 2), (0, 1, 2, 2), (0, 1, 2, 3), (0, 1, 5, 3),
@@ -75,7 +78,8 @@ class Splitter:
 
     def token_bounds(self, text: str) -> tuple[Ids, Ids]:
         """Return the offset at which each token starts, and the offset at which each ends."""
-        inputs = list(pieces(text))
+        normal = composed(text)
+        inputs = list(pieces(normal))
         parts = in_batches(
             lambda batch: [self._session.run(None, inputs[index])[0] for index in batch],
             [1] * len(inputs),
@@ -83,4 +87,15 @@ class Splitter:
         )
         places = np.concatenate([*parts, [SPACE]])
         ends = np.flatnonzero((places[:-1] != SPACE) & (places[1:] != INSIDE)) + 1
-        return np.flatnonzero(places == START), ends
+        starts = np.flatnonzero(places == START)
+        if normal == text:
+            return starts, ends
+        # Both spellings decompose alike, which leads from a place in one to that in the other.
+        offsets, normal_offsets = _decomposed_offsets(text), _decomposed_offsets(normal)
+        return offsets.searchsorted(normal_offsets[starts]), offsets.searchsorted(
+            normal_offsets[ends]
+        )
+
+
+def _decomposed_offsets(text: str) -> Ids:
+    return np.cumsum([0, *(len(normalize("NFD", character)) for character in text)])

@@ -14,12 +14,12 @@ from seqling.modelfile.contents import TextSettings
 class TagText(TextSettings):
     """The text settings of a tagger."""
 
-    long_fields: ClassVar = ("label_counts", "common_words", "contractions", "calibration")
+    long_fields: ClassVar = ("group_sizes", "common_words", "contractions", "calibration")
 
-    # The name of each column of labels, its kind as labels.py has them, and its number of classes.
+    # The name of each column of labels, its kind as labels.py has them, and its groups' sizes.
     columns: list[str] = field(metadata={"since_format": 3})
     kinds: list[str]
-    label_counts: list[int]
+    group_sizes: list[list[int]]
     common_words: list[str]  # In training, the network also learns to predict these.
     contractions: dict[str, list[str]]  # The words of a token such as `du`, in lower case.
     endings: list[str]  # Those that are a word of their own in any other token, longest first.
@@ -27,8 +27,8 @@ class TagText(TextSettings):
     calibration: list[list[float]]
 
     def output_groups(self) -> tuple[int, ...]:
-        """Return the number of classes in each column."""
-        return tuple(self.label_counts)
+        """Return the number of classes in each group of each column."""
+        return tuple(size for sizes in self.group_sizes for size in sizes)
 
 
 def as_table(value: Any) -> NDArray[np.uint8]:

@@ -70,7 +70,7 @@ def _logits(forward: ForwardPass, batch: Batch) -> tuple[Tensor, Tensor]:
 def _cross_entropy(forward: ForwardPass, logits: Tensor, batch: Batch, smoothing: float) -> Tensor:
     """Return the loss, summed over all the labels of all the columns."""
     is_labelled = _is_labelled(batch)
-    targets = batch.targets[is_labelled]  # [N, columns]
+    targets = batch.targets[is_labelled]  # [N, groups]
     if batch.allowed is not None:
         logits = logits + forward.tensor(~batch.allowed[is_labelled]) * FORBIDDEN
         smoothing = 0.0  # It would give probability to the forbidden labels.

@@ -15,7 +15,7 @@ from seqling.jobs.tags.matching import matched_sentences
 from seqling.jobs.tags.options import TagFiles, column_list
 from seqling.jobs.tags.reading.corpus import read_documents
 from seqling.jobs.tags.reading.sentence import Sentence
-from seqling.jobs.tags.runtime import TagsRuntime
+from seqling.jobs.tags.runtime import UNSEEN_LOG_PROB, TagsRuntime
 from seqling.jobs.tags.sentences import given_lengths
 from seqling.jobs.tags.spans import OUTSIDE, spans_of
 from seqling.reading.inputs import Inputs
@@ -54,8 +54,7 @@ class Trial:
             for column in self.columns
         }
         lengths = [length for sentence in sentences for length in given_lengths(sentence.words)]
-        self.targets = runtime.targets(self.words, self.given)
-        self.outputs = runtime.run(self.words, lengths, self.targets)
+        self.outputs = runtime.run(self.words, lengths, runtime.targets(self.words, self.given))
         self.answers = runtime.label(self.words, self.outputs, self.columns)
         # These three are [N, columns].
         self.is_given: Bools = np.array(list(self.given.values()), dtype=object).astype(bool).T
@@ -63,7 +62,8 @@ class Trial:
             [self._are_right(column, self.answers.labels[column.name]) for column in self.columns]
         )
         places = [runtime.columns.index(column) for column in self.columns]
-        self.given_log_probs = self.outputs.target_log_probs[:, places] * self.is_given
+        log_probs = np.fmax(self.outputs.target_log_probs[:, places], UNSEEN_LOG_PROB)
+        self.given_log_probs = log_probs * self.is_given
         self.log_prob = float(self.given_log_probs.sum(dtype=np.float64))
 
     @property

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from seqling.ids import IGNORED
 from seqling.jobs.tags.evaluate.metrics import Trial
 from seqling.jobs.tags.labels import EDITS, FEW_CLASSES
 from seqling.results import LabelDoubt
@@ -22,12 +21,12 @@ def doubtful_labels(trial: Trial) -> list[LabelDoubt]:
         given_log_probs = trial.given_log_probs[:, place]
         margins = (outputs.log_probs[index][:, 0] - given_log_probs) * trial.is_given[:, place]
         is_edit = column.kind == EDITS
-        if is_edit or len(column.classes) > FEW_CLASSES:
-            margins[trial.targets[:, index] == IGNORED] = 0  # It was too rare to get a class.
+        if is_edit or len(column.labels) > FEW_CLASSES:
+            margins[np.isnan(outputs.target_log_probs[:, index])] = 0  # Too rare to learn.
         for at in np.flatnonzero(margins >= _MIN_DOUBT).tolist():
             # The lookup of lemmas knows each training word by heart, mistakes and all.
-            best = outputs.ids[index][at, 0]
-            suggestion = column.edits[best].apply(words[at]) if is_edit else column.labels[best]
+            best = int(outputs.classes[index][at, 0])
+            suggestion = column.lemma_of(words[at], best) if is_edit else column.labels[best]
             label = trial.given[column.name][at]
             if label and suggestion and suggestion != label:
                 start, stop = bounds[at]

@@ -14,7 +14,7 @@ _SETTING = re.compile(r"#\s*[\w .-]+ = ")  # Such as `# sent_id = 3`.
 
 def is_no_word(cells: Sequence[str], width: int) -> bool:
     """Return whether a row is empty, a comment or the start of a document. `#` may be a word."""
-    if not cells or cells[0] == _DOCUMENT_START:
+    if not cells or cells[0].startswith(_DOCUMENT_START):
         return True
     return cells[0].startswith("#") and (
         len(cells) != width or bool(_SETTING.match(" ".join(cells)))

@@ -1,21 +1,21 @@
 """Decides each column's kind and classes, and builds the lookups that a model keeps."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from seqling.ids import RESERVED
 from seqling.jobs.base.data import sample
 from seqling.jobs.tags.labels import (
     EDITS,
     FEW_CLASSES,
     LABELS,
-    NO_READING,
     READINGS,
     Column,
-    class_of,
+    classes_of,
+    first_classes,
+    numbered,
 )
-from seqling.jobs.tags.lemmas import KEEP
+from seqling.jobs.tags.lemmas import Lookup
 from seqling.jobs.tags.reading.corpus import labelled_words
 from seqling.jobs.tags.reading.sentence import Sentence
 from seqling.jobs.tags.runtime import first_tag_column
@@ -52,34 +52,39 @@ def choose_kind(name: str, sentences: Sequence[Sentence]) -> str:
     ) and singletons <= _MAX_SHARE_OF_SINGLETONS * len(labelled):
         return READINGS
     pairs = set(sample(labelled, _SNIFFED_WORDS))
-    edits = {class_of(EDITS, word, label) for word, label in pairs}
+    edits = {classes_of(EDITS, word, label) for word, label in pairs}
     return EDITS if len(edits) < len({label for _, label in pairs}) else LABELS
 
 
 def new_columns(names: Sequence[str], sentences: Sequence[Sentence]) -> list[Column]:
     """Return the columns with these names, as these sentences show them."""
-    empty = [Column(name, choose_kind(name, sentences), [], RESERVED) for name in names]
-    return extended(empty, sentences)
+    kinds = [choose_kind(name, sentences) for name in names]
+    return extended(numbered(zip(names, kinds, map(first_classes, kinds), strict=True)), sentences)
 
 
 def extended(columns: Sequence[Column], sentences: Sequence[Sentence]) -> list[Column]:
     """Return the columns with any new classes that these sentences have, the commonest first."""
-    results = []
-    first_id = RESERVED
-    for column in columns:
+    return numbered(
+        (column.name, column.kind, _extended_groups(column, sentences)) for column in columns
+    )
+
+
+def _extended_groups(column: Column, sentences: Sequence[Sentence]) -> list[list[str]]:
+    pairs: dict[tuple[str, str], int] = Counter(labelled_words(sentences, column.name))
+    if column.kind == EDITS:
+        # The lookup serves a word that has one lemma. An edit must serve two words, or a choice.
+        lemma_counts = Counter(word for word, _ in pairs)
+        pairs = {pair: count if lemma_counts[pair[0]] > 1 else 1 for pair, count in pairs.items()}
+    groups = []
+    for place, known in enumerate(column.groups):
         counts: Counter[str] = Counter()
-        for (word, label), count in Counter(labelled_words(sentences, column.name)).items():
-            counts[class_of(column.kind, word, label)] += count
-        needed = {EDITS: [str(KEEP)], READINGS: [NO_READING]}.get(column.kind, [])
-        if column.kind == READINGS:
-            new = list(counts)
-        else:
-            min_count = 1 if len(counts) <= FEW_CLASSES or column.scheme else 2
-            new = [name for name, count in counts.most_common(_MAX_CLASSES) if count >= min_count]
-        classes = list(dict.fromkeys([*column.classes, *new, *needed])) or list(counts)[:1]
-        results.append(Column(column.name, column.kind, classes, first_id))
-        first_id += len(classes)
-    return results
+        for (word, label), count in pairs.items():
+            counts[classes_of(column.kind, word, label)[place]] += count
+        keeps_rare = column.kind != EDITS and (column.kind != LABELS or len(counts) <= FEW_CLASSES)
+        commonest = counts.most_common(None if column.kind == READINGS else _MAX_CLASSES)
+        new = [name for name, count in commonest if keeps_rare or count > 1]
+        groups.append(list(dict.fromkeys(known + new)) or list(counts)[:1])
+    return groups
 
 
 def commonest_labels(labelled: Iterable[tuple[str, str]]) -> dict[str, str]:
@@ -87,22 +92,19 @@ def commonest_labels(labelled: Iterable[tuple[str, str]]) -> dict[str, str]:
     return {word: label for (word, label), _ in reversed(Counter(labelled).most_common())}
 
 
-def lemma_lookups(
-    columns: Sequence[Column], sentences: Sequence[Sentence]
-) -> dict[str, dict[str, dict[str, str]]]:
-    """Return the commonest label in each column of edits, by tag and then by word."""
+def lemma_lookups(columns: Sequence[Column], sentences: Sequence[Sentence]) -> dict[str, Lookup]:
+    """Return the labels that each word has with each tag, for each column of edits."""
     tag_column = first_tag_column(columns)
-    lookups = {}
+    lookups: dict[str, Lookup] = {}
     for column in (column for column in columns if column.kind == EDITS):
-        by_tag: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        counts: Counter[tuple[str | None, str, str | None]] = Counter()
         for sentence in sentences:
             tags = sentence.labels[tag_column.name] if tag_column else [""] * len(sentence.words)
-            for word, tag, lemma in zip(
-                sentence.words, tags, sentence.labels[column.name], strict=True
-            ):
-                if lemma is not None:
-                    by_tag[tag or ""].append((word, lemma))
-        lookups[column.name] = {tag: commonest_labels(pairs) for tag, pairs in by_tag.items()}
+            counts.update(zip(tags, sentence.words, sentence.labels[column.name], strict=True))
+        lookup = lookups[column.name] = {}
+        for (tag, word, lemma), _ in counts.most_common():
+            if lemma is not None:
+                lookup.setdefault(tag or "", {}).setdefault(word, []).append(lemma)
     return lookups
 
 

@@ -56,7 +56,7 @@ class TagsData(Data):
 
     text: TagText
     features: list[str]
-    labels: Ids  # [N, columns], beside `targets.ids`.
+    labels: Ids  # [N, groups], beside `targets.ids`.
     conditions: Conditions
     # By the number of a word:
     word_hashes: Ids
@@ -248,17 +248,18 @@ def _number_features(
 def _label_ids(
     pieces: list[Sentence], columns: list[Column], hashes: Ids, conditions: Conditions
 ) -> Ids:
-    """Return the target ids [N, columns], with a row for the END of each piece too."""
+    """Return the target ids [N, groups], with a row for the END of each piece too."""
     words = [word for piece in pieces for word in (*piece.words, "")]
-    by_column = []
-    for column in columns:
-        labels = [label for piece in pieces for label in (*piece.labels[column.name], None)]
-        ids = np.array(column.encode(words, labels))
-        # Python and the graph disagree on the lower case of a few letters.
-        targets = np.maximum(ids, END)
-        is_allowed = (hashes * conditions.places.T[targets]).sum(axis=1) == conditions.sums[targets]
-        by_column.append(np.where(is_allowed, ids, IGNORED))
-    return np.column_stack(by_column)
+
+    def labels_in(name: str) -> list[str | None]:
+        return [label for piece in pieces for label in (*piece.labels[name], None)]
+
+    ids = np.hstack([column.encode(words, labels_in(column.name)) for column in columns])
+    # Python and the graph disagree on the lower case of a few letters.
+    targets = np.maximum(ids, END)
+    found = np.take_along_axis(hashes, conditions.places.argmax(axis=0)[targets], axis=1)
+    required = conditions.hashes[targets]
+    return np.where((required == 0) | (found == required), ids, IGNORED)
 
 
 def _word_classes(words: list[str], common_words: list[str], alphabet: Alphabet) -> Ids:
@@ -278,7 +279,7 @@ def _text_settings(
     return TagText(
         columns=[column.name for column in columns],
         kinds=[column.kind for column in columns],
-        label_counts=[len(column.classes) for column in columns],
+        group_sizes=[list(map(len, column.groups)) for column in columns],
         common_words=earlier.common_words if earlier else common_words,
         contractions=(earlier.contractions if earlier else {}) | contractions,
         endings=(earlier and earlier.endings) or endings,
@@ -317,7 +318,7 @@ def _merged(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
 
 def _described(column: Column) -> str:
     noun = _KIND_NOUNS.get(column.kind, f"labels of spans in {column.kind}")
-    return f"{column.name}, with {len(column.classes):,} {noun}"
+    return f"{column.name}, with {len(column.symbols):,} {noun}"
 
 
 def _shown(sentence: Sentence) -> str:

@@ -38,7 +38,9 @@ class TagsDev(DevSet[TagsRuntime]):
         words = self._checked[0].words[:_SHOWN_WORDS]
         shown = " ".join(map("/".join, zip(words, first_column, strict=False)))
         standard_error = math.sqrt(error * (1 - error) / count)
-        return DevCheck(-trial.log_prob / count, 100 * error, [shown], 100 * standard_error)
+        # A tagger's loss rises as it grows surer, long before its labels stop getting better.
+        loss = -trial.log_prob / count
+        return DevCheck(loss, 100 * error, [shown], 100 * standard_error, wins_ties=True)
 
     def finish(self, runtime: TagsRuntime) -> Contents:
         """Return the model's contents, with each confidence calibrated."""

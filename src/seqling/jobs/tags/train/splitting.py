@@ -3,7 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 
 import numpy as np
 import regex
@@ -30,11 +30,13 @@ _NEVER_SPACED = regex.compile(
     rf"(?i).* (?:[.,;:!?%\p{{Pe}}]+|n['’]t)|[\p{{Ps}}¿¡] .*|.*{_UNSPACED}\p{{M}}* {_UNSPACED}.*"
 )
 _SOMETIMES_SPACED = regex.compile(r"[\p{P}\p{S}]+ .*|.* [\p{P}\p{S}]+|.* ['’]\w{1,2}|\w+['’] .*")
-# What little data does not show is split as in these, where | is a cut. More data outvotes them.
-_USUAL_SPLITS = (
-    'Ab|, cde|; fg|: "|Hij|" (|klm|)|. No pq|? [|Rst|] uv|! Wx|.',
-    "A 12|, b 3.5 cd 6,000|. “|Efg|,|” hi «|jk|» lm|… no|... $|7 pq 8|% rs|🙂 tu|.|”",
-    "Ab cd-ef gh'ij https://kl.mn/op?q=r st@uv.wx YZ|, 90|.",
+# What the data does not show is cut beside a mark, except in tokens such as these.
+_JOINING_SAMPLES = "A", "a", "\u0301", "א", "1", "-"  # One character of each such shape.
+_PARTING_SAMPLES = ".", "$", "字"
+_USUAL_REPEATS = 8  # Data that has more such tokens outvotes these.
+_USUAL_TOKENS = (
+    ["3.5 ", "ab ", "6,000 ", "cd ", "12:30 ", "ef", "... ", "gh ", "7.25", "."],
+    ["https://ab.cd/ef?g=h ", "ij ", "kl@mn.op ", "qr", "."],
 )
 
 
@@ -58,10 +60,23 @@ def learn_splitter(
             _spaced_as_usual(sentence.tokens or sentence.words, rng) for sentence in sentences
         ]
     if earlier is None:
-        lines += [regex.findall(r"[^| ]+ ?", line) for line in _USUAL_SPLITS]
-    weights = np.zeros(splitter.TABLE_SIZE) if earlier is None else earlier.astype(np.float64)
+        lines += _USUAL_TOKENS * _USUAL_REPEATS
+    weights = _usual_weights(alphabet) if earlier is None else earlier.astype(np.float64)
     weights = _averaged_perceptron(*_places(lines, alphabet), weights)
     return np.round(weights * 127 / max(np.abs(weights).max(), 1)).astype(np.int8)
+
+
+def _usual_weights(alphabet: Alphabet) -> NDArray[np.float64]:
+    """Return weights that cut only beside punctuation, symbols and Chinese characters."""
+    samples = [*_JOINING_SAMPLES, *_PARTING_SAMPLES]
+    pairs = [
+        [one + other] if {one, other}.issubset(_JOINING_SAMPLES) else [one, other]
+        for one, other in product(samples, repeat=2)
+    ]
+    features, is_cut = _places(pairs, alphabet)
+    weights = np.zeros(splitter.TABLE_SIZE)
+    weights[features[:, 0]] = np.where(is_cut, _MARGIN, -_MARGIN)
+    return weights
 
 
 def _written_tokens(sentence: Sentence) -> list[str] | None:
