@@ -398,7 +398,8 @@ const TAGS = {
   }),
   contractions: tableOf(listOf(STRING)), // The words of a token such as "du", in lower case.
   endings: listOf(STRING), // Those that are a word of their own in any other token.
-  calibration: listOf(tupleOf(NUMBER, NUMBER)), // A slope and a bias for each column, and for all.
+  // For each column, and then for all at once: some probabilities, and the confidence at each.
+  calibration: listOf(tupleOf(listOf(NUMBER), listOf(NUMBER))),
   lemmas: tableOf(tableOf(tableOf(listOf(STRING)))), // By column, tag and word, the commonest first.
   schemes: listOf(STRING), // The kinds of column that have spans.
   roles: tableOf(tupleOf(STRING, STRING)), // Each such label's role, and its kind of span.
@@ -406,6 +407,7 @@ const TAGS = {
     LINE_CHARACTERS: NUMBER, // The most in one text.
     REACH: NUMBER, // The splitter takes so many more characters at each end than it judges.
     CHARACTERS_PER_RUN: NUMBER,
+    ADDRESS: PATTERN, // A mail or web address, in ASCII, which stays one token.
     MAX_WORDS: NUMBER, // A longer sentence is read in parts.
     SENTENCE_END: PATTERN, // A token that may end a sentence.
     CLOSER: PATTERN, // A token after it that belongs to the same sentence.
@@ -414,7 +416,6 @@ const TAGS = {
     LOOKUP_CONFIDENCE: NUMBER, // Of the only lemma that training gave a word and tag.
     COMMONEST_LEMMA_BONUS: NUMBER, // For the commonest, where it gave several.
     MIN_EDIT_PROB: NUMBER, // A less likely edit is not tried.
-    MIN_PROB: NUMBER, // No probability is taken to be nearer to 0 or 1.
     UNSEEN_LOG_PROB: NUMBER, // Of a label that the model cannot give.
   },
 };

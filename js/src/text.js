@@ -62,10 +62,10 @@ export class Pattern {
   /**
    * Return the text with every match replaced.
    * @param {string} text
-   * @param {string} replacement
+   * @param {string | ((match: string) => string)} replacement
    */
   replaceAll(text, replacement) {
-    return text.replace(this.#regExp("", "", "gu"), replacement);
+    return text.replace(this.#regExp("", "", "gu"), /** @type {string} */ (replacement));
   }
 }
 

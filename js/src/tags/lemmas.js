@@ -29,8 +29,8 @@ export class Lemmatiser {
     this.rules = rules;
     /** @type {Map<string, Map<string, string[]>>} By tag, and then by word. */
     this.lookup = lemmas.get(column.name) ?? new Map();
-    this.known = new Map(
-      [...this.lookup].map(([tag, byWord]) => [tag, new Set([...byWord.values()].flat())]),
+    this.known = new Set(
+      [...this.lookup.values()].flatMap((byWord) => [...byWord.values()].flat()),
     );
   }
 
@@ -55,7 +55,7 @@ export class Lemmatiser {
     const choices = (seen ?? [...candidates.keys()]).map((label, rank) => {
       const prob = candidates.get(label) ?? 0;
       if (seen) return { label, weight: rank ? prob : prob + COMMONEST_LEMMA_BONUS };
-      return { label, weight: this.known.get(tag)?.has(label) ? prob * KNOWN_LEMMA_ODDS : prob };
+      return { label, weight: this.known.has(label) ? prob * KNOWN_LEMMA_ODDS : prob };
     });
     const [best] = choices.sort((one, other) => other.weight - one.weight);
     if (!best) return { label: word, prob: 0 };

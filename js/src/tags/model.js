@@ -149,12 +149,14 @@ export class TagsModel extends Model {
    * @param {Column[]} columns
    */
   #details(choices, columns) {
-    const { calibration, rules, columns: allColumns } = this.metadata;
+    const { calibration, columns: allColumns } = this.metadata;
     /** @type {(prob: number, index: number) => number} */
     const calibrated = (prob, index) => {
-      const clipped = Math.min(Math.max(prob, rules.MIN_PROB), 1 - rules.MIN_PROB);
-      const [slope, bias] = calibration[index];
-      return 1 / (1 + Math.exp(-slope * Math.log(clipped / (1 - clipped)) - bias));
+      const [corners, chances] = calibration[index];
+      const next = corners.findIndex((corner) => corner > prob);
+      if (next < 1) return chances[next < 0 ? chances.length - 1 : 0];
+      const share = (prob - corners[next - 1]) / (corners[next] - corners[next - 1]);
+      return chances[next - 1] + share * (chances[next] - chances[next - 1]);
     };
     const indices = columns.map((column) => allColumns.indexOf(column));
     const chances = indices.map((index) => calibrated(choices[index].prob, index));

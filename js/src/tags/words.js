@@ -66,8 +66,10 @@ export function placed(words) {
  * @param {TagsMetadata} metadata
  */
 export async function splitRawText(text, file, metadata) {
-  const { REACH, CHARACTERS_PER_RUN } = metadata.rules;
-  const characters = [...text.normalize("NFC")];
+  const { REACH, CHARACTERS_PER_RUN, ADDRESS } = metadata.rules;
+  const characters = [
+    ...ADDRESS.replaceAll(text.normalize("NFC"), (match) => "x".repeat(match.length)),
+  ];
   const margin = Array(REACH).fill("\n");
   const padded = margin.concat(characters, margin);
   const places = new Uint8Array(characters.length);

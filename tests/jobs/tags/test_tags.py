@@ -95,6 +95,11 @@ def test_data_that_has_no_text_still_teaches_how_to_split(name_finder):
     assert [word.text for word in words] == expected
 
 
+def test_an_address_a_joined_emoji_and_a_flag_stay_whole(model):
+    tokens = ["a.b@c.example", "https://c.example/a?b=1", "👨\u200d👩\u200d👧", "🇫🇷"]
+    assert [word.text for word in model.predict(". ".join(tokens)).words][::2] == tokens
+
+
 def test_a_script_without_spaces_is_split_as_its_training_words_were():
     rng = random.Random(0)
     words = {

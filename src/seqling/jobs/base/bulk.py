@@ -1,11 +1,13 @@
 """Splits many inputs into batches of similar length, and works on them in a few threads."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from seqling.machine import usable_cores
 
+ItemT = TypeVar("ItemT")
 ResultT = TypeVar("ResultT")
 _MAX_THREADS = 8
 _WORKER_NAME = "seqling-batches"
@@ -36,3 +38,21 @@ def in_batches(
     for batch, results in zip(batches, batch_results, strict=True):
         by_index.update(zip(batch, results, strict=True))
     return [by_index[index] for index in range(len(lengths))]
+
+
+def read_ahead(work: Callable[[ItemT], ResultT], items: Iterable[ItemT]) -> Iterator[ResultT]:
+    """Yield what `work` gives for each item, in order, while threads work on the next few.
+
+    One thread's Python then runs beside another's network. Items must not wait for the results.
+    """
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    thread_count = min(usable_cores(), _MAX_THREADS) + 1
+    with ThreadPoolExecutor(thread_count, _WORKER_NAME) as pool:
+        pending: deque[Future[ResultT]] = deque()
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > thread_count:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

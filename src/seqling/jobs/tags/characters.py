@@ -16,13 +16,15 @@ from seqling.runtime.graph import Graph
 # The first pattern that a character matches gives its shape. 0 is for padding, and 1 for the rest.
 SHAPE_PATTERNS = {
     "space": r"[\s\u200b]",
-    "mark": r"[\p{M}\p{Emoji_Modifier}\u200c\u200d\u00ad]",
+    "mark": r"[\p{M}\p{Emoji_Modifier}]",
+    "joiner": r"[\u200c\u200d\u2060\u00ad]",
     "capital": r"[\p{Lu}\p{Lt}]",
     "small letter": r"\p{Ll}",
     "unspaced letter": r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]",
-    "other letter": r"\p{L}",
+    "other letter": r"[\p{L}\p{Regional_Indicator}]",
     "digit": r"\p{N}",
-    "joiner": r"[-‐‑'’ʼ_]",
+    "hyphen": r"[-‐‑_]",
+    "apostrophe": r"['’]",
     "punctuation": r"\p{P}",
 }
 SHAPES = {name: shape for shape, name in enumerate(SHAPE_PATTERNS, RESERVED)}

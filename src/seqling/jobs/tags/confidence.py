@@ -1,38 +1,49 @@
-"""Calibrates a probability by a logistic function of its log-odds (Platt 1999)."""
-
-from collections.abc import Sequence
+"""Calibrates a probability by isotonic regression over bands (Zadrozny and Elkan 2002)."""
 
 import numpy as np
 
 from seqling.ids import Bools, Doubles
 
-UNCALIBRATED = [1.0, 0.0]  # The slope and the bias that change nothing.
-MIN_PROB = 1e-6
-_PRIOR_PRECISION = np.diag([10.0, 2.0])  # Keeps a fit to a few words near UNCALIBRATED.
-_MIN_SLOPE = 0.1
-_FITTING_STEPS = 50
+# The probabilities at the corners of a rising curve, and the chance of being right at each.
+Curve = list[list[float]]
+MIN_CONFIDENCE = 1e-4
+UNCALIBRATED: Curve = [[0.0, 1.0], [MIN_CONFIDENCE, 1.0]]
+# Most answers are sure ones, so the bands are narrower among the others.
+_BAND_QUANTILES = (0.015, 0.04, 0.08, 0.14, 0.22, 0.32, 0.45, 0.6, 0.8)
+_PRIOR_ANSWERS = 10  # Each band is taken to have so many more, of which the model's share is right.
+_MIN_BAND_WIDTH = 0.002  # A steeper curve would magnify errors of rounding.
 
 
-def _log_odds(probs: Doubles) -> Doubles:
-    probs = probs.clip(MIN_PROB, 1 - MIN_PROB)
-    return np.log(probs / (1 - probs))
-
-
-def calibrated(probs: Doubles, calibration: Sequence[float]) -> Doubles:
+def calibrated(probs: Doubles, curve: Curve) -> Doubles:
     """Return the chance that an answer with each of these probabilities is right."""
-    slope, bias = calibration
-    return 1 / (1 + np.exp(-slope * _log_odds(probs) - bias))
+    corners, chances = curve
+    return np.interp(probs, corners, chances)
 
 
-def fit_calibration(probs: Doubles, is_right: Bools) -> list[float]:
-    """Return the slope and the bias that best predict which answers are right."""
-    inputs = np.column_stack([_log_odds(probs), np.ones(len(probs))])
-    parameters = np.array(UNCALIBRATED)
-    for _ in range(_FITTING_STEPS):  # Newton's method, in short steps so as not to overshoot.
-        chances = calibrated(probs, parameters.tolist())
-        gradient = inputs.T @ (chances - is_right) + _PRIOR_PRECISION @ (parameters - UNCALIBRATED)
-        hessian = inputs.T * (chances * (1 - chances)) @ inputs + _PRIOR_PRECISION
-        step = np.linalg.solve(hessian, gradient)
-        parameters -= step / max(1, 5 * np.abs(step).max())
-    slope, bias = parameters.round(4).tolist()
-    return [max(slope, _MIN_SLOPE), bias]
+def fit_calibration(probs: Doubles, is_right: Bools) -> Curve:
+    """Return the curve that goes through the share of right answers in each band of probability."""
+    if not len(probs):
+        return UNCALIBRATED
+    band_of = np.quantile(probs, _BAND_QUANTILES).searchsorted(probs)
+    bands: list[Doubles] = []  # Each has a count, a sum of probabilities and a count of the right.
+    for band in np.unique(band_of):
+        in_band = band_of == band
+        count, mean = in_band.sum() + _PRIOR_ANSWERS, probs[in_band].mean()
+        bands.append(
+            np.array([count, count * mean, is_right[in_band].sum() + _PRIOR_ANSWERS * mean])
+        )
+        while len(bands) > 1 and not _rises(*bands[-2:]):
+            bands[-2:] = [bands[-2] + bands[-1]]
+    counts, prob_sums, right_counts = np.array(bands).T
+    corners = (prob_sums / counts).clip(_MIN_BAND_WIDTH, 1 - _MIN_BAND_WIDTH)
+    chances = np.maximum(right_counts / counts, MIN_CONFIDENCE)
+    highest = (1 + chances[-1]) / 2
+    return [
+        [0.0, *corners.round(6).tolist(), 1.0],
+        [MIN_CONFIDENCE, *np.append(chances, highest).round(6).tolist()],
+    ]
+
+
+def _rises(band: Doubles, next_band: Doubles) -> bool:
+    _, more_prob, more_right = next_band / next_band[0] - band / band[0]
+    return bool(more_prob > _MIN_BAND_WIDTH and more_right > 0)

@@ -10,7 +10,7 @@ from seqling.exporting.exporter import Exporter, Program
 from seqling.exporting.portable import exported_pattern
 from seqling.ids import Floats, Ids
 from seqling.jobs.base.data import sample
-from seqling.jobs.tags import confidence, lemmas, network, sentences, spans, splitter
+from seqling.jobs.tags import lemmas, network, sentences, spans, splitter
 from seqling.jobs.tags.evaluate.metrics import read_test
 from seqling.jobs.tags.features import word_inputs
 from seqling.jobs.tags.options import TagFiles
@@ -90,6 +90,7 @@ class TagsExporter(Exporter):
                 "LINE_CHARACTERS": limits.LINE_CHARACTERS,
                 "REACH": splitter.REACH,
                 "CHARACTERS_PER_RUN": splitter.CHARACTERS_PER_RUN,
+                "ADDRESS": exported_pattern(splitter.ADDRESS),
                 "MAX_WORDS": sentences.MAX_WORDS,
                 "SENTENCE_END": exported_pattern(sentences.SENTENCE_END),
                 "CLOSER": exported_pattern(sentences.CLOSER),
@@ -98,7 +99,6 @@ class TagsExporter(Exporter):
                 "LOOKUP_CONFIDENCE": lemmas.LOOKUP_CONFIDENCE,
                 "COMMONEST_LEMMA_BONUS": lemmas.COMMONEST_LEMMA_BONUS,
                 "MIN_EDIT_PROB": lemmas.MIN_EDIT_PROB,
-                "MIN_PROB": confidence.MIN_PROB,
                 "UNSEEN_LOG_PROB": UNSEEN_LOG_PROB,
             },
         }

@@ -8,7 +8,7 @@ from seqling.ids import Doubles, Ids
 from seqling.jobs.tags.labels import Column
 from seqling.text.units import composed
 
-KNOWN_LEMMA_ODDS = 30.0  # A lemma that training had with this tag is so many times as likely.
+KNOWN_LEMMA_ODDS = 30.0  # A lemma of the training data is so many times as likely as a new one.
 LOOKUP_CONFIDENCE = 0.99  # Before calibration, of the only lemma of a word and tag in training.
 COMMONEST_LEMMA_BONUS = 0.1  # Added to the probability of the commonest, where it had several.
 MIN_EDIT_PROB = 0.002  # A less likely edit is not tried.
@@ -22,8 +22,7 @@ class Lemmatiser:
         self._column = column
         self._lookup = lookup
         self._known = {
-            tag: {lemma for lemmas in by_word.values() for lemma in lemmas}
-            for tag, by_word in lookup.items()
+            lemma for by_word in lookup.values() for lemmas in by_word.values() for lemma in lemmas
         }
 
     def choose(
@@ -45,11 +44,11 @@ class Lemmatiser:
                     break
                 if lemma := self._column.lemma_of(words[at], edit):
                     candidates[lemma] = candidates.get(lemma, 0) + prob
-            lemmas[at], confidences[at] = self._best(words[at], tags[at], candidates, seen[at])
+            lemmas[at], confidences[at] = self._best(words[at], candidates, seen[at])
         return lemmas, confidences
 
     def _best(
-        self, word: str, tag: str, candidates: dict[str, float], seen: Sequence[str]
+        self, word: str, candidates: dict[str, float], seen: Sequence[str]
     ) -> tuple[str, float]:
         """Return the best of a word's lemmas in training, or else of the network's candidates."""
         rest = 1 - sum(candidates.values())
@@ -57,9 +56,8 @@ class Lemmatiser:
             weights = {lemma: candidates.get(lemma, 0.0) for lemma in seen}
             weights[seen[0]] += COMMONEST_LEMMA_BONUS
         else:
-            known = self._known.get(tag, ())
             weights = {
-                lemma: prob * KNOWN_LEMMA_ODDS if lemma in known else prob
+                lemma: prob * KNOWN_LEMMA_ODDS if lemma in self._known else prob
                 for lemma, prob in candidates.items()
             }
         if not weights:

@@ -30,7 +30,7 @@ from seqling.text.units import composed
 if TYPE_CHECKING:
     from seqling.jobs.base.batches import Batch
 
-_WORDS_PER_BATCH = 2048
+_WORDS_PER_BATCH = 1024
 _TRANSITIONS_PER_WORD = 2048  # A step of Viterbi's search may have this many for each of those.
 UNSEEN_LOG_PROB = -20.0  # Of a label that the model cannot give, and the least of any.
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from seqling.jobs.tags.confidence import Curve
 from seqling.modelfile.contents import TextSettings
 
 
@@ -23,8 +24,7 @@ class TagText(TextSettings):
     common_words: list[str]  # In training, the network also learns to predict these.
     contractions: dict[str, list[str]]  # The words of a token such as `du`, in lower case.
     endings: list[str]  # Those that are a word of their own in any other token, longest first.
-    # The slope and the bias of a confidence's log-odds: for each column, and then for all at once.
-    calibration: list[list[float]]
+    calibration: list[Curve]  # For each column, and then for all at once.
 
     def output_groups(self) -> tuple[int, ...]:
         """Return the number of classes in each group of each column."""

@@ -4,6 +4,7 @@ Each direction of the BiLSTM also learns to predict the word that it will read n
 teaches it from words that have no label, and keeps it from memorising those that have one.
 """
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -71,18 +72,19 @@ def _cross_entropy(forward: ForwardPass, logits: Tensor, batch: Batch, smoothing
     """Return the loss, summed over all the labels of all the columns."""
     is_labelled = _is_labelled(batch)
     targets = batch.targets[is_labelled]  # [N, groups]
-    if batch.allowed is not None:
-        logits = logits + forward.tensor(~batch.allowed[is_labelled]) * FORBIDDEN
-        smoothing = 0.0  # It would give probability to the forbidden labels.
+    allowed = None if batch.allowed is None else batch.allowed[is_labelled]
     groups = forward.layout.group_ids
     _, *group_logits = logits.split([groups[0].start, *forward.layout.groups], dim=1)
-    losses = [
-        functional.cross_entropy(
-            column_logits,
-            forward.tensor(ids - group.start * (ids != IGNORED)),
-            reduction="sum",
-            label_smoothing=smoothing,
+    losses = []
+    for group, scores, ids in zip(groups, group_logits, targets.T, strict=True):
+        group_smoothing = smoothing
+        if allowed is not None and not allowed[:, group].all():
+            scores = scores + forward.tensor(~allowed[:, group] * np.float32(FORBIDDEN))
+            group_smoothing = 0.0  # It would give probability to the forbidden classes.
+        classes = forward.tensor(np.where(ids == IGNORED, IGNORED, ids - group.start))
+        losses.append(
+            functional.cross_entropy(
+                scores, classes, reduction="sum", label_smoothing=group_smoothing
+            )
         )
-        for group, column_logits, ids in zip(groups, group_logits, targets.T, strict=True)
-    ]
     return torch.stack(losses).sum()

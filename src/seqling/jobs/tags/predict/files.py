@@ -1,11 +1,13 @@
 """Fills in the labels of a CoNLL-U file or a file of columns, and leaves the rest as it is."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from seqling.errors import DataError
+from seqling.jobs.base.bulk import read_ahead
 from seqling.jobs.base.protocols import FileAnswerer
 from seqling.jobs.tags.labels import Column
 from seqling.jobs.tags.predict.layouts import FileLayout, cells_of
@@ -37,10 +39,13 @@ class Filler(FileAnswerer):
 
     def filled(self, blocks: Iterable[list[str]], name: str) -> Iterator[list[str]]:
         """Yield the lines of each part of the file, with their labels filled in."""
-        for first_number, lines in _whole_sentences(blocks):
-            yield self._filled_part(lines, first_number, name)
+        # The writer of a pipe may wait for an answer before it sends more.
+        mapped = read_ahead if os.path.isfile(name) else map
+        return mapped(
+            lambda part: self._filled_part(part[0], part[1], name), _whole_sentences(blocks)
+        )
 
-    def _filled_part(self, lines: list[str], first_number: int, name: str) -> list[str]:
+    def _filled_part(self, first_number: int, lines: list[str], name: str) -> list[str]:
         layout, runtime = self.layout, self.runtime
         indices, rows, sentences = self._read(lines, first_number, name)
         words = [word for sentence in sentences for word in sentence]

@@ -8,7 +8,7 @@ from seqling.options import TaggerOptions, TrainOptions
 _MIN_WIDTH = 96
 _WORDS_PER_THREAD = 320  # In one step.
 _MIN_STEPS_PER_EPOCH = 12
-_MAX_DROPOUT = 0.3
+_MAX_DROPOUT = 0.25
 
 
 def choose(data: TagsData, budget: Budget, overrides: Overrides) -> Defaults:
@@ -31,6 +31,7 @@ def choose(data: TagsData, budget: Budget, overrides: Overrides) -> Defaults:
         optimizer="muon",
         learning_rate=sizing.fine_tuning_rate(0.01, data.new_share),
         dropout=min(sizing.dropout(epochs, per_doubling=0.075), _MAX_DROPOUT),
-        weight_decay=0.3,
+        weight_decay=0.2,
+        label_smoothing=0.1,
     )
     return Defaults(TaggerOptions(embedding=2 * hidden // 3, hidden=hidden), training)

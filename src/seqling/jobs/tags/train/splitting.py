@@ -18,26 +18,27 @@ from seqling.runtime.blocks import open_session
 from seqling.runtime.graph import Graph
 
 _MAX_CHARACTERS = 400_000
+_WEIGHTS_PER_CUT = 60  # With fewer, a new feature would often have the hash of a learnt one.
+_TABLE_SIZES = 2**16, 2**21
 _EPOCHS = 5
 _PLACES_PER_STEP = 128
-_MARGIN = 12  # By which the sum of a place's weights must be on the right side of zero.
+_UNITS_PER_NAT = 16  # The weights are rounded to whole numbers in the end.
+_MIN_ERROR = 0.005  # A place that is likelier to be right than this teaches nothing.
+_STEP_SIZE = 6.0
+_USUAL_WEIGHT = 40
 _MIN_CONTRACTED_WORDS = 3  # The distinct ones that show an ending to be a word of its own.
 _MIN_CONTRACTED_SHARE = 0.8
 
 _UNSPACED = SHAPE_PATTERNS["unspaced letter"]
 # These two match the space between two tokens, where a writer leaves it out.
 _NEVER_SPACED = regex.compile(
-    rf"(?i).* (?:[.,;:!?%\p{{Pe}}]+|n['’]t)|[\p{{Ps}}¿¡] .*|.*{_UNSPACED}\p{{M}}* {_UNSPACED}.*"
+    rf"(?i).* (?:[.,;:!?%\p{{Pe}}]+|n['’]t)|[\p{{Ps}}¿¡] .*"
+    rf"|.*{_UNSPACED}\p{{M}}* .*|.* {_UNSPACED}.*"
 )
 _SOMETIMES_SPACED = regex.compile(r"[\p{P}\p{S}]+ .*|.* [\p{P}\p{S}]+|.* ['’]\w{1,2}|\w+['’] .*")
-# What the data does not show is cut beside a mark, except in tokens such as these.
-_JOINING_SAMPLES = "A", "a", "\u0301", "א", "1", "-"  # One character of each such shape.
+# What the data does not show is cut beside punctuation.
+_JOINING_SAMPLES = "A", "a", "\u0301", "א", "1", "-", "'"  # One character of each such shape.
 _PARTING_SAMPLES = ".", "$", "字"
-_USUAL_REPEATS = 8  # Data that has more such tokens outvotes these.
-_USUAL_TOKENS = (
-    ["3.5 ", "ab ", "6,000 ", "cd ", "12:30 ", "ef", "... ", "gh ", "7.25", "."],
-    ["https://ab.cd/ef?g=h ", "ij ", "kl@mn.op ", "qr", "."],
-)
 
 
 def learn_splitter(
@@ -47,10 +48,8 @@ def learn_splitter(
 
     Where the data does not say how its words were spaced, they are spaced as is usual.
     """
-    mean_length = sum(len(word) + 1 for sentence in sentences for word in sentence.words) / len(
-        sentences
-    )
-    sentences = sample(sentences, int(_MAX_CHARACTERS / mean_length))
+    characters = sum(len(" ".join(sentence.words)) for sentence in sentences)
+    sentences = sample(sentences, _MAX_CHARACTERS * len(sentences) // characters)
     lines = [line for sentence in sentences if (line := _written_tokens(sentence))]
     if not lines and earlier is not None:
         return earlier
@@ -60,22 +59,27 @@ def learn_splitter(
             _spaced_as_usual(sentence.tokens or sentence.words, rng) for sentence in sentences
         ]
     if earlier is None:
-        lines += _USUAL_TOKENS * _USUAL_REPEATS
-    weights = _usual_weights(alphabet) if earlier is None else earlier.astype(np.float64)
-    weights = _averaged_perceptron(*_places(lines, alphabet), weights)
-    return np.round(weights * 127 / max(np.abs(weights).max(), 1)).astype(np.int8)
+        cut_count = sum(not token[-1].isspace() for line in lines for token in line)
+        size = int(np.clip(_WEIGHTS_PER_CUT * cut_count, *_TABLE_SIZES)) | 1
+        weights = _usual_weights(alphabet, size)
+    else:
+        weights = earlier.astype(np.float64)
+    _fit(weights, *_places(lines, alphabet, len(weights)))
+    return weights.round().clip(-127, 127).astype(np.int8)
 
 
-def _usual_weights(alphabet: Alphabet) -> NDArray[np.float64]:
+def _usual_weights(alphabet: Alphabet, size: int) -> NDArray[np.float64]:
     """Return weights that cut only beside punctuation, symbols and Chinese characters."""
     samples = [*_JOINING_SAMPLES, *_PARTING_SAMPLES]
     pairs = [
         [one + other] if {one, other}.issubset(_JOINING_SAMPLES) else [one, other]
         for one, other in product(samples, repeat=2)
     ]
-    features, is_cut = _places(pairs, alphabet)
-    weights = np.zeros(splitter.TABLE_SIZE)
-    weights[features[:, 0]] = np.where(is_cut, _MARGIN, -_MARGIN)
+    features, is_cut = _places(pairs, alphabet, size)
+    weights = np.zeros(size)
+    weights[features[:, 0]] = np.where(is_cut, _USUAL_WEIGHT, -_USUAL_WEIGHT)
+    (before_point, after_point), _ = _places([["3.5"]], alphabet, size)
+    weights[[before_point[1], after_point[2]]] = -3 * _USUAL_WEIGHT  # A number is one token.
     return weights
 
 
@@ -104,7 +108,7 @@ def _spaced_as_usual(tokens: list[str], rng: random.Random) -> list[str]:
     return [token + space(f"{token} {after}") for token, after in pairwise(tokens)] + tokens[-1:]
 
 
-def _places(lines: list[list[str]], alphabet: Alphabet) -> tuple[Ids, Bools]:
+def _places(lines: list[list[str]], alphabet: Alphabet, size: int) -> tuple[Ids, Bools]:
     """Return the features of each place that the splitter must judge, and whether it is a cut."""
     parts = [part for line in lines for part in (*line, splitter.MARGIN)]
     text = "".join(parts)
@@ -112,7 +116,7 @@ def _places(lines: list[list[str]], alphabet: Alphabet) -> tuple[Ids, Bools]:
     is_cut[list(accumulate(map(len, parts[:-1])))] = True
 
     graph = Graph()
-    features, shape, previous_shape = splitter.add_features(graph, alphabet)
+    features, shape, previous_shape = splitter.add_features(graph, alphabet, size)
     graph.output("features", features, np.int64, ["M", "F"])
     graph.output("shape", shape, np.int64, ["M"])
     graph.output("previous_shape", previous_shape, np.int64, ["M"])
@@ -123,26 +127,22 @@ def _places(lines: list[list[str]], alphabet: Alphabet) -> tuple[Ids, Bools]:
     return rows[is_judged], is_cut[is_judged]
 
 
-def _averaged_perceptron(
-    features: Ids, is_cut: Bools, weights: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    """Train a perceptron with a margin, and return its mean weights (Collins 2002)."""
+def _fit(weights: NDArray[np.float64], features: Ids, is_cut: Bools) -> None:
+    """Lower the logistic loss by AdaGrad (Duchi et al. 2011), in which rare features move most."""
     rng = np.random.default_rng(0)
     signs = np.where(is_cut, 1, -1)
-    late_changes = np.zeros_like(weights)  # Each change, times the step at which it came.
-    step = 0
+    squared_gradients = np.full_like(weights, 0.1)
     for _ in range(_EPOCHS):
         order = rng.permutation(len(signs))
         for start in range(0, len(order), _PLACES_PER_STEP):
             rows = order[start : start + _PLACES_PER_STEP]
-            wrong = rows[weights[features[rows]].sum(axis=1) * signs[rows] < _MARGIN]
-            if len(wrong):
-                # A feature that many wrong places share must not move by their number.
-                changes = signs[wrong, None] / np.sqrt(len(wrong))
-                np.add.at(weights, features[wrong], changes)
-                np.add.at(late_changes, features[wrong], step * changes)
-            step += 1
-    return weights - late_changes / max(step, 1)
+            margins = weights[features[rows]].sum(axis=1) * signs[rows]
+            errors = 0.5 - 0.5 * np.tanh(margins / _UNITS_PER_NAT / 2)
+            is_unsure = errors > _MIN_ERROR
+            used, errors = features[rows[is_unsure]], errors[is_unsure, None]
+            np.add.at(squared_gradients, used, errors**2)
+            steps = _STEP_SIZE * errors / np.sqrt(squared_gradients[used])
+            np.add.at(weights, used, steps * signs[rows[is_unsure], None])
 
 
 def learn_contractions(sentences: Sequence[Sentence]) -> tuple[dict[str, list[str]], list[str]]:
