@@ -86,6 +86,8 @@ FILES = {
         json.dumps({"id": i, "tags": tags, "tokens": words, "text": " ".join(words)})
         for i, (words, tags) in enumerate(LISTS)
     ),
+    "padded-title.csv": as_csv([("A report", ""), ("Word", "Tag"), *WORD_ROWS]),
+    "list.json": json.dumps([{"words": words, "tags": tags} for words, tags in LISTS], indent=1),
     "arrays.jsonl": "\n".join(map(json.dumps, LISTS)),
 }
 

@@ -17,10 +17,10 @@ _NEIGHBOUR_WEIGHT = 0.1
 
 
 def tagging_loss(forward: ForwardPass, batch: Batch, smoothing: float) -> tuple[Tensor, float]:
-    """Return the sum to minimise, and the part of it that is the labels' cross-entropy."""
+    """Return the sum to minimise, and the labels' negative log-likelihood."""
     assert batch.word_classes is not None
     logits, first_layer = _logits(forward, batch)
-    loss = _cross_entropy(forward, logits, batch, smoothing)
+    loss, log_prob = _cross_entropy(forward, logits, batch, smoothing)
 
     classes = forward.tensor(batch.word_classes)
     forwards, backwards = forward.drop(first_layer).chunk(2, dim=2)
@@ -36,13 +36,13 @@ def tagging_loss(forward: ForwardPass, batch: Batch, smoothing: float) -> tuple[
             ("backward", backwards[1:], previous_classes),
         )
     )
-    return loss + _NEIGHBOUR_WEIGHT * neighbour_loss, loss.item()
+    return loss + _NEIGHBOUR_WEIGHT * neighbour_loss, -log_prob
 
 
 def tagging_log_prob(members: list[ForwardPass], batch: Batch) -> float:
     """Return the log-probability of a batch's labels, under the mean of the members' logits."""
     logits = torch.stack([_logits(forward, batch)[0] for forward in members]).mean(dim=0)
-    return -_cross_entropy(members[0], logits, batch, smoothing=0.0).item()
+    return _cross_entropy(members[0], logits, batch, smoothing=0.0)[1]
 
 
 def _is_labelled(batch: Batch) -> Bools:
@@ -68,23 +68,28 @@ def _logits(forward: ForwardPass, batch: Batch) -> tuple[Tensor, Tensor]:
     return logits.float(), outputs[1]
 
 
-def _cross_entropy(forward: ForwardPass, logits: Tensor, batch: Batch, smoothing: float) -> Tensor:
-    """Return the loss, summed over all the labels of all the columns."""
+def _cross_entropy(
+    forward: ForwardPass, logits: Tensor, batch: Batch, smoothing: float
+) -> tuple[Tensor, float]:
+    """Return the smoothed loss and the log-probability, each summed over all the labels."""
     is_labelled = _is_labelled(batch)
     targets = batch.targets[is_labelled]  # [N, groups]
     allowed = None if batch.allowed is None else batch.allowed[is_labelled]
     groups = forward.layout.group_ids
     _, *group_logits = logits.split([groups[0].start, *forward.layout.groups], dim=1)
-    losses = []
+    loss = logits.new_zeros(())
+    log_prob = 0.0
     for group, scores, ids in zip(groups, group_logits, targets.T, strict=True):
-        group_smoothing = smoothing
-        if allowed is not None and not allowed[:, group].all():
+        is_restricted = allowed is not None and not allowed[:, group].all()
+        if allowed is not None and is_restricted:
             scores = scores + forward.tensor(~allowed[:, group] * np.float32(FORBIDDEN))
-            group_smoothing = 0.0  # It would give probability to the forbidden classes.
-        classes = forward.tensor(np.where(ids == IGNORED, IGNORED, ids - group.start))
-        losses.append(
-            functional.cross_entropy(
-                scores, classes, reduction="sum", label_smoothing=group_smoothing
-            )
-        )
-    return torch.stack(losses).sum()
+        log_probs = scores.log_softmax(dim=1)
+        has_label = ids != IGNORED
+        classes = forward.tensor(np.where(has_label, ids - group.start, IGNORED))
+        group_loss = functional.nll_loss(log_probs, classes, reduction="sum")
+        log_prob -= group_loss.item()
+        if smoothing and not is_restricted:  # It would give probability to forbidden classes.
+            uniform_loss = -(log_probs.mean(dim=1) * forward.tensor(has_label)).sum()
+            group_loss = torch.lerp(group_loss, uniform_loss, smoothing)
+        loss = loss + group_loss
+    return loss, log_prob

@@ -9,7 +9,8 @@ from seqling.reading.rows import Row
 
 # In order of preference, since a table may have both a sentence's tokens and its text.
 _WORD_NAMES = ("tokens", "token", "words", "word", "forms", "form", "text", "sentence", "source")
-SENTENCE_ID_NAME = re.compile(r"(?:sent|sentence|doc|document)[ _.-]*(?:#|id|idx|no|nr|number)?")
+# The name of a column that numbers the sentences or, if the group matches, the documents.
+ID_NAME = re.compile(r"(?:sent|sentence|(doc|document))[ _.-]*(?:#|id|idx|no|nr|number)?")
 ONLY_COLUMN = "label"
 _SEARCHED_ROWS = 5
 _MAX_SHARE_OF_SINGLETONS = 0.005
@@ -28,20 +29,20 @@ def find_header(rows: Sequence[Row], width: int, has_header: bool | None) -> int
         Counter(item for _, cells in rows if len(cells) == width for item in cells[place].split())
         for place in range(width)
     ]
-    for index in candidates:
-        names = rows[index][1]
-        is_new = [
+
+    def new_names(index: int) -> list[bool]:
+        return [
             all(column[item] == 1 for item in name.split())
-            for name, column in zip(names, counts, strict=True)
+            for name, column in zip(rows[index][1], counts, strict=True)
         ]
-        others = [
-            new for name, new in zip(names, is_new, strict=True) if name.lower() not in _WORD_NAMES
-        ]
+
+    for index in candidates:
+        names = zip(rows[index][1], new_names(index), strict=True)
+        others = [is_new for name, is_new in names if name.lower() not in _WORD_NAMES]
         if len(others) < width and all(others):
             return index
-        if index == 0 and all(is_new) and any(map(_is_closed_set, counts)):
-            return index
-    return None
+    is_header = candidates[0] == 0 and all(new_names(0)) and any(map(_is_closed_set, counts))
+    return 0 if is_header else None
 
 
 def _is_closed_set(counts: Counter[str]) -> bool:

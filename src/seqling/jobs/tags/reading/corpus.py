@@ -1,5 +1,7 @@
 """Finds the layout of each file or list, and reads them all as one corpus."""
 
+import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -23,6 +25,8 @@ from seqling.reading.tables import csv_table, is_csv, tsv_rows, workbook_table
 from seqling.text.units import BLANKS, composed, split_at_blanks
 
 _TITLE_ROWS = 3  # So many first lines may be a title, if they have no labels.
+_JSON_LINE = re.compile(r'\s*(?:\{|\[\s*\[)\s*"')
+_JSON_ARRAY = re.compile(r"\s*\[\s*\{")
 _LAYOUTS = (
     "Give CoNLL-U, a word and its label on each line with a blank line after each sentence, or "
     "lines such as: The/DET cat/NOUN"
@@ -133,8 +137,11 @@ class _Reader:
             facts["format"] = table.format
             return self._read_rows(table.rows)
         lines, facts["encoding"] = read_lines(path, options.encoding)
-        first_line = next((line.strip(BLANKS) for line in lines if line.strip(BLANKS)), "")
-        if options.format == "jsonl" or first_line.startswith(('{"', '{ "', '[["')):
+        sample = [line for line in lines[: tagged.SNIFFED_LINES] if line.strip(BLANKS)]
+        if sample and _JSON_ARRAY.match("".join(sample[:2])):
+            facts["format"] = "JSON"
+            return self._read_list(_json_array(lines, self._account.name))
+        if options.format == "jsonl" or 2 * len([*filter(_JSON_LINE.match, sample)]) > len(sample):
             facts["format"] = "JSON Lines"
             return self._read_records(list(parse_records(lines, self._damaged)))
         if separator := tagged.label_separator(lines):
@@ -143,7 +150,6 @@ class _Reader:
         if tagged.has_tabs(lines):
             facts["format"] = "columns with tabs"
             return self._read_rows(tsv_rows(lines, keeps_comments=True))
-        sample = [line for line in lines[: tagged.SNIFFED_LINES] if line.strip(BLANKS)]
         if options.format in ("csv", "csv-semicolon") or is_csv(path, sample):
             table = csv_table(path, lines, facts["encoding"], options.format)
             facts["format"] = table.format
@@ -219,6 +225,16 @@ class _Reader:
             list_rows = [(line, [*map(items_of, cells)]) for line, cells in rows if cells]
             return read_sentence_rows(list_rows, names, chosen, self._damaged)
         return read_word_rows(rows, width, names, chosen, self._damaged)
+
+
+def _json_array(lines: list[str], file_name: str) -> list[Any]:
+    try:
+        return list(json.loads("\n".join(lines)))
+    except (ValueError, RecursionError) as error:
+        raise DataError(
+            f"{file_name}, line {getattr(error, 'lineno', 1)}: this is not valid JSON. Give a list "
+            "of objects, or one object on each line."
+        ) from None
 
 
 def _tidy(cells: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from seqling.jobs.tags.reading.columns import SENTENCE_ID_NAME, label_names, word_place
+from seqling.jobs.tags.reading.columns import ID_NAME, label_names, word_place
 from seqling.jobs.tags.reading.sentence import Sentence, label_or_none
 from seqling.reading.rows import Row
 
@@ -30,17 +30,24 @@ def read_word_rows(
     """
     whole_rows = [cells for _, cells in rows if len(cells) == width]
     columns = [[cells[place] for cells in whole_rows] for place in range(width)]
-    sentence_ids = [i for i, name in enumerate(names) if SENTENCE_ID_NAME.fullmatch(name)]
     words = word_place(names, columns, chosen)
+    id_names = {
+        place: ID_NAME.fullmatch(name) for place, name in enumerate(names) if place != words
+    }
+    id_places = [place for place, match in id_names.items() if match]
+    if any(match and not match[1] for match in id_names.values()):
+        rows = [row for row in rows if row[1]]  # The ids say where sentences end.
     places = [
         place
         for place in range(width)
-        if place != words and place not in sentence_ids and not _counts_up(columns[place])
+        if place not in (words, *id_places)
+        and any(columns[place])
+        and not _counts_up(columns[place])
     ]
     places_by_name = dict(zip(label_names(names, places), places, strict=True))
 
     sentences = []
-    for block in _blocks(rows, width, [place for place in sentence_ids if place != words]):
+    for block in _blocks(rows, width, id_places):
         wrong = [(number, cells) for number, cells in block if len(cells) != width]
         for number, cells in wrong:
             damaged[number] = (
