@@ -44,7 +44,7 @@ export class Lemmatiser {
   choose(word, tag, edits, probs) {
     const { LOOKUP_CONFIDENCE, COMMONEST_LEMMA_BONUS, MIN_EDIT_PROB, KNOWN_LEMMA_ODDS } =
       this.rules;
-    const seen = this.lookup.get(tag)?.get(word);
+    const seen = this.lookup.get(tag)?.get(word) ?? this.lookup.get("")?.get(word);
     if (seen?.length === 1) return { label: seen[0], prob: LOOKUP_CONFIDENCE };
     /** @type {Map<string, number>} */
     const candidates = new Map();

@@ -5,7 +5,7 @@ import io
 import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import cast
+from typing import NamedTuple, cast
 
 from seqling import limits
 from seqling.cli.arguments import Parser, typed_text
@@ -18,9 +18,16 @@ log = logging.getLogger(__name__)
 _MAX_LINES_PER_BLOCK = 16_384
 _MAX_WARNINGS = 20
 
-Block = tuple[str, list[str]]  # The name of a file, or "" for the arguments, and some inputs.
 Reply = tuple[str, list[str]]  # What to print for one input, and the warnings that go with it.
 Replier = Callable[[Sequence[str]], list[Reply]]
+
+
+class Block(NamedTuple):
+    """Some of a command's inputs."""
+
+    file_name: str  # Empty for the arguments.
+    lines: list[str]
+    line_end: str = "\n"  # As the file has it.
 
 
 def add_input_arguments(parser: Parser) -> None:
@@ -56,7 +63,7 @@ def answer_lines(
     number = 0
     warning_count = 0
     status = 0
-    for file_name, block in blocks:
+    for file_name, block, _ in blocks:
         place = f"{file_name}, line" if file_name else "input"
         lines = []
         for text, reply in zip(block, _replies(reply_to, block), strict=True):
@@ -106,7 +113,7 @@ def input_blocks(args: argparse.Namespace) -> Iterator[Block]:
     if args.texts and args.input:
         raise OptionError("There are inputs both on the command line and in --input. Give one.")
     if args.texts:
-        yield "", args.texts
+        yield Block("", args.texts)
     elif args.input and args.input != "-":
         with open_lines(args.input, encoding) as reader:
             yield from _blocks_of(reader)
@@ -117,7 +124,7 @@ def input_blocks(args: argparse.Namespace) -> Iterator[Block]:
 def _blocks_of(reader: LineReader) -> Iterator[Block]:
     for block in reader.blocks():
         for start in range(0, len(block), _MAX_LINES_PER_BLOCK):
-            yield reader.name, block[start : start + _MAX_LINES_PER_BLOCK]
+            yield Block(reader.name, block[start : start + _MAX_LINES_PER_BLOCK], reader.line_end)
 
 
 def standard_input(encoding: str | None) -> LineReader:

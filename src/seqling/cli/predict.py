@@ -1,16 +1,17 @@
 """The `predict` command, which answers inputs with a pairs, couplets or tags model."""
 
 import argparse
+import io
 import logging
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from itertools import chain
 
 from seqling.api import load
 from seqling.cli.arguments import Parser
 from seqling.cli.console import as_json, one_line, printable
-from seqling.cli.lines import Reply, add_input_arguments, answer_lines, input_blocks
+from seqling.cli.lines import Block, Reply, add_input_arguments, answer_lines, input_blocks
 from seqling.jobs.base.protocols import FileAnswerer, Predictor, Predicts, require
 from seqling.reading.lines import checked_blocks
 from seqling.results import Answer
@@ -45,12 +46,16 @@ def predict(arguments: list[str], summary: str) -> int:
         return [(_format(answer, predictor, args), predictor.notices(answer)) for answer in answers]
 
     blocks = input_blocks(args)
-    first_blocks = list(islice(blocks, 1))
-    blocks = chain(first_blocks, blocks)
-    for file_name, first_lines in first_blocks:
-        if file_name and (answerer := predictor.file_answerer(first_lines)):
-            lines = checked_blocks((block for _, block in blocks), file_name)
-            _answer_file(answerer, lines, file_name, args.json)
+    if first := next(blocks, None):
+        while (
+            first.file_name
+            and predictor.needs_more_lines(first.lines)
+            and (more := next(blocks, None))
+        ):
+            first.lines.extend(more.lines)
+        blocks = chain([first], blocks)
+        if first.file_name and (answerer := predictor.file_answerer(first.lines, first.file_name)):
+            _answer_file(answerer, first, blocks, args.json)
             return 0
     status = answer_lines(args, blocks, reply_to, {"outputs": [], "unknown": [], "words": []})
     # With either flag, each answer has named its own system.
@@ -60,16 +65,20 @@ def predict(arguments: list[str], summary: str) -> int:
 
 
 def _answer_file(
-    answerer: FileAnswerer, blocks: Iterable[list[str]], file_name: str, in_json: bool
+    answerer: FileAnswerer, first: Block, blocks: Iterable[Block], in_json: bool
 ) -> None:
     """Print a file with its answers filled in, or else a line of JSON for each of its inputs."""
+    file_name = first.file_name
+    line_blocks = checked_blocks((block.lines for block in blocks), file_name)
     if in_json:
-        for answers in answerer.answers(blocks, file_name):
+        for answers in answerer.answers(line_blocks, file_name):
             print(
                 "".join(as_json(answer.as_json()) + "\n" for answer in answers), end="", flush=True
             )
         return
-    for lines in answerer.filled(blocks, file_name):
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(newline=first.line_end)
+    for lines in answerer.filled(line_blocks, file_name):
         text = "\n".join(lines)
         print(printable(text) if sys.stdout.isatty() else text, flush=True)
 

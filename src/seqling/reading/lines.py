@@ -35,6 +35,7 @@ class LineReader:
 
     def __init__(self, stream: io.BufferedIOBase, name: str, encoding: str) -> None:
         self.name = name
+        self.line_end = "\n"  # The one that the lines so far have had, if they agree.
         self._stream = stream
         # With this error handler, a bad byte spoils only the line that it is in.
         self._decoder = codecs.getincrementaldecoder(encoding)("surrogateescape")
@@ -55,6 +56,7 @@ class LineReader:
                 text = decoder.decode(block, final=is_at_end)
             except UnicodeError:
                 raise DataError(f"{self.name} is not in that encoding. Check --encoding.") from None
+            self.line_end = decoder.newlines if isinstance(decoder.newlines, str) else "\n"
             *lines, unfinished_line = (unfinished_line + text).split("\n")
             unfinished_line = unfinished_line[: limits.LINE_CHARACTERS + 1]
             if is_at_end and unfinished_line:

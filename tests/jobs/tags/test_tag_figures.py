@@ -146,6 +146,7 @@ def test_other_spellings_of_spans_are_recognised_and_plain_labels_are_not():
     assert (
         find_scheme([["B_a", "I_a", "L_a", "O", "U_a"]]) == find_scheme([list("BMESBE")]) == "BIOES"
     )
+    assert find_scheme([["PER-B", "PER-I", "O"]]) == "BIO"
     assert find_scheme([list("SMLLMSSL")]) is None and find_scheme([["NOUN", "I", "B"]]) is None
 
 

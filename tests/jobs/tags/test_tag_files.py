@@ -86,6 +86,12 @@ FILES = {
         json.dumps({"id": i, "tags": tags, "tokens": words, "text": " ".join(words)})
         for i, (words, tags) in enumerate(LISTS)
     ),
+    "foreign-ids.csv": as_csv(
+        [
+            ("Satz", "Wort", "Art"),
+            *((n, *pair) for n, row in enumerate(LISTS) for pair in zip(*row, strict=True)),
+        ]
+    ),
     "padded-title.csv": as_csv([("A report", ""), ("Word", "Tag"), *WORD_ROWS]),
     "list.json": json.dumps([{"words": words, "tags": tags} for words, tags in LISTS], indent=1),
     "arrays.jsonl": "\n".join(map(json.dumps, LISTS)),
@@ -178,7 +184,30 @@ def test_a_file_without_labels_is_refused(text, tmp_path):
         read(tmp_path / "a")
 
 
+def test_slashes_may_part_several_columns():
+    lines = [" ".join(f"{row.word}/{row.upos}/{row.lemma}" for row in rows) for rows in DATA]
+    assert as_lists(read(lines), "column3") == treebank.as_lists(DATA, "lemma")
+
+
 def test_plain_prose_is_refused(tmp_path):
     (tmp_path / "a").write_text("\n".join(map(treebank.text_of, DATA)))
-    with pytest.raises(DataError):
+    with pytest.raises(DataError, match="Give CoNLL-U"):
         read(tmp_path / "a")
+
+
+def test_a_path_with_spaces_and_sentences_of_one_length_are_not_misread(tmp_path):
+    path = tmp_path / "My own" / "tagged data.txt"
+    path.parent.mkdir()
+    path.write_text(FILES["spaces.txt"])
+    assert as_lists(read(str(path))) == as_lists(read([str(path)])) == LISTS
+    short = [(words[:3], tags[:3]) for words, tags in LISTS[:-1]]
+    assert as_lists(read([tuple(map(tuple, row)) for row in short])) == short
+    assert (
+        as_lists(read([[list(pair) for pair in zip(*row, strict=True)] for row in short])) == short
+    )
+
+
+@pytest.mark.parametrize("start", ["EU\tB-ORG\n", "The\tO\nword\tRARE\n"])
+def test_a_first_word_with_a_rare_label_is_no_header(start, tmp_path):
+    (tmp_path / "a").write_text(start + treebank.as_columns(DATA, separator="\t"))
+    assert read(tmp_path / "a").sentences[0].lines[0] == 1

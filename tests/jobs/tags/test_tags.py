@@ -4,12 +4,14 @@ import logging
 import pickle
 import random
 import signal
+import subprocess
+import time
 import unicodedata
 from statistics import fmean
 
 import pytest
 import treebank
-from helpers import TINY, flags, random_strings, run, run_json, write_pairs
+from helpers import SEQLING, TINY, flags, random_strings, run, run_json, write_pairs
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -332,3 +334,106 @@ def test_train_pairs_sends_tagged_data_to_this_job(tmp_path):
 def test_the_demo_finds_code_in_the_manual():
     [result] = run_json("demo", "tags", "--steps", 150, "--threads", 1)
     assert any("[CODE: " in line for line in result["shown"])
+
+
+def test_a_file_keeps_its_line_ends_and_may_come_slowly(tagger):
+    lines = treebank.as_conllu(NEW[:3]).replace("\n", "\r\n").encode().splitlines(keepends=True)
+    expected = run("predict", tagger, stdin=b"".join(lines)).stdout
+    assert expected.count("\r\n") == len(lines)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen([*SEQLING, "predict", tagger], **pipes) as process:
+        process.stdin.write(lines[0])
+        time.sleep(2)  # So that the first line comes alone. The answer must not depend on it.
+        assert process.communicate(b"".join(lines[1:]))[0].decode() == expected
+
+
+def test_filling_in_spares_text_and_the_labels_of_others(tagger, name_finder):
+    text = "The weather is nice\nShe reads the paper\n"
+    assert run("predict", tagger, stdin=text).stdout.startswith("The/")
+
+    def filled(*rows):
+        return run("predict", name_finder, stdin="\n".join([*rows, "", *rows, ""])).stdout.split(
+            "\n"
+        )
+
+    assert filled("le\tO", "kami\tB-DIS", "bodu\tO")[:2] == ["le\tO\tO", "kami\tB-DIS\tO"]
+    assert filled("le DT", "kami NN", "bodu VBZ")[:2] == ["le DT O", "kami NN O"]
+    assert (
+        "cannot be filled in"
+        in run("predict", name_finder, stdin="le,O\nkami,O\n", status=1).stderr
+    )
+    assert filled("le\tDET", "kami\tNOUN")[0] == "le\tDET\tO"
+    glossed = run(
+        "predict",
+        tagger,
+        "--labels",
+        "lemma",
+        stdin="word\tgloss\nle\tle\nkamixy\tkami-PL\n\nle\tle\nbodu\tbodu\n",
+    )
+    assert glossed.stdout.split("\n")[:3] == [
+        "word\tgloss\tlemma",
+        "le\tle\tle",
+        "kamixy\tkami-PL\tkami",
+    ]
+    with_ids = "sentence_id\tword\n1\tle\n1\tkami\n2\tFazo\n2\tWave\n"
+    answers = run_json("predict", name_finder, stdin=with_ids)
+    assert [answer["input"] for answer in answers] == ["le kami", "Fazo Wave"]
+
+
+def test_the_lemma_of_a_word_without_a_tag_is_looked_up():
+    data = [(["went", name], ["_", "NOUN"], ["go", name]) for name in treebank.STEMS[:30]]
+    rows = [{"words": words, "upos": tags, "lemma": lemmas} for words, tags, lemmas in data]
+    assert seqling.train("tags", rows, steps=1, **TINY).predict("went", labels="lemma") == "went/go"
+
+
+def test_from_says_that_it_adds_no_column(tagger, caplog):
+    rows = [
+        {"words": words, "upos": tags, "ner": ["O"] * len(tags)}
+        for words, tags in treebank.as_lists(NEW)
+    ]
+    with caplog.at_level(logging.WARNING, "seqling"):
+        seqling.train("tags", rows, from_model=tagger, steps=1, threads=1)
+    assert "ner of the list will not be learnt" in caplog.text
+    with pytest.raises(DataError, match="not of the kind"):
+        seqling.train("tags", rows, from_model=tagger, labels="ner", steps=1)
+
+
+@pytest.mark.parametrize("row", ["{0},/{0}/", "user_{0},user{0}", "1/2/{0},{0}-02-01"])
+def test_train_pairs_still_takes_cells_with_slashes(row, tmp_path):
+    (tmp_path / "a.csv").write_text("\n".join(map(row.format, random_strings(60))))
+    assert run_json("train", "pairs", tmp_path / "a.csv", "--dry-run")[0]["examples"] == 60
+
+
+def test_a_clitic_is_cut_from_words_that_training_never_had_it_on():
+    rng = random.Random(0)
+    plain = ["dog", "in", "can", "into", "Mary", "many", "the", "cats"]
+    starts = [["does", "n't"], ["did", "not"], ["do", "not"], ["Bob", "'s"], ["Ann", "'s"]]
+    data = [
+        [(word, "X") for word in [*rng.choice(starts), *rng.choices(plain, k=4)]]
+        for _ in range(200)
+    ]
+    answer = seqling.train("tags", data, steps=1, **TINY).predict("Mary's cats don't")
+    assert [word.text for word in answer.words] == ["Mary", "'s", "cats", "do", "n't"]
+
+
+def test_spans_in_another_scheme_are_not_mixed_in(tmp_path):
+    text = treebank.as_columns(treebank.sentences(100))
+    (tmp_path / "bio").write_text(text)
+    (tmp_path / "iob1").write_text(text.replace("B-", "I-"))
+    with pytest.raises(DataError, match="iob1 writes its spans in IOB1, and the model in BIO"):
+        seqling.train("tags", [tmp_path / "bio", tmp_path / "iob1"], steps=1)
+
+
+def test_labels_on_one_kind_of_word_are_not_taken_for_readings():
+    data = [
+        ([*random_strings(9, seed), noun], [*["_"] * 9, "NOUN"])
+        for seed in range(30)
+        for noun in ("cat", "dog")
+    ]
+    assert seqling.train("tags", data, steps=1, **TINY).predict("zebra") == "zebra/NOUN"
+
+
+def test_universal_tags_from_any_layout_fill_a_treebanks_own_column():
+    trained = seqling.train("tags", treebank.as_lists(NEW), steps=1, **TINY)
+    layout = trained.predictor().file_answerer(treebank.as_conllu(NEW).split("\n"), "a").layout
+    assert layout.places == {"label": 3}

@@ -70,7 +70,11 @@ class Predictor(ABC):
         """Return what to print for this answer, if the options ask for a layout of their own."""
         return None
 
-    def file_answerer(self, first_lines: list[str]) -> FileAnswerer | None:
+    def needs_more_lines(self, first_lines: list[str]) -> bool:
+        """Return whether these lines are too few for `file_answerer` to judge by."""
+        return False
+
+    def file_answerer(self, first_lines: list[str], name: str) -> FileAnswerer | None:
         """Return what answers a file that begins so, unless each of its lines is an input."""
         return None
 

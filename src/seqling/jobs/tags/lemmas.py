@@ -32,7 +32,11 @@ class Lemmatiser:
         no_words: dict[str, list[str]] = {}
         words = [*map(composed, words)]
         pairs = zip(words, tags, strict=True)
-        seen = [self._lookup.get(tag, no_words).get(word, ()) for word, tag in pairs]
+        untagged = self._lookup.get("", no_words)
+        seen = [
+            self._lookup.get(tag, no_words).get(word) or untagged.get(word, ())
+            for word, tag in pairs
+        ]
         lemmas = [choices[0] if len(choices) == 1 else "" for choices in seen]
         confidences = np.full(len(words), LOOKUP_CONFIDENCE)
         unsure = [index for index, lemma in enumerate(lemmas) if not lemma]

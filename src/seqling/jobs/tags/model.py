@@ -27,9 +27,11 @@ class TagsModel(Model):
     @overload
     def predict(self, text: str, **options: Any) -> Tagging: ...
     @overload
-    def predict(self, text: Iterable[str | Sequence[str]], **options: Any) -> list[Tagging]: ...
+    def predict(
+        self, text: Iterable[str] | Iterable[Sequence[str]], **options: Any
+    ) -> list[Tagging]: ...
     def predict(self, text: Any, **options: Any) -> Any:
-        """Label a text, or each in a list. An item of the list may be a list of words."""
+        """Label a text, or each in a list. The items may all be lists of words instead."""
         tagger = self.predictor(**options)
         if is_single(text):
             return tagger.predict([text])[0]
@@ -50,7 +52,7 @@ class TagsModel(Model):
         with open_lines(path, FileOptions(encoding=encoding).encoding) as reader:
             blocks = checked_blocks(filter(None, reader.blocks()), reader.name)
             first_lines = next(blocks, [])
-            filler = tagger.file_answerer(first_lines)
+            filler = tagger.file_answerer(first_lines, reader.name)
             if filler is None:
                 raise DataError(
                     f"{path} is not CoNLL-U, and does not have a word on each line with a blank "

@@ -26,7 +26,8 @@ class TagFiles(SheetOptions):
     )
     labels: str | None = option(
         None,
-        "the columns of labels to use, by name or by number, such as upos,lemma (default: all)",
+        "the columns of labels to use, such as upos,lemma, or 2,4 in a file with no header "
+        "(default: all)",
         TABLE_COMMANDS,
         loose=True,
         metavar="COLUMNS",
@@ -54,9 +55,9 @@ class TagAnswers(Options):
 
 
 def column_list(labels: str | None) -> list[str]:
-    """Return the distinct names in the value of --labels."""
-    names = (name.strip().lower() for name in (labels or "").split(","))
-    return list(dict.fromkeys(filter(None, names)))
+    """Return the distinct names in the value of --labels. A number stands for columnN."""
+    names = filter(None, (name.strip().lower() for name in (labels or "").split(",")))
+    return list(dict.fromkeys(f"column{name}" if name.isdecimal() else name for name in names))
 
 
 OPTIONS = JobOptions(

@@ -89,14 +89,13 @@ class TagsRuntime(Runtime):
     def chosen_columns(self, names: Sequence[str]) -> list[Column]:
         """Return the columns with these names, or all if there is none."""
         by_name = {column.name: column for column in self.columns}
-        chosen = [by_name.get(name) or by_name.get(f"column{name}") for name in names]
-        if None in chosen:
+        if missing := [name for name in names if name not in by_name]:
             raise OptionError(
-                f"--labels names {names[chosen.index(None)]}, which this model lacks. "
+                f"--labels names {missing[0]}, which this model lacks. "
                 f"Choose from {', '.join(by_name)}.",
                 "labels",
             )
-        return [column for column in chosen if column] or self.columns
+        return [by_name[name] for name in names] or self.columns
 
     def run(
         self, words: Sequence[str], lengths: Sequence[int], targets: Ids | None = None

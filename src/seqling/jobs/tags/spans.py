@@ -8,8 +8,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 OUTSIDE = "O"
-SPAN_LABEL = re.compile(r"(?i)([BIESLUM])(?:[-_](.+))?")
-SYNONYMS = {"L": "E", "U": "S", "M": "I"}  # Last, unit and middle, for end, single and inside.
+_ROLE_FIRST = re.compile(r"(?i)(?P<role>[BIESLUM])(?:[-_](?P<kind>.+))?")
+_ROLE_LAST = re.compile(r"(?P<kind>.+)-(?P<role>[BIESLU])")
+_SYNONYMS = {"L": "E", "U": "S", "M": "I"}  # Last, unit and middle, for end, single and inside.
 _MAX_INVALID_SHARE = 0.05
 
 
@@ -40,9 +41,9 @@ class Span(NamedTuple):
 @lru_cache(maxsize=4096)
 def role_and_kind(label: str) -> tuple[str, str]:
     """Return a label's role in its span (B, I, E, S or O), and the span's kind."""
-    if match := SPAN_LABEL.fullmatch(label):
-        role = match[1].upper()
-        return SYNONYMS.get(role, role), match[2] or ""
+    if match := _ROLE_FIRST.fullmatch(label) or _ROLE_LAST.fullmatch(label):
+        role = match["role"].upper()
+        return _SYNONYMS.get(role, role), match["kind"] or ""
     return OUTSIDE, ""
 
 
@@ -56,8 +57,11 @@ def may_follow(previous: str, label: str, scheme: Scheme) -> bool:
     return is_open or role not in scheme.never_first
 
 
-def find_scheme(sentences: Iterable[Sequence[str | None]]) -> str | None:
-    """Return the name of the scheme that a column's labels follow, or None if they are no spans."""
+def find_scheme(sentences: Iterable[Sequence[str | None]], expected: str = "BIO") -> str | None:
+    """Return the name of the scheme that a column's labels follow, or None if they are no spans.
+
+    The `expected` one is chosen if it fits as well as any.
+    """
     neighbours = Counter(
         pair for labels in sentences for pair in pairwise([OUTSIDE, *labels, OUTSIDE])
     )
@@ -75,7 +79,7 @@ def find_scheme(sentences: Iterable[Sequence[str | None]]) -> str | None:
             if previous and label and not may_follow(previous, label, scheme)
         )
 
-    best = min(SCHEMES, key=faults)
+    best = min([expected, *SCHEMES], key=faults)
     return best if faults(best) < _MAX_INVALID_SHARE * roles.total() else None
 
 

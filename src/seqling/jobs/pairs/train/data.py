@@ -45,10 +45,8 @@ def prepare(request: PairsRequest) -> PairsData:
     base = request.base
     if request.options.keep is not None and not base:
         raise OptionError("--keep and --no-keep go with --from. Leave it out.", "keep")
-    is_unguided = not (base or request.resumed or has_column_options(request.files)) and not (
-        request.options.source_unit or request.options.target_unit
-    )
-    if is_unguided:
+    is_unguided = not (base or request.resumed or request.options.target_unit)
+    if is_unguided and not has_column_options(request.files):
         refuse_tagged_files(request.inputs.data)
     split = read_split(PairText, request, holds_out=not base)
     if is_unguided:

@@ -18,7 +18,7 @@ _MIN_ALIGNED_SHARE = 0.9
 def _tagged_error(subject: str) -> DataError:
     return DataError(
         f"{subject} has a label for each word of a sentence. Use `seqling train tags`. To learn it "
-        "as pairs all the same, give --source-column and --target-column, or --target-unit."
+        "as pairs all the same, add --target-unit symbols."
     )
 
 
@@ -35,8 +35,11 @@ def refuse_tagged_files(data: Any) -> None:
 
 
 def _are_tagged(lines: list[str]) -> bool:
-    if tagged.is_treebank(lines) or (tagged.label_separator(lines) and not tagged.has_tabs(lines)):
+    if tagged.is_treebank(lines):
         return True
+    if has_many_words(lines) and (separator := tagged.label_separator(lines)):
+        tokens = [token.rpartition(separator) for line in lines for token in line.split()]
+        return tagged.are_labels([word for word, _, _ in tokens], [label for _, _, label in tokens])
     rows = [cells for cells in map(str.split, lines) if len(cells) > 1]
     width = tagged.commonest_width(rows)
     even_rows = [cells for cells in rows if len(cells) == width]

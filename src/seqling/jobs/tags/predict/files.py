@@ -81,6 +81,7 @@ class Filler(FileAnswerer):
         layout = self.layout
         indices: list[int] = []
         rows: list[list[str]] = []
+        sentence_id: list[str] = []
         stops = []  # Of each sentence, among the rows.
         for index in range(max(layout.header_line - first_number + 1, 0), len(lines)):
             cells = cells_of(lines[index], layout.has_tabs)
@@ -95,6 +96,11 @@ class Filler(FileAnswerer):
             elif not layout.is_treebank or cells[0].isdecimal():
                 if layout.is_treebank and cells[0] == "1":
                     stops.append(len(rows))
+                elif layout.id_places:
+                    row_id = [cells[place] for place in layout.id_places]
+                    if any(row_id) and row_id != sentence_id:
+                        stops.append(len(rows))
+                        sentence_id = row_id
                 indices.append(index)
                 rows.append(cells)
         words = [cells[layout.word_place].strip(" ") for cells in rows]

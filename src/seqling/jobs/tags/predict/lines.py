@@ -1,5 +1,6 @@
 """Splits lines of text into words, and answers each line with their labels."""
 
+import logging
 import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
@@ -13,6 +14,7 @@ from seqling.jobs.tags.options import TagAnswers, column_list
 from seqling.jobs.tags.predict.answer import Details, Line, Tagging
 from seqling.jobs.tags.predict.files import Filler
 from seqling.jobs.tags.predict.layouts import find_layout
+from seqling.jobs.tags.reading.word_rows import is_setting
 from seqling.jobs.tags.runtime import TagsRuntime
 from seqling.jobs.tags.sentences import SENTENCE_END, given_lengths, piece_lengths
 from seqling.jobs.tags.splitter import MARGIN
@@ -20,6 +22,8 @@ from seqling.jobs.tags.text import TagText
 from seqling.reading.lines import check_length
 from seqling.results import Answer, Explanation, Output
 from seqling.text.units import composed, split_at_blanks
+
+log = logging.getLogger(__name__)
 
 
 class Tagger(Predictor):
@@ -92,12 +96,20 @@ class Tagger(Predictor):
             answers.append(answer)
         return answers
 
-    def file_answerer(self, first_lines: list[str]) -> Filler | None:
+    def needs_more_lines(self, first_lines: list[str]) -> bool:
+        """Return whether these lines are only the comments above a treebank's first word."""
+        return self._tokenized is not False and all(map(is_setting, first_lines))
+
+    def file_answerer(self, first_lines: list[str], name: str) -> Filler | None:
         """Return what fills in a file that begins so, if it has a word on each line."""
         if self._tokenized is False:
             return None
-        layout = find_layout(first_lines, self._runtime.columns, self._columns)
-        return Filler(layout, self._runtime, self._columns, self.answer_words) if layout else None
+        layout = find_layout(first_lines, name, self._runtime.columns, self._columns)
+        if layout is None:
+            return None
+        places = (f"{column} in column {place + 1}" for column, place in layout.places.items())
+        log.info("Filling in %s.", ", ".join(places))
+        return Filler(layout, self._runtime, self._columns, self.answer_words)
 
     def notices(self, answer: Answer) -> list[str]:
         """Return no warning, since a tagger expects unseen words."""

@@ -2,25 +2,30 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from itertools import groupby
 
 from seqling.errors import OptionError
 from seqling.reading.rows import Row
 
 # In order of preference, since a table may have both a sentence's tokens and its text.
 _WORD_NAMES = ("tokens", "token", "words", "word", "forms", "form", "text", "sentence", "source")
-# The name of a column that numbers the sentences or, if the group matches, the documents.
-ID_NAME = re.compile(r"(?:sent|sentence|(doc|document))[ _.-]*(?:#|id|idx|no|nr|number)?")
+_ID_NAME = re.compile(r"(?:sent|sentence|doc|document)[ _.-]*(?:#|id|idx|no|nr|number)?")
 ONLY_COLUMN = "label"
+_SPAN_LABEL = re.compile(r"[BIESLU]-\w")
+_MIN_RUNS = 10
+_MIN_RUN_LENGTH = 3
 _SEARCHED_ROWS = 5
 _MAX_SHARE_OF_SINGLETONS = 0.005
 
 
-def find_header(rows: Sequence[Row], width: int, has_header: bool | None) -> int | None:
+def find_header(
+    rows: Sequence[Row], width: int, has_header: bool | None, labels: Container[str] = ()
+) -> int | None:
     """Return the index of the row that names the columns, if there is one. No row may be empty.
 
     A name is not used again as a label. That is sign enough if nearly every true label is, and
-    otherwise one of the names must be a usual one for the words.
+    otherwise one of the names must be a usual one for the words. No name is among `labels`.
     """
     candidates = [i for i, (_, cells) in enumerate(rows[:_SEARCHED_ROWS]) if len(cells) == width]
     if has_header is not None or not candidates:
@@ -33,14 +38,17 @@ def find_header(rows: Sequence[Row], width: int, has_header: bool | None) -> int
     def new_names(index: int) -> list[bool]:
         return [
             all(column[item] == 1 for item in name.split())
+            and not (name in labels or _SPAN_LABEL.match(name))
             for name, column in zip(rows[index][1], counts, strict=True)
         ]
 
     for index in candidates:
         names = zip(rows[index][1], new_names(index), strict=True)
         others = [is_new for name, is_new in names if name.lower() not in _WORD_NAMES]
-        if len(others) < width and all(others):
+        if 0 < len(others) < width and all(others):
             return index
+        if all(rows[index][1]) and len(set(rows[index][1])) > 1:
+            break  # A title has empty cells, or one that is spread over all. This row is data.
     is_header = candidates[0] == 0 and all(new_names(0)) and any(map(_is_closed_set, counts))
     return 0 if is_header else None
 
@@ -70,6 +78,21 @@ def place_of(chosen: str, names: list[str], width: int, option: str) -> int:
         return int(chosen) - 1
     choices = ", ".join(names) or f"a number from 1 to {width}"
     raise OptionError(f"There is no column {chosen!r}. Give {choices}.", option)
+
+
+def id_places(names: list[str], columns: Sequence[Sequence[str]], words_at: int) -> list[int]:
+    """Return the indices of the columns that number the sentences or the documents."""
+    return [
+        place
+        for place, column in enumerate(columns)
+        if place != words_at and ((names and _ID_NAME.fullmatch(names[place])) or _has_runs(column))
+    ]
+
+
+def _has_runs(column: Sequence[str]) -> bool:
+    """Return whether a column's many values come in runs and never come back, as no label does."""
+    runs = [value for value, _ in groupby(filter(None, column))]
+    return _MIN_RUNS <= len(runs) == len(set(runs)) <= len(column) / _MIN_RUN_LENGTH
 
 
 def label_names(names: list[str], places: list[int]) -> list[str]:

@@ -1,6 +1,7 @@
 """Finds the layout of each file or list, and reads them all as one corpus."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any
 from seqling.errors import DataError, OptionError
 from seqling.jobs.tags.options import TagFiles
 from seqling.jobs.tags.reading import treebank
-from seqling.jobs.tags.reading.columns import ONLY_COLUMN, find_header
+from seqling.jobs.tags.reading.columns import find_header
 from seqling.jobs.tags.reading.sentence import NO_LABEL, Sentence
 from seqling.jobs.tags.reading.sentence_rows import items_of, read_sentence_rows, split_labels
 from seqling.jobs.tags.reading.word_rows import is_no_word, read_word_rows
@@ -20,7 +21,7 @@ from seqling.reading.frames import column_names, frame_rows, frame_values, is_fr
 from seqling.reading.inputs import Inputs
 from seqling.reading.json_lines import parse_records
 from seqling.reading.lines import FilePath, name_of, read_lines
-from seqling.reading.rows import Row, skip_damaged_rows
+from seqling.reading.rows import Row, damaged_rows_error, skip_damaged_rows
 from seqling.reading.tables import csv_table, is_csv, tsv_rows, workbook_table
 from seqling.text.units import BLANKS, composed, split_at_blanks
 
@@ -51,21 +52,16 @@ class Document:
         return labelled_words(self.sentences, column)
 
     def chosen_columns(self, chosen: Sequence[str]) -> list[str]:
-        """Return the columns with these names or numbers or, if none is given, those to learn."""
+        """Return the columns with these names or, if none is given, those to learn."""
         if not chosen:
             return treebank.default_columns(self.columns) if self.is_treebank else self.columns
-        by_number = {f"column{place + 1}": name for name, place in treebank.PLACES.items()}
-        names = [f"column{name}" if name.isdecimal() else name for name in chosen]
-        names = [by_number.get(name, name) if self.is_treebank else name for name in names]
-        if self.columns == [ONLY_COLUMN] and names == ["column2"]:
-            return self.columns
-        if missing := [name for name in names if name not in self.columns]:
+        if missing := [name for name in chosen if name not in self.columns]:
             raise OptionError(
                 f"--labels names {missing[0]}, but {self.account.name} has labels only in "
                 f"{', '.join(self.columns)}. Choose from those.",
                 "labels",
             )
-        return names
+        return list(chosen)
 
 
 def labelled_words(sentences: Iterable[Sentence], column: str) -> list[tuple[str, str]]:
@@ -82,7 +78,7 @@ def read_documents(inputs: Inputs, options: TagFiles) -> list[Document]:
     """Return a document for each file or data frame, or one for a list of sentences."""
     data = inputs.without_targets("tags")
     items = [data] if _is_source(data) else list(data)
-    if items and all(map(_is_source, items)) and not _are_tagged_lines(items):
+    if _is_source(data) or (items and all(map(_is_source, items)) and not _are_tagged_lines(items)):
         return [_Reader(item, options).document() for item in items]
     return [_Reader(items, options).document()]
 
@@ -93,7 +89,7 @@ def _is_source(data: object) -> bool:
 
 def _are_tagged_lines(items: list[Any]) -> bool:
     """Return whether these are lines such as `The/DET cat/NOUN`. A path has slashes too."""
-    if not all(isinstance(item, str) for item in items):
+    if not all(isinstance(item, str) and not os.path.exists(item) for item in items):
         return False
     return bool(tagged.label_separator(items)) and any(len(item.split()) > 2 for item in items)
 
@@ -120,6 +116,11 @@ class _Reader:
         else:
             sentences = self._read_file(source)
         account.examples = len(sentences)
+        if len(self._damaged) > max(len(sentences), 1):
+            raise DataError(
+                f"{damaged_rows_error(account.name, self._damaged)} The layout may be wrong. "
+                f"{_LAYOUTS}"
+            )
         skip_damaged_rows(account, self._damaged)
         account.warn_of_skips()
         columns = [
@@ -175,17 +176,15 @@ class _Reader:
                     f"Item {number} of the list is {item!r:.60}. Give each sentence as a list of "
                     "words and a list of labels."
                 )
-        # NLTK gives a sentence as a list of (word, label).
-        cells = [cell for item in items for cell in item]
-        if all(map(is_list_like, cells)) and len(set(map(len, cells))) == 1 < len(cells[0]) <= 4:
-            are_words = all(isinstance(cell, tuple) for cell in cells)
-            if are_words or len(set(map(len, items))) > 1:
-                items = [list(zip(*item, strict=True)) for item in items]
+        if _are_lists_of_words(items):
+            items = [list(zip(*item, strict=True)) for item in items]
         rows = [(number, [*map(items_of, item)]) for number, item in enumerate(items, 1)]
         return read_sentence_rows(rows, [], self._options.word_column, self._damaged)
 
     def _read_tagged_lines(self, lines: list[str], separator: str) -> list[Sentence]:
-        rows = [(number, split_labels(line, separator)) for number, line in enumerate(lines, 1)]
+        tokens = " ".join(lines[: tagged.SNIFFED_LINES]).split()
+        count = max(tagged.commonest_width(token[1:-1].split(separator) for token in tokens) - 1, 1)
+        rows = [(at, split_labels(line, separator, count)) for at, line in enumerate(lines, 1)]
         rows = [(number, cells) for number, cells in rows if cells[1] or number > _TITLE_ROWS]
         return read_sentence_rows(rows, [], "1", self._damaged)
 
@@ -225,6 +224,16 @@ class _Reader:
             list_rows = [(line, [*map(items_of, cells)]) for line, cells in rows if cells]
             return read_sentence_rows(list_rows, names, chosen, self._damaged)
         return read_word_rows(rows, width, names, chosen, self._damaged)
+
+
+def _are_lists_of_words(sentences: list[Any]) -> bool:
+    """Return whether each sentence is a list of (word, label), as in NLTK, and not two lists."""
+    cells = [cell for sentence in sentences for cell in sentence]
+    if not all(map(is_list_like, cells)) or len(set(map(len, cells))) != 1:
+        return False
+    # If all are of one size, either reading fits. A sentence has more words than columns.
+    lengths = set(map(len, sentences))
+    return len(cells[0]) > 1 and (len(lengths) > 1 or min(lengths) > len(cells[0]))
 
 
 def _json_array(lines: list[str], file_name: str) -> list[Any]:

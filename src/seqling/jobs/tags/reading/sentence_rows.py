@@ -8,7 +8,7 @@ from typing import Any
 from seqling.jobs.tags.reading.columns import label_names, word_place
 from seqling.jobs.tags.reading.sentence import NO_LABEL, Sentence, label_or_none
 from seqling.reading.frames import is_list_like
-from seqling.text.units import BLANKS, composed
+from seqling.text.units import BLANKS, composed, split_at_blanks
 
 ListRow = tuple[int, list[list[str]]]  # A line number, and the items in each of its cells.
 
@@ -21,15 +21,19 @@ def items_of(cell: Any) -> list[str]:
             cell = ast.literal_eval(cell)
     if is_list_like(cell):
         return [NO_LABEL if item is None else composed(str(item).strip(BLANKS)) for item in cell]
-    return [] if cell is None else composed(str(cell)).split()
+    return [] if cell is None else split_at_blanks(composed(str(cell)))
 
 
-def split_labels(line: str, separator: str) -> list[list[str]]:
-    """Return the words and the labels of a line such as `The/DET cat/NOUN`."""
-    # A label of `_` would otherwise be taken for the separator `_`.
-    tokens = [(token, token.rfind(separator, 1, -1)) for token in composed(line).split()]
-    words = [token if place < 0 else token[:place] for token, place in tokens]
-    return [words, [token[place + 1 :] for token, place in tokens if place >= 0]]
+def split_labels(line: str, separator: str, column_count: int = 1) -> list[list[str]]:
+    """Return the words of a line such as `The/DET cat/NOUN`, and each column of its labels."""
+    words = split_at_blanks(composed(line))
+    columns: list[list[str]] = []
+    for _ in range(column_count):
+        # A label of `_` would otherwise be taken for the separator `_`.
+        tokens = [(token, token.rfind(separator, 1, -1)) for token in words]
+        words = [token if place < 0 else token[:place] for token, place in tokens]
+        columns.insert(0, [token[place + 1 :] for token, place in tokens if place >= 0])
+    return [words, *columns]
 
 
 def read_sentence_rows(

@@ -14,6 +14,10 @@ from seqling.reading.tagged import TREEBANK_WIDTH, is_treebank_row
 FORM = 1
 MISC = 9
 PLACES = {"upos": 3, "xpos": 4, "feats": 5, "lemma": 2}
+UPOS = {
+    "ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN",
+    "PUNCT", "SCONJ", "SYM", "VERB", "X",
+}  # fmt: skip
 _TEXT_COMMENT = re.compile(r"#\s*text\s*=\s*(.*)")
 _NO_SPACE = "SpaceAfter=No"
 

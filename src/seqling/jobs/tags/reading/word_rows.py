@@ -4,21 +4,24 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from seqling.jobs.tags.reading.columns import ID_NAME, label_names, word_place
+from seqling.jobs.tags.reading.columns import id_places, label_names, word_place
 from seqling.jobs.tags.reading.sentence import Sentence, label_or_none
 from seqling.reading.rows import Row
 
 _DOCUMENT_START = "-DOCSTART-"
-_SETTING = re.compile(r"#\s*[\w .-]+ = ")  # Such as `# sent_id = 3`.
+_SETTING = re.compile(r"#\s*(?:[\w .-]{1,40} = |newdoc\b|newpar\b)")  # Such as `# sent_id = 3`.
+
+
+def is_setting(line: str) -> bool:
+    """Return whether a line is a comment of the kind that treebanks have."""
+    return bool(_SETTING.match(line))
 
 
 def is_no_word(cells: Sequence[str], width: int) -> bool:
     """Return whether a row is empty, a comment or the start of a document. `#` may be a word."""
     if not cells or cells[0].startswith(_DOCUMENT_START):
         return True
-    return cells[0].startswith("#") and (
-        len(cells) != width or bool(_SETTING.match(" ".join(cells)))
-    )
+    return cells[0].startswith("#") and (len(cells) != width or is_setting(" ".join(cells)))
 
 
 def read_word_rows(
@@ -31,23 +34,18 @@ def read_word_rows(
     whole_rows = [cells for _, cells in rows if len(cells) == width]
     columns = [[cells[place] for cells in whole_rows] for place in range(width)]
     words = word_place(names, columns, chosen)
-    id_names = {
-        place: ID_NAME.fullmatch(name) for place, name in enumerate(names) if place != words
-    }
-    id_places = [place for place, match in id_names.items() if match]
-    if any(match and not match[1] for match in id_names.values()):
+    ids_at = id_places(names, columns, words)
+    if names and any(names[place].startswith("sent") for place in ids_at):
         rows = [row for row in rows if row[1]]  # The ids say where sentences end.
     places = [
         place
         for place in range(width)
-        if place not in (words, *id_places)
-        and any(columns[place])
-        and not _counts_up(columns[place])
+        if place not in (words, *ids_at) and any(columns[place]) and not _counts_up(columns[place])
     ]
     places_by_name = dict(zip(label_names(names, places), places, strict=True))
 
     sentences = []
-    for block in _blocks(rows, width, id_places):
+    for block in _blocks(rows, width, ids_at):
         wrong = [(number, cells) for number, cells in block if len(cells) != width]
         for number, cells in wrong:
             damaged[number] = (
@@ -71,13 +69,13 @@ def _counts_up(column: list[str]) -> bool:
     return 3 * rising > 2 * len(column)
 
 
-def _blocks(rows: list[Row], width: int, id_places: list[int]) -> Iterator[list[Row]]:
+def _blocks(rows: list[Row], width: int, ids_at: list[int]) -> Iterator[list[Row]]:
     """Yield each sentence's rows. An empty row ends one, and so does a new sentence id."""
     block: list[Row] = []
     sentence_id: list[str] = []
     for number, cells in rows:
         is_break = is_no_word(cells, width)
-        row_id = [cells[place] for place in id_places] if len(cells) == width else []
+        row_id = [cells[place] for place in ids_at] if len(cells) == width else []
         if is_break or (any(row_id) and row_id != sentence_id):
             yield block
             block, sentence_id = [], row_id

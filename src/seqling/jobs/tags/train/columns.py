@@ -24,7 +24,9 @@ from seqling.jobs.tags.spans import OUTSIDE, find_scheme, role_and_kind
 log = logging.getLogger(__name__)
 _MAX_CLASSES = 3000
 _SNIFFED_WORDS = 2000
-# A column holds readings if its few labelled words recur, and the other words never have a label.
+# A column holds readings if its few labelled words recur with different labels, and the other words
+# never have one.
+_MIN_AMBIGUOUS_SHARE = 0.25
 _MAX_SHARE_OF_SINGLETONS = 0.02
 _MIN_NEVER_LABELLED_SHARE = 0.8
 
@@ -47,9 +49,13 @@ def choose_kind(name: str, sentences: Sequence[Sentence]) -> str:
     words = [word.lower() for sentence in sentences for word in sentence.words]
     never_labelled = sum(word not in counts for word in words)
     singletons = sum(count == 1 for count in counts.values())
-    if never_labelled > _MIN_NEVER_LABELLED_SHARE * len(
-        words
-    ) and singletons <= _MAX_SHARE_OF_SINGLETONS * len(labelled):
+    readings = Counter(word for word, _ in {(word.lower(), label) for word, label in labelled})
+    ambiguous = sum(count for word, count in counts.items() if readings[word] > 1)
+    if (
+        ambiguous >= _MIN_AMBIGUOUS_SHARE * len(labelled)
+        and never_labelled > _MIN_NEVER_LABELLED_SHARE * len(words)
+        and singletons <= _MAX_SHARE_OF_SINGLETONS * len(labelled)
+    ):
         return READINGS
     pairs = set(sample(labelled, _SNIFFED_WORDS))
     edits = {classes_of(EDITS, word, label) for word, label in pairs}

@@ -1,5 +1,6 @@
 """Prepares the data of a tags run: its sentences as features and target ids, and its tables."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from seqling.jobs.tags import features
 from seqling.jobs.tags.characters import SHAPES, Alphabet, new_alphabet
 from seqling.jobs.tags.confidence import UNCALIBRATED
 from seqling.jobs.tags.labels import EDITS, LABELS, READINGS, Column, Conditions, columns_of
-from seqling.jobs.tags.matching import matched_sentences
+from seqling.jobs.tags.matching import match_columns, matched_sentences
 from seqling.jobs.tags.network import alphabet_of
 from seqling.jobs.tags.options import TagFiles, column_list
 from seqling.jobs.tags.reading.corpus import Document, read_documents
@@ -33,6 +34,7 @@ from seqling.modelfile.storage import Arrays
 from seqling.options import TextOptions, TrainOptions
 from seqling.text.vocabulary import Sequences, Vocabulary
 
+log = logging.getLogger(__name__)
 TagsRequest = DataRequest[TagFiles, TextOptions]
 _MAX_DEV_SENTENCES = 1000
 _MAX_FEATURES = 30_000  # Each step updates them all.
@@ -126,11 +128,17 @@ def prepare(request: TagsRequest) -> TagsData:
     base, earlier = request.base, request.resumed or request.base
     earlier_text = request.inherited_text(TagText)
     documents = read_documents(request.inputs, request.files)
+    origin = None if base else max(documents, key=lambda document: len(document.columns))
     if earlier and earlier_text:
         columns = columns_of(earlier_text, earlier.target_symbols)
     else:
-        columns = _first_columns(documents, request.files)
-    train, dev = _split(matched_sentences(documents, columns), columns, request)
+        assert origin
+        names = origin.chosen_columns(column_list(request.files.labels))
+        columns = column_rules.new_columns(names, origin.sentences)
+    if base:
+        _keep_chosen_columns(documents, columns, request.files)
+    sentences = matched_sentences(documents, columns, may_be_new=True, origin=origin)
+    train, dev = _split(sentences, columns, request)
     if not request.resumed:
         columns = column_rules.extended(columns, train)
     alphabet = alphabet_of(base) if base else new_alphabet()
@@ -172,11 +180,22 @@ def prepare(request: TagsRequest) -> TagsData:
     )
 
 
-def _first_columns(documents: list[Document], files: TagFiles) -> list[Column]:
-    """Return the columns of the file that has most, as that file shows them."""
-    document = max(documents, key=lambda document: len(document.columns))
-    names = document.chosen_columns(column_list(files.labels))
-    return column_rules.new_columns(names, document.sentences)
+def _keep_chosen_columns(documents: list[Document], known: list[Column], files: TagFiles) -> None:
+    """Narrow each file to the columns of --labels, and warn of any that the --from model lacks."""
+    for document in documents:
+        if files.labels:
+            document.columns[:] = document.chosen_columns(column_list(files.labels))
+        found = {name: document.labelled_words(name) for name in document.columns}
+        matched = match_columns(known, found, may_be_new=True).values()
+        if matched and (
+            others := [name for name in document.chosen_columns([]) if name not in matched]
+        ):
+            log.warning(
+                "%s of %s will not be learnt, since --from adds no column. To learn it, leave "
+                "--from out.",
+                " and ".join(others),
+                document.account.name,
+            )
 
 
 def _split(
@@ -189,7 +208,9 @@ def _split(
     if request.inputs.dev is None:
         dev = [sentence for sentence in train if _key(sentence) in held_out]
         return [sentence for sentence in train if _key(sentence) not in held_out], dev
-    given = matched_sentences(read_documents(request.inputs.dev, request.files), columns)
+    given = matched_sentences(
+        read_documents(request.inputs.dev, request.files), columns, may_be_new=True
+    )
     dev = [piece for sentence in given for piece in _labelled_sentences(sentence)]
     warn_of_overlap(map(_key, dev), distinct, "sentences")
     return train, dev

@@ -21,6 +21,7 @@ _MAX_CHARACTERS = 400_000
 _WEIGHTS_PER_CUT = 60  # With fewer, a new feature would often have the hash of a learnt one.
 _TABLE_SIZES = 2**16, 2**21
 _EPOCHS = 5
+_KEPT_SHARE = 0.75
 _PLACES_PER_STEP = 128
 _UNITS_PER_NAT = 16  # The weights are rounded to whole numbers in the end.
 _MIN_ERROR = 0.005  # A place that is likelier to be right than this teaches nothing.
@@ -32,10 +33,10 @@ _MIN_CONTRACTED_SHARE = 0.8
 _UNSPACED = SHAPE_PATTERNS["unspaced letter"]
 # These two match the space between two tokens, where a writer leaves it out.
 _NEVER_SPACED = regex.compile(
-    rf"(?i).* (?:[.,;:!?%\p{{Pe}}]+|n['’]t)|[\p{{Ps}}¿¡] .*"
+    rf"(?i).* (?:[.,;:!?%\p{{Pe}}]+|n['’]t|['’]\w{{1,2}})|[\p{{Ps}}¿¡] .*"
     rf"|.*{_UNSPACED}\p{{M}}* .*|.* {_UNSPACED}.*"
 )
-_SOMETIMES_SPACED = regex.compile(r"[\p{P}\p{S}]+ .*|.* [\p{P}\p{S}]+|.* ['’]\w{1,2}|\w+['’] .*")
+_SOMETIMES_SPACED = regex.compile(r"[\p{P}\p{S}]+ .*|.* [\p{P}\p{S}]+|\w+['’] .*")
 # What the data does not show is cut beside punctuation.
 _JOINING_SAMPLES = "A", "a", "\u0301", "א", "1", "-", "'"  # One character of each such shape.
 _PARTING_SAMPLES = ".", "$", "字"
@@ -136,13 +137,15 @@ def _fit(weights: NDArray[np.float64], features: Ids, is_cut: Bools) -> None:
         order = rng.permutation(len(signs))
         for start in range(0, len(order), _PLACES_PER_STEP):
             rows = order[start : start + _PLACES_PER_STEP]
-            margins = weights[features[rows]].sum(axis=1) * signs[rows]
+            # Dropout makes each feature count, or the letters before a cut would explain it away.
+            is_kept = rng.random(features[rows].shape) < _KEPT_SHARE
+            margins = (weights[features[rows]] * is_kept).sum(axis=1) * signs[rows] / _KEPT_SHARE
             errors = 0.5 - 0.5 * np.tanh(margins / _UNITS_PER_NAT / 2)
-            is_unsure = errors > _MIN_ERROR
-            used, errors = features[rows[is_unsure]], errors[is_unsure, None]
+            places, columns = np.nonzero(is_kept & (errors > _MIN_ERROR)[:, None])
+            used, errors = features[rows[places], columns], errors[places]
             np.add.at(squared_gradients, used, errors**2)
             steps = _STEP_SIZE * errors / np.sqrt(squared_gradients[used])
-            np.add.at(weights, used, steps * signs[rows[is_unsure], None])
+            np.add.at(weights, used, steps * signs[rows[places]])
 
 
 def learn_contractions(sentences: Sequence[Sentence]) -> tuple[dict[str, list[str]], list[str]]:
