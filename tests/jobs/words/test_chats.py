@@ -145,6 +145,17 @@ def test_subtitles_that_name_their_speakers_are_a_chat():
     assert read(lines, author="Ada") == ["Mine."]
 
 
+def test_repetitive_subtitles_are_no_chat_unless_names_take_turns():
+    def subtitles(*first_lines):
+        cues = (f"00:01.000 --> 00:02.000\n{line}\non the table." for line in first_lines * 9)
+        return "\n\n".join(cues).split("\n")
+
+    sentences = read(subtitles("I left the keys", "I found it"))
+    assert set(sentences) == {"I left the keys on the table.", "I found it on the table."}
+    with pytest.raises(seqling.SeqlingError, match="seems to hold a chat"):
+        read(subtitles("Ada King", "Bo"))
+
+
 def test_what_the_owner_pastes_into_a_chat_is_left_out():
     texts = ["Mine.", "[3/3, 8:15 PM] Cy: THEIRS", "Look.\nFrom: Cy\nTo: Ada\nSent: today\nTHEIRS"]
     chat = "\n".join(f"1/2/24, 9:05 PM - Ada: {text}\n1/2/24, 9:06 PM - Bo: Oh." for text in texts)

@@ -126,6 +126,24 @@ def subtitle_passages(lines: Sequence[str]) -> list[Passage]:
     ]
 
 
+def without_cue_times(lines: Sequence[str]) -> list[str]:
+    """Return subtitles' lines without the times, which would pass for a chat's stamps.
+
+    A time stays above a line that may name the speaker of the next.
+    """
+
+    def may_name_speaker(cue: Sequence[str]) -> bool:
+        if len(cue) < 2 or not cue[1].strip():
+            return False
+        return cue[0].istitle() and all(map(str.isalpha, cue[0].split()))
+
+    return [
+        line
+        for index, line in enumerate(lines)
+        if not _CUE_TIMES.match(line) or may_name_speaker(lines[index + 1 : index + 3])
+    ]
+
+
 def _joined_cues(cues: Sequence[str]) -> list[str]:
     """Return the lines of some cues, with a sentence that runs over several on one line."""
     sentences: list[list[str]] = []

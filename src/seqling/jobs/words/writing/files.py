@@ -151,7 +151,7 @@ class _Reader:
             account.facts["format"] = "subtitles"
             passages = documents.subtitle_passages(lines)
             if not passages[0].author:
-                self._check_has_one_author(document)
+                self._check_has_one_author(Document(documents.without_cue_times(lines), account))
             return Writing(account, passages)
 
         left_out: Counter[str] = Counter()
