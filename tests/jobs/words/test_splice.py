@@ -43,6 +43,16 @@ CASES = [
     ("학|고 가자", "학교", "학", "학교 |가자"),
     ("de l|'eau", "cette", "l", "de cette |eau"),
     ("teh |猫", "the", "teh ", "the |猫"),
+    # An address or a number stays as it is.
+    ("mail to|m@example.org", "Tom", "to", "mail to|m@example.org"),
+    ("see http:|//example.org", "the", "", "see http:|//example.org"),
+    ("It is 5.|5", "I", "", "It is 5.|5"),
+    ("It is 1,|000", "and", "", "It is 1,|000"),
+    ("see @tom|", "the", "", "see @tom|"),
+    ("see @tom |", "the", "", "see @tom the |"),
+    ("see |tom@example.org", "the", "", "see the |tom@example.org"),
+    ("see #hel|", "hello", "hel", "see #hello |"),
+    ("It is 5.5|", "now", "", "It is 5.5 now |"),
     # A space between phrases says nothing about words.
     ("สวัสดี ฉันชอบ|", "กิน", "", "สวัสดี ฉันชอบกิน|"),
     ("你好 我|", "我们", "我", "你好 我们|"),

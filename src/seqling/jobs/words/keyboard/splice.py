@@ -24,6 +24,12 @@ _JOINS_NEXT = regex.compile(
 )
 _ENDS_ELIDED = regex.compile(rf"(?<!\p{{L}}){ELIDED.pattern}\Z")
 _ENDS_INSIDE_NUMBER = regex.compile(r"\d[:.,]\Z")
+_LETTERS = rf"(?:{_SAME_SCRIPT}[\p{{L}}\p{{M}}\p{{Nd}}])+"
+# Letters and digits, with the marks that may join them in an address or a number.
+_UNBROKEN = regex.compile(
+    rf"[@#/\p{{Sc}}]?{_LETTERS}(?:(?:[-+'’]|[@.:/\\_=?&%#~]+|(?<=\d),(?=\d)){_LETTERS})*%?"
+)
+_SIGN_OF_ADDRESS_OR_NUMBER = regex.compile(r"[\d@.:/\\_=#]")
 _JOINS_PREVIOUS = regex.compile(
     r"""[\n.,;:!?…%)\]}”’।،؟។\u3000-\u303f\uff00-\uff20-]|["'“«»](?![\p{L}\p{N}])"""
 )
@@ -49,6 +55,9 @@ def splice(text: str, caret: int, suggestion: Suggestion, separator: str) -> tup
         before += f"{word} "
         return before + after, len(before)
 
+    if _is_in_address_or_number(text, caret, typed):
+        return text, caret
+
     recent = before[-_LOOK_BACK:]
     is_in_number = word[0].isdigit() and _ENDS_INSIDE_NUMBER.search(recent)
     if typed:
@@ -63,6 +72,17 @@ def splice(text: str, caret: int, suggestion: Suggestion, separator: str) -> tup
         space = _space_between(word, after.lstrip(ZERO_WIDTH_SPACE) or word, separator)
     before += word + space
     return before + after.removeprefix(space), len(before)
+
+
+def _is_in_address_or_number(text: str, caret: int, typed: str) -> bool:
+    """Return whether a suggestion would cut one, or would end a handle that may be unfinished."""
+    before = text[:caret][-_LOOK_BACK:]
+    for match in _UNBROKEN.finditer(before + text[caret : caret + _LOOK_BACK]):
+        if match.start() < len(before) < match.end():
+            return bool(_SIGN_OF_ADDRESS_OR_NUMBER.search(match[0]))
+        if match.end() == len(before):
+            return not typed and "@" in match[0]
+    return False
 
 
 def _rest_of_word(typed: str, after: str, word: str) -> str:
