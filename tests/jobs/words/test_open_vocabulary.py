@@ -49,6 +49,7 @@ def inflecting():
     [
         ("", "{word} {count}"),
         ("", "  {count} {word}"),
+        ("", "{word}, {count:,}"),
         ("Common words\n\nWord\tCount\n", "{word}\t{count:,}"),
         ("rank,word,count\n", '{rank},"{word}",{count}'),
         ("", "{word};{share}"),
@@ -319,3 +320,74 @@ def test_the_commands_say_when_the_model_loses_and_what_privacy_costs(tmp_path):
     test = saved(tmp_path / "test.txt", "And.\n")
     warning = run("evaluate", tmp_path / "m", test).stderr
     assert "loses to a simple method" in warning and "only those that the model keeps" in warning
+
+
+def test_a_list_that_was_made_from_the_text_does_not_hide_unknown_words(tmp_path, caplog):
+    lines, dev = inflected_sentences(300), inflected_sentences(100, seed=1)
+
+    def train(words):
+        word_list = saved(tmp_path / "list.txt", "\n".join(words))
+        options = {"dev": dev, "public": True, "steps": 1, "word_list": word_list, **TINY}
+        return seqling.train("words", lines, **options)
+
+    trained = set(re.findall(r"\w+", " ".join(lines).lower()))
+    dev_only = sorted(set(re.findall(r"\w+", " ".join(dev).lower())) - trained)
+    without = train(sorted(trained))
+    assert runtime_of(train(dev_only[::2])).open_vocabulary.weights.listed > 0.3
+    assert "made from this text" not in caplog.text
+    model = train(sorted([*trained, *dev_only]))
+    assert "made from this text" in caplog.text
+    assert model.training["dev"]["unknown_rate"] == without.training["dev"]["unknown_rate"] > 5
+    assert 0 < runtime_of(model).open_vocabulary.weights.listed < 0.05
+    assert not model.score([dev_only[0]])[0].unknown
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ('yak,950\nox,"1,012,000"\nant,7\nemu,"9,500"', "counts from column 2"),
+        ("word,rank\nant,40\nemu,2\nox,1\nyak,30", "ranks from column 2 (rank)"),
+        ("ant 4\nemu 2\nox 1\nyak 3", "ranks from column 2"),
+        ("word,count\nant,1\nemu,3\nox,4\nyak,2", "counts from column 2 (count)"),
+        ("N\tyak\t9\nN\tox\t70\nN\tant\t5\nN\temu\t20", "words from column 2"),
+        ("ant,an insect,7\nemu,a bird,90\nox,a cow,800\nyak,a cow,9", "counts from column 3"),
+        ("ant,0.1%\nemu,2%\nox,12.5%\nyak,0.9%\nx2,0.2%", "1 row left out"),
+    ],
+)
+def test_the_columns_of_a_table_are_found_and_named(tmp_path, text, note):
+    notes = []
+    words = read_word_list(str(saved(tmp_path / "a.csv", text)), None, notes)
+    assert list(words) == ["ox", "emu", "yak", "ant"] and note in notes
+
+
+def test_a_workbook_with_one_sheet_is_a_list(tmp_path):
+    from openpyxl import Workbook
+
+    book, path = Workbook(), str(tmp_path / "a.xlsx")
+    for row in [("word", "count"), ("ant", 7), ("yak", 950)]:
+        book.worksheets[0].append(row)
+    book.save(path)
+    assert list(read_word_list(path, None)) == ["yak", "ant"]
+    book.create_sheet().append(["emu"])
+    book.save(path)
+    with pytest.raises(seqling.SeqlingError, match="Save the list's sheet by itself"):
+        read_word_list(path, None)
+
+
+def test_a_refused_list_is_given_its_line_and_cause(tmp_path):
+    path = saved(tmp_path / "a.txt", "ox 9\nof the 8\nin a 7\nto be 5")
+    with pytest.raises(seqling.SeqlingError, match=r"line 2: not one word"):
+        read_word_list(str(path), None)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "Wort;Anzahl\nox;950\nemu;7\nyak;12.000"),
+        ("a.txt", 'word,count\nox,950\nemu,7\nyak,"12,000"\nant,3\nelk,2'),
+        ("a.dic", "2\nox/AB\nemu/A\tpo:noun"),
+    ],
+)
+def test_a_short_list_that_is_given_as_text_is_answered_with_the_flag(tmp_path, name, text):
+    with pytest.raises(seqling.SeqlingError, match="--word-list"):
+        seqling.train("words", saved(tmp_path / name, text), steps=1)

@@ -1,9 +1,11 @@
 """Reads a list of words, with their counts if it has them."""
 
+import csv
 import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +18,10 @@ from seqling.errors import DataError
 from seqling.jobs.words.lists.hunspell import hunspell_words
 from seqling.jobs.words.privacy.secrets import UNSPACED_SCRIPTS, is_secret
 from seqling.jobs.words.tokenize.tokenizer import ELIDED
+from seqling.options import SheetOptions
 from seqling.reading.account import Account
+from seqling.reading.rows import Row, Table, tidy_rows
+from seqling.reading.tables import workbook_table
 from seqling.reading.texts import read_document
 from seqling.text.units import composed
 
@@ -34,6 +39,11 @@ _SIGN_OF_PROSE = regex.compile(r"\p{L}\W* +\W*\p{L}|[。！？]")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?")
 _GROUPED_NUMBER = re.compile(r"\d{1,3}(?:[,.'\s]\d{3})+")
 _PLAIN_DECIMAL = re.compile(r"0[.,]\d+|\d+[.,](?:\d\d?|\d{4,})")
+# One that is neither inside a number nor before a space.
+_CSV_COMMA = re.compile(r"(?<!\d),(?! )|,(?![\d ])")
+_WORD_HEADING = re.compile(r"(?i)words?|(?:word.?)?form|token|wort|mot|palabra")
+_RANK_HEADING = re.compile(r"(?i)\b(?:rank|ranking|rang|rango)\b|_rank")
+_COUNT_HEADING = re.compile(r"(?i)count|freq")
 _ANDROID_WORD = re.compile(r"\s*word=([^,]+),(?:.*,)?f=(\d+)")
 _ANDROID_UNWANTED = re.compile(r"\bf=0\b|(?:not_a_word|possibly_offensive|blacklisted)=true")
 
@@ -41,23 +51,33 @@ _Entry = tuple[str, float | None]  # A word, and any number that orders it.
 
 
 class _Row(NamedTuple):
-    """The cells of one line."""
+    """The cells of one line that are not empty, each by the index of its column."""
 
-    word: str  # The first that is no number. It may be empty, or several words.
-    numbers: list[str]
+    texts: dict[int, str]
+    numbers: dict[int, str]
 
 
-def read_word_list(path: str, encoding: str | None) -> dict[str, float]:
-    """Return the weight of each word in a list, from the commonest to the rarest."""
+def read_word_list(
+    path: str, encoding: str | None, notes: list[str] | None = None
+) -> dict[str, float]:
+    """Return the weight of each word in a list, from the commonest to the rarest.
+
+    `notes` is told which columns were used, and how many rows were left out.
+    """
     file = Path(path)
+    notes = [] if notes is None else notes
     if file.suffix == ".aff" or (file.suffix == ".dic" and _is_hunspell(file)):
         account = Account(path, {"format": "Hunspell"})
         words = list(map(composed, hunspell_words(file, limits.LISTED_WORDS + 1)))
         scores = [-float(len(word)) for word in words]
     else:
-        document = read_document(file, encoding)
-        account = document.account
-        entries = _entries_of(document.lines, account)
+        if table := _only_sheet(path):
+            account = Account(path)
+            entries = _table_entries(list(tidy_rows(table.rows)), "\t", account, notes)
+        else:
+            document = read_document(file, encoding)
+            account = document.account
+            entries = _entries_of(document.lines, account, notes)
         words, scores = [word for word, _ in entries], _scores_of(entries)
     if len(words) > limits.LISTED_WORDS:
         log.warning(
@@ -69,6 +89,7 @@ def read_word_list(path: str, encoding: str | None) -> dict[str, float]:
     negated = -np.array(scores)
     ranks = np.sort(negated).searchsorted(negated, "right").tolist()  # Words that tie share a rank.
     weights: dict[str, float] = {}
+    left_out = account.skipped_count + max(len(words) - limits.LISTED_WORDS, 0)
     for index in np.argsort(negated, kind="stable")[: limits.LISTED_WORDS].tolist():
         entry = words[index]
         if _WORD.fullmatch(entry) and not is_secret(entry):
@@ -76,11 +97,16 @@ def read_word_list(path: str, encoding: str | None) -> dict[str, float]:
             elided = ELIDED.match(entry) if "'" in entry or "’" in entry else None
             for word in filter(None, entry[elided.end() if elided else 0 :].split("-")):
                 weights.setdefault(word, 1 / (ranks[index] + _RANK_OFFSET))
+        else:
+            left_out += 1
     if len(weights) <= account.skipped_count:
+        causes = [f" (line {lines[0]}: {cause})" for cause, lines in account.skipped.items()]
         raise DataError(
-            f"{path} is not a list of words. Give a file with one word on each line, and its count "
-            "if you have that."
+            f"{path} is not a list of words{''.join(causes)}. Give a file with one word on each "
+            "line, and its count if you have that."
         )
+    if left_out:
+        notes.append(f"{left_out:,} {'row' if left_out == 1 else 'rows'} left out")
     account.warn_of_skips()
     return weights
 
@@ -92,7 +118,8 @@ def looks_like_word_list(lines: Sequence[str]) -> bool:
         return True
     separator = _separator_of(sample)
     counted = [line for line in sample if _is_counted_word(line, separator)]
-    if len(sample) >= _MIN_COUNTED_LINES and len(counted) > 0.9 * len(sample):
+    # The first line may be a header.
+    if len(counted) >= _MIN_COUNTED_LINES and len(counted) > 0.9 * (len(sample) - 1):
         return True
     words = {line.partition("/")[0] for line in sample}
     entries = [
@@ -105,8 +132,18 @@ def _is_counted_word(line: str, separator: str) -> bool:
     """Return whether a line has one word and a number, and no sentence in any other column."""
     if len(line) >= 200 or _SIGN_OF_PROSE.search(line):
         return False
-    word, numbers = _row_of(line, separator)
-    return bool(numbers) and len(word.split()) == 1
+    row = _row_of(_cells_of(line, separator))
+    return bool(row.numbers) and len(_word_of(row, None, separator in " ,").split()) == 1
+
+
+def _only_sheet(path: str) -> Table | None:
+    """Return the rows of a file if it is a workbook, and otherwise None."""
+    try:
+        return workbook_table(path, SheetOptions())
+    except DataError as error:
+        if "--sheet" not in str(error):  # The words job has no such flag.
+            raise
+        raise DataError(f"{path} has several sheets. Save the list's sheet by itself.") from None
 
 
 def _is_hunspell(file: Path) -> bool:
@@ -117,7 +154,7 @@ def _is_hunspell(file: Path) -> bool:
         return b"/" in stream.read(10_000)
 
 
-def _entries_of(lines: Sequence[str], account: Account) -> list[_Entry]:
+def _entries_of(lines: Sequence[str], account: Account, notes: list[str]) -> list[_Entry]:
     """Return each line's word and number. A line with no single word is skipped."""
     if any(_ANDROID_WORD.match(line[:200]) for line in lines[:_SNIFFED_LINES]):
         wanted = (line[:200] for line in lines if not _ANDROID_UNWANTED.search(line))
@@ -125,71 +162,148 @@ def _entries_of(lines: Sequence[str], account: Account) -> list[_Entry]:
             (word[1], float(word[2])) for word in filter(None, map(_ANDROID_WORD.match, wanted))
         ]
     separator = _separator_of(lines)
-    rows = {
-        line_number: _row_of(line, separator)
+    cell_rows = [
+        (line_number, _cells_of(line, separator))
         for line_number, line in enumerate(lines, 1)
         if line.strip() and not line.startswith("#")
-    }
-    has_counts = sum(bool(row.numbers) for row in rows.values()) > len(rows) / 2
-    kept: list[_Row] = []
-    for line_number, row in rows.items():
-        if has_counts and not row.numbers and not kept:  # A title or a header.
-            continue
-        if len(row.word.split()) == 1:
-            kept.append(row)
-        else:
+    ]
+    return _table_entries(cell_rows, separator, account, notes)
+
+
+def _table_entries(
+    cell_rows: Sequence[Row], separator: str, account: Account, notes: list[str]
+) -> list[_Entry]:
+    """Return each row's word and number, and note which columns they are from."""
+    rows = [(line_number, _row_of(cells)) for line_number, cells in cell_rows]
+    has_counts = sum(bool(row.numbers) for _, row in rows) > len(rows) / 2
+    headings: dict[int, str] = {}
+    word_column = None
+    if has_counts:
+        start = next(index for index, (_, row) in enumerate(rows) if row.numbers)
+        # Of the lines above, the last is a header if it is as wide as the table, or else a title.
+        if start and len(cell_rows[start - 1][1]) == len(cell_rows[start][1]):
+            headings = rows[start - 1][1].texts
+        rows = rows[start:]
+        if separator != " ":
+            word_column = _word_column([row for _, row in rows[:_SNIFFED_LINES]], headings)
+
+    may_be_phrase = separator == " " or (separator == "," and not has_counts)
+    words, kept = [], []
+    for line_number, row in rows:
+        word = _word_of(row, word_column, may_be_phrase)
+        if len(word.split()) != 1:
             account.skipped["not one word"].append(line_number)
-    counts = _counts_of(kept, account.name) if has_counts else {}
-    return [(row.word, counts.get(index)) for index, row in enumerate(kept)]
+            continue
+        words.append(word)
+        kept.append(row)
+    if not any(_WORD.fullmatch(word) for word in words) and words:
+        account.skipped["no word of letters alone"].append(rows[0][0])
+    if not (has_counts and any(row.numbers for row in kept)):
+        return [(word, None) for word in words]
+
+    def label(column: int) -> str:
+        return f"column {column + 1}" + (f" ({headings[column]})" if column in headings else "")
+
+    column, numbers = _counts_of(kept, headings, account.name)
+    heading, values = headings.get(column, ""), list(numbers.values())
+    are_ranks = _RANK_HEADING.search(heading) or (
+        not _COUNT_HEADING.search(heading) and _is_shuffled_numbering(values)
+    )
+    notes.append(f"words from {label(word_column or min(kept[0].texts))}")
+    if are_ranks:
+        notes.append(f"ranks from {label(column)}")
+        numbers = {index: -number for index, number in numbers.items()}
+    elif not _are_ranks(values):  # Otherwise they only number the lines.
+        notes.append(f"counts from {label(column)}")
+    return [(word, numbers.get(index)) for index, word in enumerate(words)]
 
 
 def _separator_of(lines: Sequence[str]) -> str:
     sample = [line.strip() for line in lines[:_SNIFFED_LINES] if line.strip()]
-    return next(
-        (mark for mark in "\t; ," if sum(mark in line for line in sample) > len(sample) / 2), "\t"
-    )
+
+    def is_usual(mark: str) -> bool:
+        return sum(mark in line for line in sample) > len(sample) / 2
+
+    # Between such commas, a space is part of a cell.
+    is_csv = sum(bool(_CSV_COMMA.search(line)) for line in sample) > len(sample) / 2
+    return next(filter(is_usual, "\t;," if is_csv else "\t; ,"), "\t")
 
 
-def _row_of(line: str, separator: str) -> _Row:
-    words, numbers = [], []
-    for cell in line.split(separator):
+def _cells_of(line: str, separator: str) -> list[str]:
+    """Split one line. A list may count the quote as a word, so no cell goes on to the next line."""
+    if separator == " ":
+        return [cell for cell in line.split(" ") if cell]
+    if '"' in line:
+        with suppress(csv.Error):
+            return next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
+    return line.split(separator)
+
+
+def _row_of(cells: Sequence[str]) -> _Row:
+    row = _Row({}, {})
+    for column, cell in enumerate(cells):
         cell = cell.strip().strip('",')
-        if _GROUPED_NUMBER.fullmatch(cell) or _NUMBER.fullmatch(cell.replace(",", ".")):
-            numbers.append(cell)
+        number = cell.removesuffix("%").rstrip()
+        if _GROUPED_NUMBER.fullmatch(number) or _NUMBER.fullmatch(number.replace(",", ".")):
+            row.numbers[column] = number
         elif cell:
-            words.append(cell)
-    return _Row(" ".join(words) if separator in " ," else next(iter(words), ""), numbers)
+            row.texts[column] = cell
+    return row
 
 
-def _counts_of(rows: Sequence[_Row], name: str) -> dict[int, float]:
-    """Return the numbers of the column that is most like counts, by the index of their row."""
-    widths = Counter(len(row.numbers) for row in rows if row.numbers)
-    if not widths:
-        return {}
-    [(width, _)] = widths.most_common(1)
-    columns = [_column(rows, position) for position in range(width)]
-    if width == 1:
-        return columns[0]
-    likenesses = [_likeness_to_counts(list(column.values())) for column in columns]
-    best, *rivals = (
-        column
-        for column, likeness in zip(columns, likenesses, strict=True)
-        if likeness == max(likenesses)
-    )
-    for rival in rivals:
-        pairs = sorted((best[index], rival[index]) for index in best.keys() & rival.keys())
+def _word_column(rows: Sequence[_Row], headings: dict[int, str]) -> int | None:
+    """Return the column of the words, or None if they are each row's first text.
+
+    It is the one that the header names, or else the first whose cells vary, as tags do not.
+    """
+    words: dict[int, set[str]] = {}
+    for row in rows:
+        for column, text in row.texts.items():
+            words.setdefault(column, set()).add(text)
+    columns = sorted(words)
+    most = max(map(len, words.values()), default=0)
+    named = [column for column in columns if _WORD_HEADING.fullmatch(headings.get(column, ""))]
+    varied = [column for column in columns if len(words[column]) > most / 2]
+    return next((None if column == columns[0] else column for column in named + varied), None)
+
+
+def _word_of(row: _Row, column: int | None, may_be_phrase: bool) -> str:
+    """Return a row's word. It may be empty, or several words."""
+    if column is not None:
+        return row.texts.get(column, "")
+    return " ".join(row.texts.values()) if may_be_phrase else next(iter(row.texts.values()), "")
+
+
+def _counts_of(
+    rows: Sequence[_Row], headings: dict[int, str], name: str
+) -> tuple[int, dict[int, float]]:
+    """Return the column that is most like counts, and its numbers by the index of their row."""
+    [(width, _)] = Counter(len(row.numbers) for row in rows if row.numbers).most_common(1)
+    usual_columns = next(row.numbers for row in rows if len(row.numbers) == width)
+    columns = {column: _column(rows, position) for position, column in enumerate(usual_columns)}
+
+    def likeness(column: int) -> tuple[bool, bool, int]:
+        heading = headings.get(column, "")
+        score = _likeness_to_counts(list(columns[column].values()))
+        return not _RANK_HEADING.search(heading), bool(_COUNT_HEADING.search(heading)), score
+
+    likenesses = {column: likeness(column) for column in columns}
+    best, *rivals = (column for column in columns if likenesses[column] == max(likenesses.values()))
+    counts = columns[best]
+    for rival in (columns[column] for column in rivals):
+        pairs = sorted((counts[index], rival[index]) for index in counts.keys() & rival.keys())
         if not _never_fall([number for _, number in pairs]):
             raise DataError(
                 f"{name} has {width} columns of numbers, and it is not clear which holds the "
                 "counts. Keep only the words and their counts."
             )
-    return best
+    return best, counts
 
 
 def _column(rows: Sequence[_Row], position: int) -> dict[int, float]:
     """Return the number at this position in each row that has one, by the index of the row."""
     cells = {
-        index: row.numbers[position]
+        index: list(row.numbers.values())[position]
         for index, row in enumerate(rows)
         if position < len(row.numbers)
     }
@@ -216,6 +330,14 @@ def _likeness_to_counts(numbers: list[float]) -> int:
     if are_whole and (_are_ranks(numbers) or are_shuffled_ranks):
         return -1
     return sum([are_whole, do_fall])
+
+
+def _is_shuffled_numbering(numbers: list[float]) -> bool:
+    """Return whether these are 1 to N, less a few that were skipped, and in neither order."""
+    ordered = sorted(set(numbers))
+    is_numbering = len(ordered) == len(numbers) and ordered[0] == 1
+    is_dense = ordered[-1] <= 1.1 * len(ordered) and all(map(float.is_integer, ordered))
+    return is_numbering and is_dense and numbers not in (ordered, ordered[::-1])
 
 
 def _never_fall(numbers: Sequence[float]) -> bool:

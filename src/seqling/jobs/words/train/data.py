@@ -1,7 +1,8 @@
 """Prepares a words model's training data: chooses the vocabulary, and turns text into ids."""
 
+import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -26,7 +27,12 @@ from seqling.jobs.words.privacy.secrets import HIDDEN, is_secret
 from seqling.jobs.words.runtime import WordsRuntime
 from seqling.jobs.words.text import WordText
 from seqling.jobs.words.train.corpus import MAX_DEV_SENTENCES, Corpus, WordsRequest, read_corpus
-from seqling.jobs.words.train.open_words import form_tables, list_tables, listed_words
+from seqling.jobs.words.train.open_words import (
+    form_tables,
+    is_made_from_dev,
+    list_tables,
+    listed_words,
+)
 from seqling.jobs.words.train.word_counts import WordCounts
 from seqling.modelfile.contents import Contents
 from seqling.modelfile.storage import Arrays
@@ -34,6 +40,7 @@ from seqling.options import TrainOptions
 from seqling.text.ngram import Tables
 from seqling.text.vocabulary import Sequences, Vocabulary, commonest
 
+log = logging.getLogger(__name__)
 MAX_WORDS = 50_000
 DEFAULT_MIN_COUNT = 2
 # A timed run reads a small text at most this many times, and a larger one more often.
@@ -61,6 +68,8 @@ class WordsData(Data):
     base: Contents | None  # The --from model.
     # Makes the tables of the open vocabulary, which a dry run has no use for.
     open_tables: Callable[[], Arrays] = dict
+    # Makes them without the dev set's own words, if the list gives those away.
+    held_out_tables: Callable[[], Arrays] | None = None
     # Commonest first, for the baseline. These include the rare ones, so they are never saved.
     text_words: Sequence[str] = ()
 
@@ -175,15 +184,16 @@ def _with_open_vocabulary(
 ) -> WordsData:
     """Read any --word-list, and warn if many words are unknown even so."""
     options, text = request.options, data.text
+    list_notes: list[str] = []
     if options.word_list:
-        new_words = read_word_list(options.word_list, request.files.encoding)
+        new_words = read_word_list(options.word_list, request.files.encoding, list_notes)
         fingerprints = {
             "--word-list": fingerprint(word for word in new_words if word not in blocked)
         }
     else:
         new_words, fingerprints = {}, {}
     listed = listed_words(new_words, request.base)
-    facts = {"word list": f"{len(listed):,} words"} if listed else {}
+    facts = {"word list": "; ".join([f"{len(listed):,} words", *list_notes])} if listed else {}
     private = blocked.with_words(secrets)
     word_counts = Counter(
         {symbol: count for symbol, count in symbol_counts.items() if symbol not in private}
@@ -192,21 +202,52 @@ def _with_open_vocabulary(
     sentences = sample(data.dev, MAX_DEV_SENTENCES)
     tokens = (token for sentence in sentences for token in text.tokenizer.tokenize(sentence))
     dev_words = [text.casing.lower(token) for token in tokens if token[0].isalpha()]
-    known = set(text.casing.lower("\n".join([*data.target.symbols, *listed])).split("\n"))
+    held_out = _without_dev_words(listed, dev_words, data, symbol_counts)
+    known = _lowered([*data.target.symbols, *held_out], text)
     rare = () if options.public else word_counts
     warn_of_unknown_words(dev_words, known, rare, ways_to_more_words(options.public, bool(listed)))
 
-    def open_tables() -> Arrays:
-        forms = form_tables(word_counts, listed, _min_count(options), text, private, request.base)
-        return forms | list_tables(listed, text, data.target, blocked)
+    def open_tables(words: dict[str, float]) -> Arrays:
+        forms = form_tables(word_counts, words, _min_count(options), text, private, request.base)
+        return forms | list_tables(words, text, data.target, blocked)
 
     return replace(
         data,
         facts=data.facts | facts,
         fingerprints=data.fingerprints | fingerprints,
-        open_tables=open_tables,
+        open_tables=partial(open_tables, listed),
+        held_out_tables=partial(open_tables, held_out) if len(held_out) < len(listed) else None,
         text_words=[word for word, _ in word_counts.most_common()],
     )
+
+
+def _without_dev_words(
+    listed: dict[str, float], dev_words: list[str], data: WordsData, symbol_counts: Counter[str]
+) -> dict[str, float]:
+    """Return the list as it is or, if it was made from the dev text, without that text's own words.
+
+    With them, the dev set would show no word that is unlisted, though new text has many.
+    """
+    if not listed:
+        return listed
+    text = data.text
+    trained = _lowered([*data.target.symbols, *symbol_counts], text)
+    if not is_made_from_dev(_lowered(listed, text), set(dev_words) - trained, trained):
+        return listed
+    log.warning(
+        "The word list has nearly all the words that only the dev sentences have, so it seems to "
+        "be made from this text. Autocorrect is fitted, and the dev figures are measured, as if "
+        "those words were not listed. A list from other text would help more."
+    )
+    tokens = (token for sentence in data.dev for token in text.tokenizer.tokenize(sentence))
+    dev_only = _lowered(tokens, text) - trained
+    return {
+        word: weight for word, weight in listed.items() if text.casing.lower(word) not in dev_only
+    }
+
+
+def _lowered(words: Iterable[str], text: WordText) -> set[str]:
+    return set(text.casing.lower("\n".join(words)).split("\n"))
 
 
 def _min_count(options: WordOptions) -> int:

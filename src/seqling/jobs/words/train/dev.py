@@ -52,6 +52,7 @@ class WordsDev(DevSet[WordsRuntime]):
             if can_be_suggested(token) and not is_secret(token)
         ]
         self._open_tables = data.open_tables()
+        self._held_out_tables = data.held_out_tables() if data.held_out_tables else None
         self._text_words = data.text_words
         memorisation_tokens = int(max(10_000, 60 * check_work) / cost_per_token)
         self._memorisation = None
@@ -87,9 +88,11 @@ class WordsDev(DevSet[WordsRuntime]):
         weight, log_probs = self._interpolate(runtime.network_log_probs(self._rows))
         if self._ngram_tables:
             weight = max(weight, _MIN_NGRAM_WEIGHT)
-        open_vocabulary = OpenVocabulary(runtime.text, self._open_tables, runtime.spellings)
+        lists_more = self._held_out_tables is not None
+        fitted = self._open_tables if self._held_out_tables is None else self._held_out_tables
+        open_vocabulary = OpenVocabulary(runtime.text, fitted, runtime.spellings)
         open_weights = fit_open_weights(
-            open_vocabulary, self._rows.ids, np.exp(log_probs), self._unknown_words
+            open_vocabulary, self._rows.ids, np.exp(log_probs), self._unknown_words, lists_more
         )
         text = replace(runtime.text, ngram_weight=weight, open_weights=open_weights._asdict())
         tables = {f"ngram.{name}": table for name, table in self._ngram_tables.items()}
@@ -98,6 +101,11 @@ class WordsDev(DevSet[WordsRuntime]):
 
     def measure(self, runtime: WordsRuntime, examples: Sequence[str]) -> Figures:
         """Return `evaluate`'s figures, but with a baseline that has all the text's words."""
+        if self._held_out_tables is not None:
+            contents = runtime.contents
+            kept = contents.tables.keys() - self._open_tables.keys()
+            tables = {name: contents.tables[name] for name in kept} | self._held_out_tables
+            runtime = WordsRuntime(replace(contents, tables=tables))
         baseline = PrefixBaseline(runtime, BAR_SIZE, self._text_words)
         return warn_if_beaten(measure(Keyboard(runtime), examples, baseline=baseline), is_dev=True)
 

@@ -1,7 +1,7 @@
 """Builds a model's open vocabulary, and fits its weights on the dev set."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import regex
@@ -24,6 +24,10 @@ _MAX_WORDS_FOR_FORMS = 60_000
 _WORD_WITH_FORMS = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}']--[{UNSPACED_SCRIPTS}]]{{1,40}}")
 # A small dev set is not evidence enough to drop a source, so each counts this many tokens more.
 _PRIOR_TOKENS = 2.0
+# An independent list lacks some of any text's names and rare forms, and so covers less than this.
+_OWN_LIST_COVERAGE = 0.98
+_MIN_TELLING_WORDS = 100
+_PLAIN_WORD = regex.compile(r"[\p{L}\p{M}]+")
 
 
 def listed_words(new: Mapping[str, float], base: Contents | None) -> dict[str, float]:
@@ -38,6 +42,19 @@ def listed_words(new: Mapping[str, float], base: Contents | None) -> dict[str, f
         if symbol and prob:
             weights[symbol] = scale * prob
     return dict(sorted({**weights, **new}.items(), key=lambda item: -item[1]))
+
+
+def is_made_from_dev(listed: set[str], dev_only: set[str], trained: Iterable[str]) -> bool:
+    """Return whether a list has nearly all the dev words that the training text lacks.
+
+    If those are too few to tell, it must have the `trained` words too. All are in lower case.
+    """
+    words = set(filter(_PLAIN_WORD.fullmatch, dev_only))
+    if not words & listed:
+        return False
+    if len(words) < _MIN_TELLING_WORDS:
+        words.update(filter(_PLAIN_WORD.fullmatch, trained))
+    return len(words & listed) >= _OWN_LIST_COVERAGE * len(words)
 
 
 def list_tables(
@@ -116,10 +133,12 @@ def fit_open_weights(
     ids: NDArray[np.int32],
     model_probs: Doubles,
     unknown_words: Sequence[str],
+    lists_more: bool = False,
 ) -> OpenWeights:
     """Return the weights that make dev tokens likeliest.
 
-    `model_probs` are for `ids`. `unknown_words` are those behind UNKNOWN, in lower case.
+    `model_probs` are for `ids`. `unknown_words` are those behind UNKNOWN, in lower case. If the
+    model `lists_more` words than `open_vocabulary` does, listed words always keep some share.
     """
     by_id = open_vocabulary.list_probs_by_id
     sources = [
@@ -135,7 +154,7 @@ def fit_open_weights(
             open_vocabulary.spelling.probability(word + BOUNDARY) for word in unknown_words
         ]
     }
-    if listed:
+    if listed or lists_more:
         probs["listed"] = [listed.get(word, 0.0) for word in unknown_words]
     if forms.stems.words:
         probs["forms"] = [forms.complete(word, 0).exact_prob for word in unknown_words]

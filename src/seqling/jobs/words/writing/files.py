@@ -229,7 +229,7 @@ def _without_markers(line: str) -> str:
 def _check_is_prose(document: Document, suffix: str) -> None:
     """Refuse a word list, XML, a table, and a file of unknown kind that is full of signs."""
     name = document.account.name
-    if looks_like_word_list(document.lines):
+    if suffix in (".dic", ".aff", ".combined") or looks_like_word_list(document.lines):
         raise NotProseError(
             f"{name} is a list of words, but seqling learns from sentences. Give running text, and "
             "give the list to `train` as --word-list."
@@ -238,7 +238,10 @@ def _check_is_prose(document: Document, suffix: str) -> None:
     if text.startswith("<?xml"):
         raise _not_prose(name, "XML")
     if suffix in (".csv", ".tsv") and text and _has_columns(text.split("\n")):
-        raise _not_prose(name, "a table")
+        raise NotProseError(
+            f"{_not_prose(name, 'a table')} If it is a list of words, give it to `train` as "
+            "--word-list."
+        )
     is_named_as_text = suffix in (".txt", ".text", ".rst")
     if not is_named_as_text and len(_SIGN_OF_CODE.findall(text)) > _MAX_SHARE_OF_SIGNS * len(text):
         raise _not_prose(name, "code or data")
