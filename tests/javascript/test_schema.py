@@ -20,7 +20,7 @@ MODELS = {
 }
 # The keys inside these tables are data, so any of them may be absent.
 TABLES = {
-    "lexicon", "replacements", "state", "pressed", "contractions", "lemmas", "roles",
+    "lexicon", "replacements", "state", "pressed", "contractions", "roles",
     "casing.PLAIN", "casing.TURKIC_LOWER", "casing.TURKIC_UPPER", "casing.BARE",
 }  # fmt: skip
 OPTIONAL = {"couplets": {"lexicon", "lexicon_ignores_case"}}
@@ -114,7 +114,9 @@ def required_paths(export):
     return [
         path
         for path in key_paths(export.merged)
-        if dotted(path) not in exempt and dotted(path[:-1]) not in TABLES
+        if dotted(path) not in exempt
+        and dotted(path[:-1]) not in TABLES
+        and not dotted(path).startswith("lemmas.")  # Tables within a table.
     ]
 
 
@@ -152,12 +154,12 @@ def test_a_value_of_the_wrong_kind_is_refused_by_its_key(export):
 def test_an_unknown_job_or_version_is_refused_and_an_unknown_key_is_ignored(export):
     job, version, no_version, extra_key = export.refusals(
         [
-            export.changed(["job"], to="tags"),
+            export.changed(["job"], to="songs"),
             export.changed(["version"], to=3),
             export.changed(["version"], remove=True),
             export.changed(["programs", "added_later"], to=[1]),
         ]
     )
-    assert 'The key "job" is not one of pairs, couplets, words, chars' in job
+    assert 'The key "job" is not one of pairs, couplets, words, chars, tags' in job
     assert version == no_version and "another version" in version
     assert extra_key is None

@@ -407,7 +407,7 @@ def test_train_pairs_still_takes_cells_with_slashes(row, tmp_path):
 def test_a_clitic_is_cut_from_words_that_training_never_had_it_on():
     rng = random.Random(0)
     plain = ["dog", "in", "can", "into", "Mary", "many", "the", "cats"]
-    starts = [["does", "n't"], ["did", "not"], ["do", "not"], ["Bob", "'s"], ["Ann", "'s"]]
+    starts = [["does", "n't"], ["did", "n't"], ["is", "n't"], ["Bob", "'s"], ["Ann", "'s"]]
     data = [
         [(word, "X") for word in [*rng.choice(starts), *rng.choices(plain, k=4)]]
         for _ in range(200)

@@ -65,7 +65,7 @@ def learn_splitter(
         weights = _usual_weights(alphabet, size)
     else:
         weights = earlier.astype(np.float64)
-    _fit(weights, *_places(lines, alphabet, len(weights)))
+    _fit(weights, *_places(_in_paragraphs(lines), alphabet, len(weights)))
     return weights.round().clip(-127, 127).astype(np.int8)
 
 
@@ -107,6 +107,20 @@ def _spaced_as_usual(tokens: list[str], rng: random.Random) -> list[str]:
         return "" if is_left_out or _NEVER_SPACED.fullmatch(pair) else " "
 
     return [token + space(f"{token} {after}") for token, after in pairwise(tokens)] + tokens[-1:]
+
+
+def _in_paragraphs(lines: list[list[str]]) -> list[list[str]]:
+    """Join sentences in threes, or a full stop would seem to be a token only at a line's end."""
+    spaced = [
+        line
+        if regex.search(_UNSPACED, "".join(line[-2:]))
+        else [*line[:-1], line[-1].rstrip() + " "]
+        for line in lines
+    ]
+    return [
+        [token for line in (*spaced[at : at + 2], *lines[at + 2 : at + 3]) for token in line]
+        for at in range(0, len(lines), 3)
+    ]
 
 
 def _places(lines: list[list[str]], alphabet: Alphabet, size: int) -> tuple[Ids, Bools]:
