@@ -102,6 +102,11 @@ def test_an_address_a_joined_emoji_and_a_flag_stay_whole(model):
     assert [word.text for word in model.predict(". ".join(tokens)).words][::2] == tokens
 
 
+def test_a_mark_inside_a_word_stays_there_unless_it_parts_clauses(model):
+    words = model.predict("col·legi R&D kami,bodu").words
+    assert [word.text for word in words] == ["col·legi", "R&D", "kami", ",", "bodu"]
+
+
 def test_a_script_without_spaces_is_split_as_its_training_words_were():
     rng = random.Random(0)
     words = {
@@ -253,18 +258,20 @@ def test_confidence_is_calibrated_on_labels_that_are_partly_noise():
     train, dev, test = (noisy(treebank.sentences(300, seed), seed) for seed in range(3))
     trained = seqling.train("tags", train, dev=dev, steps=200, label_smoothing=0.3, **TINY)
     marks = [
-        (word.confidence, word.labels["label"] == tag, tag in "AB")
+        (word.confidence, word.labels["label"] == tag)
         for answer, (_, tags) in zip(
             trained.predict([words for words, _ in test]), test, strict=True
         )
         for word, tag in zip(answer.words, tags, strict=True)
     ]
-    for is_noise in (False, True):
-        group = [
-            (confidence, is_right) for confidence, is_right, noise in marks if noise == is_noise
-        ]
-        confidences, are_right = zip(*group, strict=True)
-        assert fmean(confidences) == pytest.approx(fmean(are_right), abs=0.07)
+    marks.sort(key=lambda mark: mark[0])
+    third = len(marks) // 3
+    accuracies = []
+    for band in marks[:third], marks[third:-third], marks[-third:]:
+        confidences, are_right = zip(*band, strict=True)
+        accuracies.append(fmean(are_right))
+        assert fmean(confidences) == pytest.approx(accuracies[-1], abs=0.07)
+    assert accuracies[-1] - accuracies[0] > 0.2  # So no constant confidence passes.
 
 
 def test_from_adds_a_label_and_keeps_what_the_model_knew(tagger, tmp_path):

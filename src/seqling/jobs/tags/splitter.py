@@ -24,10 +24,10 @@ ADDRESS = regex.compile(
 SPACE, START, INSIDE = range(3)  # What the graph says of a character.
 
 # Each feature is a range of letters and a range of shapes. 0 is the character after the place.
-# Training sets the weights of the first three before it reads any data.
+# Training sets the weights of the first five before it reads any data.
 _FEATURES = [
-    (0, 0, -1, 1), (0, 0, -1, 2), (0, 0, -2, 1), (0, 0, -2, 2), (0, 0, -4, 3),
-    (-1, 0, 0, 1), (0, 1, -1, 0), (-2, -1, -1, 1), (1, 2, -1, 1),
+    (0, 0, -1, 1), (0, 0, -1, 2), (0, 0, -2, 1), (0, 1, -1, 0), (-1, 0, 0, 1),
+    (0, 0, -2, 2), (0, 0, -4, 3), (-2, -1, -1, 1), (1, 2, -1, 1),
     (-1, 0, -2, 2), (0, 1, -2, 3), (0, 1, -5, 3),
     (-1, 1, 0, 0), (-2, 0, 0, 1), (0, 2, -1, 0), (-2, 1, 0, 0), (-1, 2, 0, 0),
     (0, 3, 0, 0), (1, 3, -1, 1), (0, 4, -1, 0), (-3, 1, 0, 0), (-4, 1, 0, 0), (-6, 1, 0, 0),

@@ -1,12 +1,9 @@
 """Prepares the data of a tags run: its sentences as features and target ids, and its tables."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, groupby, pairwise
-from typing import Any
 
 import numpy as np
 
@@ -14,34 +11,25 @@ from seqling import limits
 from seqling.errors import DataError
 from seqling.ids import END, IGNORED, RESERVED, UNKNOWN, Doubles, Ids
 from seqling.jobs.base.batches import Batch, bucketed
-from seqling.jobs.base.data import Data, DataRequest, choose_dev, fingerprint, warn_of_overlap
+from seqling.jobs.base.data import Data, fingerprint
 from seqling.jobs.tags import features
 from seqling.jobs.tags.characters import SHAPES, Alphabet, new_alphabet
 from seqling.jobs.tags.confidence import UNCALIBRATED
-from seqling.jobs.tags.labels import EDITS, LABELS, READINGS, Column, Conditions, columns_of
-from seqling.jobs.tags.matching import match_columns, matched_sentences
+from seqling.jobs.tags.labels import EDITS, LABELS, READINGS, Column, Conditions
 from seqling.jobs.tags.network import alphabet_of
-from seqling.jobs.tags.options import TagFiles, column_list
-from seqling.jobs.tags.reading.corpus import Document, read_documents
 from seqling.jobs.tags.reading.sentence import NO_LABEL, Sentence
-from seqling.jobs.tags.sentences import given_lengths
-from seqling.jobs.tags.text import TagText, as_table, from_table
-from seqling.jobs.tags.train import columns as column_rules
-from seqling.jobs.tags.train.splitting import learn_contractions, learn_splitter
-from seqling.modelfile.contents import Contents
+from seqling.jobs.tags.text import TagText
+from seqling.jobs.tags.train.examples import TagsRequest, labelled_pieces, read_examples
+from seqling.jobs.tags.train.splitting import learn_contractions
+from seqling.jobs.tags.train.tables import model_tables
 from seqling.modelfile.layout import NEIGHBOUR_CLASSES
-from seqling.modelfile.storage import Arrays
-from seqling.options import TextOptions, TrainOptions
+from seqling.options import TrainOptions
 from seqling.text.vocabulary import Sequences, Vocabulary
 
-log = logging.getLogger(__name__)
-TagsRequest = DataRequest[TagFiles, TextOptions]
-_MAX_DEV_SENTENCES = 1000
 _MAX_FEATURES = 30_000  # Each step updates them all.
 _MAX_EPOCHS = 120
 _MIN_STEPS = 600
 _LENGTH_JITTER = 3
-_CONTEXT = 6  # Words farther than this from any label are not trained on.
 _SHOWN_WORDS = 12
 # Features are hidden at random, or the network would never learn to do without them. A feature seen
 # n times is hidden with the chance RARITY / (RARITY + n), and a word loses all but its shape.
@@ -113,37 +101,23 @@ class TagsData(Data):
             is_hidden = rng.random(source.shape) < self.feature_dropout[source]
             is_hidden |= (rng.random(words.shape) < _WORD_DROPOUT)[:, :, None]
             is_hidden[:, :, : features.SHAPE_FEATURES] = False
+            allowed = self.conditions.allowed(self.word_hashes[words]) if has_conditions else None
             yield Batch(
                 self.labels[places],
                 np.where(is_hidden, UNKNOWN, source),
-                allowed=self.conditions.allowed(self.word_hashes[words])
-                if has_conditions
-                else None,
+                allowed=allowed,
                 word_classes=self.word_classes[words],
             )
 
 
 def prepare(request: TagsRequest) -> TagsData:
     """Read the sentences, choose the columns and the features, and turn both into ids."""
-    base, earlier = request.base, request.resumed or request.base
+    base = request.base
+    documents, columns, train, dev = read_examples(request)
     earlier_text = request.inherited_text(TagText)
-    documents = read_documents(request.inputs, request.files)
-    origin = None if base else max(documents, key=lambda document: len(document.columns))
-    if earlier and earlier_text:
-        columns = columns_of(earlier_text, earlier.target_symbols)
-    else:
-        assert origin
-        names = origin.chosen_columns(column_list(request.files.labels))
-        columns = column_rules.new_columns(names, origin.sentences)
-    if base:
-        _keep_chosen_columns(documents, columns, request.files)
-    sentences = matched_sentences(documents, columns, may_be_new=True, origin=origin)
-    train, dev = _split(sentences, columns, request)
-    if not request.resumed:
-        columns = column_rules.extended(columns, train)
     alphabet = alphabet_of(base) if base else new_alphabet()
 
-    pieces = [piece for sentence in train for piece in _labelled_pieces(sentence)]
+    pieces = [piece for sentence in train for piece in labelled_pieces(sentence)]
     vocabulary = Vocabulary(word for piece in pieces for word in piece.words)
     rows = Sequences.of(vocabulary.encode(piece.words) for piece in pieces)
     word_counts = np.bincount(rows.ids, minlength=len(vocabulary))[RESERVED:]
@@ -167,7 +141,7 @@ def prepare(request: TagsRequest) -> TagsData:
         text=text,
         target=Vocabulary(symbol for column in columns for symbol in column.symbols),
         targets=rows,
-        tables=_tables(columns, train, alphabet, conditions, base),
+        tables=model_tables(columns, train, alphabet, conditions, base),
         earlier_examples=request.earlier_examples,
         features=features.symbols_of(known),
         labels=_label_ids(pieces, columns, word_hashes[rows.ids], conditions),
@@ -178,69 +152,6 @@ def prepare(request: TagsRequest) -> TagsData:
         feature_dropout=np.maximum(_RARITY / (_RARITY + feature_counts), _MIN_FEATURE_DROPOUT),
         dev=dev,
     )
-
-
-def _keep_chosen_columns(documents: list[Document], known: list[Column], files: TagFiles) -> None:
-    """Narrow each file to the columns of --labels, and warn of any that the --from model lacks."""
-    for document in documents:
-        if files.labels:
-            document.columns[:] = document.chosen_columns(column_list(files.labels))
-        found = {name: document.labelled_words(name) for name in document.columns}
-        matched = match_columns(known, found, may_be_new=True).values()
-        if matched and (
-            others := [name for name in document.chosen_columns([]) if name not in matched]
-        ):
-            log.warning(
-                "%s of %s will not be learnt, since --from adds no column. To learn it, leave "
-                "--from out.",
-                " and ".join(others),
-                document.account.name,
-            )
-
-
-def _split(
-    sentences: list[Sentence], columns: list[Column], request: TagsRequest
-) -> tuple[list[Sentence], list[Sentence]]:
-    """Return the sentences to train on, and the dev sentences, which are given or held out."""
-    train = [piece for sentence in sentences for piece in _labelled_sentences(sentence)]
-    distinct = list(dict.fromkeys(map(_key, train)))
-    held_out = choose_dev(distinct, "distinct sentences with labels", _MAX_DEV_SENTENCES)
-    if request.inputs.dev is None:
-        dev = [sentence for sentence in train if _key(sentence) in held_out]
-        return [sentence for sentence in train if _key(sentence) not in held_out], dev
-    given = matched_sentences(
-        read_documents(request.inputs.dev, request.files), columns, may_be_new=True
-    )
-    dev = [piece for sentence in given for piece in _labelled_sentences(sentence)]
-    warn_of_overlap(map(_key, dev), distinct, "sentences")
-    return train, dev
-
-
-def _key(sentence: Sentence) -> str:
-    return " ".join(sentence.words)
-
-
-def _labelled_sentences(sentence: Sentence) -> list[Sentence]:
-    """Return the sentence, or its parts if it is very long, without any that has no label."""
-    bounds = list(pairwise(accumulate(given_lengths(sentence.words), initial=0)))
-    parts = [sentence] if len(bounds) == 1 else [sentence.part(*ends) for ends in bounds]
-    return [part for part in parts if any(map(any, part.labels.values()))]
-
-
-def _labelled_pieces(sentence: Sentence) -> Iterator[Sentence]:
-    """Yield the stretches of a sentence that are near a label."""
-    has_label = list(map(any, zip(*sentence.labels.values(), strict=True)))
-    if all(has_label):
-        yield sentence
-        return
-
-    def is_near_label(index: int) -> bool:
-        return any(has_label[max(index - _CONTEXT, 0) : index + _CONTEXT + 1])
-
-    for is_near, group in groupby(range(len(has_label)), is_near_label):
-        if is_near:
-            indices = list(group)
-            yield sentence.part(indices[0], indices[-1] + 1)
 
 
 def _number_features(
@@ -306,35 +217,6 @@ def _text_settings(
         endings=(earlier and earlier.endings) or endings,
         calibration=[UNCALIBRATED] * (len(columns) + 1),
     )
-
-
-def _tables(
-    columns: list[Column],
-    train: list[Sentence],
-    alphabet: Alphabet,
-    conditions: Conditions,
-    base: Contents | None,
-) -> Arrays:
-    """Return the model's tables. New entries of a lookup replace those of the --from model."""
-    lookups: dict[str, Any] = {
-        "lemmas": column_rules.lemma_lookups(columns, train),
-        "baseline": column_rules.baseline_lookups(columns, train),
-    }
-    if base:
-        lookups = _merged({name: from_table(base.tables[name]) for name in lookups}, lookups)
-    return {
-        **{name: as_table(lookup) for name, lookup in lookups.items()},
-        **{f"alphabet.{name}": table for name, table in alphabet._asdict().items()},
-        **{f"conditions.{name}": table for name, table in conditions._asdict().items()},
-        "splitter": learn_splitter(train, alphabet, base.tables["splitter"] if base else None),
-    }
-
-
-def _merged(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
-    return old | {
-        key: _merged(old.get(key, {}), value) if isinstance(value, dict) else value
-        for key, value in new.items()
-    }
 
 
 def _described(column: Column) -> str:

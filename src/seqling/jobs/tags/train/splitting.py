@@ -39,6 +39,8 @@ _NEVER_SPACED = regex.compile(
 _SOMETIMES_SPACED = regex.compile(r"[\p{P}\p{S}]+ .*|.* [\p{P}\p{S}]+|\w+['’] .*")
 # What the data does not show is cut beside punctuation.
 _JOINING_SAMPLES = "A", "a", "\u0301", "א", "1", "-", "'"  # One character of each such shape.
+_MARKED_TOKENS = "3.5", "a.b", "A.B", "A.b"  # A mark inside a number or a word is part of it.
+_PARTING_MARKS = ",;!?()"  # Beside one of these, the writer has only forgotten a space.
 _PARTING_SAMPLES = ".", "$", "字"
 
 
@@ -79,8 +81,10 @@ def _usual_weights(alphabet: Alphabet, size: int) -> NDArray[np.float64]:
     features, is_cut = _places(pairs, alphabet, size)
     weights = np.zeros(size)
     weights[features[:, 0]] = np.where(is_cut, _USUAL_WEIGHT, -_USUAL_WEIGHT)
-    (before_point, after_point), _ = _places([["3.5"]], alphabet, size)
-    weights[[before_point[1], after_point[2]]] = -3 * _USUAL_WEIGHT  # A number is one token.
+    marked, _ = _places([[token] for token in _MARKED_TOKENS], alphabet, size)
+    weights[marked[0::2, 1]] = weights[marked[1::2, 2]] = -3 * _USUAL_WEIGHT
+    parted, _ = _places([[f"a{mark}b"] for mark in _PARTING_MARKS], alphabet, size)
+    weights[parted[0::2, 3]] = weights[parted[1::2, 4]] = 3 * _USUAL_WEIGHT
     return weights
 
 
